@@ -1,0 +1,3 @@
+from driftgate.cli import main
+
+main(prog_name="driftgate")

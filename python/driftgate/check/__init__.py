@@ -1,0 +1,1 @@
+"""One change through the exact rules, then the cascade."""

@@ -1,0 +1,1 @@
+"""One module per command. The module's name is the command's, and it exposes `command`."""

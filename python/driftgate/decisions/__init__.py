@@ -1,0 +1,1 @@
+"""Typed questions and answers, and the System One protocol."""

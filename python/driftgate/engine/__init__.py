@@ -1,0 +1,1 @@
+"""Import scanners, resolvers and rule evaluation."""

@@ -1,0 +1,1 @@
+"""Everything that can judge a change, behind one interface."""

@@ -1,0 +1,1 @@
+"""Laya, run natively."""

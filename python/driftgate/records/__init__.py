@@ -1,0 +1,1 @@
+"""Schema validation, hashing, pins and atomic writes."""

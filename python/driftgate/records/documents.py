@@ -1,0 +1,75 @@
+"""JSON records: one spelling when written, and checked against their schema both ways."""
+
+import json
+import math
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from driftgate.errors import InputError
+from driftgate.records.atomic import write_atomically
+from driftgate.records.schema import validate
+
+Record = dict[str, Any]
+
+
+def decode_text(data: bytes, source: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{source}: byte {error.start} is not UTF-8. Save the file as UTF-8.") from None
+
+
+def parse_json(data: bytes, source: str) -> Any:
+    """Stricter than `json.loads`: a repeated key or a number that is not finite would be misread."""
+    try:
+        return _STRICT.decode(decode_text(data, source))
+    except RecursionError:
+        raise InputError(f"{source}: nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"{source}: not valid JSON: {error}") from None
+
+
+def parse_record(kind: str, data: bytes, source: str) -> Record:
+    record: Record = parse_json(data, source)
+    validate(kind, record, source)
+    return record
+
+
+def read_record(kind: str, path: Path) -> Record:
+    try:
+        return parse_record(kind, path.read_bytes(), str(path))
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file") from None
+
+
+def dump_json(value: Any) -> bytes:
+    text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+    # A lone surrogate has no UTF-8 form; its backslash form is also its JSON escape.
+    return f"{text}\n".encode(errors="backslashreplace")
+
+
+def dump_record(kind: str, record: Record, source: str) -> bytes:
+    validate(kind, record, source)
+    return dump_json(record)
+
+
+def write_record(kind: str, path: Path, record: Record) -> None:
+    write_atomically(path, dump_record(kind, record, str(path)))
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Record:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} appears twice in one object")
+    return record
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
+
+
+_STRICT = json.JSONDecoder(object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)

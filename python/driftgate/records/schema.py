@@ -1,0 +1,82 @@
+"""Checks a record against `schemas/KIND.schema.json`."""
+
+import json
+import textwrap
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from driftgate.bundled import SCHEMAS
+from driftgate.errors import InputError
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+    from jsonschema.protocols import Validator
+
+
+def validate(kind: str, record: Any, source: str) -> None:
+    """Raises InputError naming `source`, the field, and what was expected there."""
+    try:
+        error = next(_validator(kind).iter_errors(record), None)
+    except RecursionError:
+        raise InputError(f"{source}: nested too deeply") from None
+    if error is None:
+        return
+    from jsonschema.exceptions import best_match
+
+    error = best_match([error])
+    field = error.json_path.removeprefix("$").removeprefix(".") or "top level"
+    raise InputError(f"{source}: {field}: {_expectation(error)}")
+
+
+def _expectation(error: "ValidationError") -> str:
+    if error.validator in ("required", "additionalProperties", "dependentRequired"):
+        return error.message
+    found = textwrap.shorten(json.dumps(error.instance, default=repr), 80, placeholder=" ...")
+    wanted = json.dumps(error.validator_value)
+    described = error.schema.get("description") if isinstance(error.schema, dict) else None
+    match error.validator:
+        case "type":
+            wanted = wanted.replace('"', "").strip("[]").replace(", ", " or ")
+        case "enum":
+            wanted = f"one of {wanted}"
+        case "const":
+            pass
+        case "pattern" | "anyOf" | "oneOf" | "not" if described:
+            wanted = described[0].lower() + described[1:].rstrip(".")
+        case keyword:
+            wanted = f"{keyword} {wanted}"
+    return f"expected {wanted}, found {found}"
+
+
+@cache
+def _validator(kind: str) -> "Validator":
+    from jsonschema import Draft202012Validator
+
+    return Draft202012Validator(_load(f"{kind}.schema.json"))
+
+
+def _load(reference: str, within: str = "") -> Any:
+    """A schema with its references inlined, since following them takes most of a validation's time."""
+    name, _, pointer = reference.partition("#")
+    name = name or within
+    schema = _file(name)
+    for step in pointer.split("/")[1:]:
+        schema = schema[step]
+    return _inline(schema, name)
+
+
+def _inline(node: Any, within: str) -> Any:
+    if isinstance(node, list):
+        return [_inline(child, within) for child in node]
+    if not isinstance(node, dict):
+        return node
+    target = _load(node["$ref"], within) if "$ref" in node else {}
+    own = {key: _inline(child, within) for key, child in node.items() if key[0] != "$"}
+    if (target.keys() & own.keys()) - {"description", "title"}:
+        return {"allOf": [target, own]}
+    return target | own
+
+
+@cache
+def _file(name: str) -> Any:
+    return json.loads((SCHEMAS / name).read_bytes())

@@ -1,0 +1,1 @@
+"""Calls that are made once, paid within a cap and kept on record."""

@@ -1,0 +1,1 @@
+"""Intervals, metrics and criteria: pure functions, no I/O."""

@@ -1,0 +1,1 @@
+"""A gate study, from registration to audit."""

@@ -1,0 +1,1 @@
+"""The matched Choice, Noul and Score suite."""

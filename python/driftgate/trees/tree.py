@@ -1,0 +1,17 @@
+"""What every view of files offers."""
+
+from collections.abc import Set
+from typing import Protocol
+
+
+class Tree(Protocol):
+    """Files by their path from the root, with forward slashes."""
+
+    def paths(self) -> Set[str]:
+        """Every file and symbolic link."""
+
+    def read(self, path: str) -> bytes:
+        """A file's bytes. Raises FileNotFoundError. Never reads outside the tree."""
+
+    def link_target(self, path: str) -> str | None:
+        """What a symbolic link says, or None for anything else."""

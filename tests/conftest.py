@@ -1,0 +1,19 @@
+import os
+
+import pytest
+
+KEY_PREFIXES = ("JEV_", "TYPESAFE_", "OPENROUTER_", "ANTHROPIC_", "CLAUDE_")
+
+# No test may find a real key, whatever the shell that started it holds.
+for name in [name for name in os.environ if name.startswith(KEY_PREFIXES)]:
+    del os.environ[name]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
