@@ -12,7 +12,6 @@ _MODULES = {
     "reviewer": "reviewer",
     "command": "command",
     "cascade": "cascade",
-    "baseline": "baseline",
 }
 
 
