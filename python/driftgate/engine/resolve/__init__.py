@@ -1,0 +1,1 @@
+"""Finds where imports lead. See `resolver.py`."""
