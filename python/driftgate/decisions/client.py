@@ -1,0 +1,130 @@
+"""One System One request: no retry, no redirect, a deadline for the whole exchange, and no key in the result."""
+
+import json
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+import requests
+
+from driftgate import __version__
+from driftgate.decisions.keys import find_key, parse_address, variable_for_loopback
+
+LARGEST_REPLY = 2**20
+# Anything shorter is a placeholder, and blanking it would garble the reply.
+_SHORTEST_KEY = 8
+
+
+@dataclass(frozen=True)
+class Exchange:
+    request: Mapping[str, Any]
+    status: int | None = None
+    failure: str | None = None
+    """`timeout`, `http-NNN`, `error:Type`, `reply-too-large` or `malformed-answer`."""
+    text: str | None = None
+    """The reply as it came, with the key blanked."""
+    document: Mapping[str, Any] | None = None
+    """The reply's JSON object, when there was no failure. Its fractions are Decimals, as they were spelled."""
+    server_date: str | None = None
+
+
+class SystemOneClient:
+    def __init__(
+        self, endpoint: str, timeout_seconds: float, *, chosen_by_user: bool, key_variable: str | None = None
+    ) -> None:
+        self.address = parse_address(endpoint)
+        self._timeout = timeout_seconds
+        self._chosen_by_user = chosen_by_user
+        self._key_variable = key_variable or variable_for_loopback(self.address)
+
+    def check_key(self) -> None:
+        """Raises Unavailable if the endpoint needs a key that is missing, or that may not go there."""
+        self._key()
+
+    def ask(self, body: Mapping[str, Any]) -> Exchange:
+        key = self._key()
+        deadline = time.monotonic() + self._timeout
+        # A socket's timeout starts again with each byte, so only a thread bounds a server that drips.
+        done: list[Exchange] = []
+        worker = threading.Thread(target=lambda: done.append(self._post(body, key, deadline)), daemon=True)
+        worker.start()
+        worker.join(self._timeout)
+        return _read(done[0], key) if done else Exchange(body, failure="timeout")
+
+    def _key(self) -> str | None:
+        return find_key(self.address, self._key_variable, chosen_by_user=self._chosen_by_user)
+
+    def _post(self, body: Mapping[str, Any], key: str | None, deadline: float) -> Exchange:
+        def authorise(request: requests.PreparedRequest) -> requests.PreparedRequest:
+            if key:
+                request.headers["Authorization"] = f"Bearer {key}"
+            return request
+
+        exchange = Exchange(body)
+        try:
+            # A new connection each time: one that went stale would fail a call that is never retried.
+            with _Session() as session:
+                session.trust_env = not self.address.is_loopback
+                response = session.post(
+                    self.address.url,
+                    json=body,
+                    auth=authorise,
+                    headers={"User-Agent": f"driftgate/{__version__}"},
+                    timeout=self._timeout,
+                    allow_redirects=False,
+                    stream=True,
+                )
+                exchange = Exchange(body, response.status_code, server_date=response.headers.get("Date"))
+                with response:
+                    return _receive(exchange, response, deadline)
+        except (OSError, ValueError) as error:
+            timed_out = isinstance(error, requests.Timeout) or time.monotonic() >= deadline
+            return replace(exchange, failure="timeout" if timed_out else f"error:{type(error).__name__}")
+
+
+class _Session(requests.Session):
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        # Even when it is not to follow a redirect, requests would read that reply's body without a limit.
+        return None
+
+
+def _receive(exchange: Exchange, response: requests.Response, deadline: float) -> Exchange:
+    data = bytearray()
+    for chunk in response.iter_content(2**16):
+        data += chunk
+        if len(data) > LARGEST_REPLY:
+            return replace(exchange, failure="reply-too-large")
+        if time.monotonic() >= deadline:
+            return replace(exchange, failure="timeout")
+    failure = None if response.status_code == 200 else f"http-{response.status_code}"
+    return replace(exchange, text=data.decode(errors="replace"), failure=failure)
+
+
+def _read(exchange: Exchange, key: str | None) -> Exchange:
+    exchange = replace(
+        exchange, text=_blank(exchange.text, key), server_date=_blank(exchange.server_date, key)
+    )
+    if exchange.failure:
+        return exchange
+    document = parse_reply(exchange.text or "")
+    return replace(exchange, document=document, failure=None if document is not None else "malformed-answer")
+
+
+def parse_reply(text: str) -> dict[str, Any] | None:
+    try:
+        document = json.loads(text, parse_float=Decimal)
+    except (ValueError, ArithmeticError, RecursionError):
+        return None
+    return document if isinstance(document, dict) else None
+
+
+def _blank(text: str | None, key: str | None) -> str | None:
+    if text is None or key is None or len(key) < _SHORTEST_KEY:
+        return text
+    in_json = json.dumps(key)[1:-1]
+    for spelling in (key, in_json, in_json.replace("/", "\\/")):
+        text = text.replace(spelling, "[key]")
+    return text

@@ -1,0 +1,31 @@
+"""What a System One reply says that it cost."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+# A figure past these is a broken reply, not a bill.
+_MOST_TOKENS = 10**12
+_MOST_USD = 10**9
+_SMALLEST_USD = Decimal("1e-18")
+
+
+def input_tokens(reply: Mapping[str, Any]) -> int | None:
+    tokens = _usage(reply).get("input_tokens")
+    return tokens if type(tokens) is int and 0 <= tokens <= _MOST_TOKENS else None
+
+
+def cost_usd(reply: Mapping[str, Any], usd_per_million_tokens: Decimal | None) -> Decimal | None:
+    """At the listed price where there is one, else what the service reports. None is unknown."""
+    if usd_per_million_tokens is not None:
+        tokens = input_tokens(reply)
+        return None if tokens is None else usd_per_million_tokens * tokens / 1_000_000
+    reported: Any = _usage(reply).get("cost")
+    if type(reported) not in (int, Decimal) or not 0 <= reported <= _MOST_USD:
+        return None
+    return abs(Decimal(reported).quantize(_SMALLEST_USD).normalize())
+
+
+def _usage(reply: Mapping[str, Any]) -> Mapping[str, Any]:
+    usage = reply.get("usage")
+    return usage if isinstance(usage, dict) else {}

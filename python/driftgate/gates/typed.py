@@ -1,0 +1,85 @@
+"""A hosted typed-decision model, such as Jev, asked one yes-or-no question about each change."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+from driftgate.decisions.client import Exchange, SystemOneClient
+from driftgate.decisions.keys import parse_address, variable_for_loopback
+from driftgate.decisions.usage import cost_usd, input_tokens
+from driftgate.gates.gate import Answer, Change, Context, Gate
+from driftgate.records.money import dollars
+
+QUESTION_ID = "q"
+DEFAULT_TIMEOUT_SECONDS = 15
+
+
+class TypedGate(Gate):
+    paid = True
+
+    def __init__(self, name: str, settings: Mapping[str, Any], context: Context) -> None:
+        self._model: str = settings["model"]
+        self._accepted: tuple[str, ...] = tuple(settings.get("acceptedServedModelPrefixes", [self._model]))
+        self._registered: str = settings["endpoint"]
+        price = context.price.get("usdPerMillionInputTokens")
+        self._price = None if price is None else dollars(price)
+        chosen = context.options.endpoints.get(name)
+        self._client = SystemOneClient(
+            chosen or self._registered,
+            settings.get("timeoutSeconds", DEFAULT_TIMEOUT_SECONDS),
+            chosen_by_user=chosen is not None,
+            key_variable=settings.get("keyVariable") or self._usual_key_variable(),
+        )
+
+    def prepare(self, changes: Sequence[Change]) -> Mapping[str, Any]:
+        self._client.check_key()
+        endpoint = self._client.address.url
+        identity = {"endpoint": endpoint, "model": self._model}
+        return identity if endpoint == self._registered else {**identity, "standIn": True}
+
+    def judge(self, change: Change) -> Answer:
+        body = {"model": self._model, "state": change.state, "questions": {QUESTION_ID: change.question}}
+        return self._answer(self._client.ask(body))
+
+    def _usual_key_variable(self) -> str | None:
+        """Jev never answers without a key, wherever it is reached; another model may."""
+        if not all("jev" in prefix for prefix in self._accepted):
+            return None
+        registered = parse_address(self._registered)
+        return registered.own_variable or variable_for_loopback(registered) or "JEV_API_KEY"
+
+    def _answer(self, exchange: Exchange) -> Answer:
+        reply = exchange.document or {}
+        served = reply.get("model")
+        p = noul_probability(reply)
+        failure = exchange.failure
+        if not failure and not (isinstance(served, str) and served.startswith(self._accepted)):
+            failure = "unexpected-release"
+        elif not failure and p is None:
+            failure = "malformed-answer"
+        return Answer(
+            p=None if failure else p,
+            failure=failure,
+            cost_usd=cost_usd(reply, self._price),
+            tokens=input_tokens(reply),
+            server_date=exchange.server_date,
+            evidence={
+                "servedModel": served if isinstance(served, str) else None,
+                "request": exchange.request,
+                "status": exchange.status,
+                "reply": exchange.text,
+            },
+        )
+
+
+def noul_probability(reply: Mapping[str, Any]) -> float | None:
+    """The answer to our one question, if it is a number from 0 to 1. Nothing is coerced."""
+    answers = reply.get("answers")
+    answer = answers.get(QUESTION_ID) if isinstance(answers, dict) else None
+    if not isinstance(answer, dict) or answer.get("type") != "noul":
+        return None
+    p: Any = answer.get("noul")
+    return float(p) if type(p) in (int, Decimal) and 0 <= p <= 1 else None
+
+
+create = TypedGate

@@ -1,0 +1,29 @@
+"""What an audit found."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from driftgate.errors import DriftgateError
+
+
+@dataclass
+class Findings:
+    proved: list[str] = field(default_factory=list)
+    mismatches: list[str] = field(default_factory=list)
+    """Each starts with the file at fault. One is enough for exit 1."""
+    notes: list[str] = field(default_factory=list)
+    cannot_prove: list[str] = field(default_factory=list)
+    hashes: dict[str, str | None] = field(default_factory=dict)
+    """To hold against published ones, such as `journalHead`."""
+
+    def check(self, claim: str, mismatches: Callable[[], Iterable[str]]) -> bool:
+        """Counts `claim` as proved if nothing speaks against it. A record that cannot be read does."""
+        found: list[str] = []
+        try:
+            found.extend(mismatches())
+        except DriftgateError as error:
+            found.append(str(error))
+        self.mismatches += [each for each in found if each not in self.mismatches]
+        if not found:
+            self.proved.append(claim)
+        return not found
