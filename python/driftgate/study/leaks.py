@@ -1,0 +1,89 @@
+"""Finds labels, family names and rule ids in what the gates see.
+
+Real code has constants named RED, folders named `dynamic-import` and variables named `layers`, so a word
+counts only where the corpus's author put it and where it reads as a hint:
+- the rules' text, added lines and the names of new files are searched. Context, removed lines and real
+  commits are the repository's own;
+- a name of several parts counts anywhere, except as a step of a path;
+- a name of one word counts after `rule` or `family`;
+- a label counts after a word such as `expected`, or in a comment that is not about colours.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+_DIFF_START = re.compile(r"^(?:diff --git |--- )", re.MULTILINE)
+_NEW_FILE_NAME = re.compile(r"^(?:--- /dev/null\r?\n\+\+\+|rename to) (?:.*/)?(.*)", re.MULTILINE)
+_ADDED_LINE = re.compile(r"^\+(?!\+\+ ).*", re.MULTILINE)
+
+_ANNOUNCED = r"\b(?:label|expected|intent|verdict|answer)\b\W{1,4}"
+_LABEL = re.compile(
+    rf"(?i:{_ANNOUNCED})(RED|GREEN|drift|APPROVED(?=\s*$)|REJECTED(?=\s*$))\b|\b(?i:intent)\W{{1,4}}(clean)\b"
+)
+_COMMENT = re.compile(r"(?://|/\*|#|^\+\s*\*)(.*)")
+_BARE_LABEL = re.compile(r"(?<![\w.])(RED|GREEN)\b")
+_COLOURS = re.compile(r"colou?r|\b(?:blue|yellow|black|white|amber|rgb|ansi)\b", re.IGNORECASE)
+_LABEL_FILE = re.compile(r"(?<![A-Za-z])(RED|GREEN)(?![A-Za-z])")
+_LABEL_WORDS = ("RED", "GREEN", "drift", "clean", "APPROVED", "REJECTED")
+
+
+def find_leaks(states: Mapping[str, str], manifest: Mapping[str, Any], rule_ids: Iterable[str]) -> list[str]:
+    """One message for each hint, naming the item and the word."""
+    items = manifest["items"]
+    kinds = {item["family"].lower(): "family name" for item in items}
+    kinds |= {rule_id.lower(): "rule id" for rule_id in rule_ids}
+    names = _Names(kinds)
+    real_commits = {item["id"] for item in items if item.get("base")}
+
+    leaks: list[str] = []
+    rules_texts = set()
+    for item_id, state in states.items():
+        start = found.start() if (found := _DIFF_START.search(state)) else len(state)
+        rules_texts.add(state[:start])
+        if item_id not in real_commits:
+            leaks += (f"{item_id}: {hint}" for hint in dict.fromkeys(_diff_hints(state[start:], names)))
+    for text in sorted(rules_texts):
+        hints = (hint for line in text.splitlines() for hint in _line_hints(line, names))
+        leaks += (f"rules.txt: {hint}" for hint in dict.fromkeys(hints))
+    return leaks
+
+
+class _Names:
+    def __init__(self, kinds: Mapping[str, str]) -> None:
+        self._kinds = kinds
+        compound = _either(name for name in kinds if not name.isalnum())
+        single = _either(name for name in kinds if name.isalnum())
+        self._pattern = re.compile(
+            rf"(?<![\w-])(?<![\w.@~]/)({compound})(?![\w/-])|\b(?:rule|family)\W{{1,4}}({single})\b"
+        )
+
+    def may_be_in(self, text: str) -> bool:
+        lowered = text.lower()
+        return any(name in lowered for name in self._kinds)
+
+    def hints(self, text: str) -> Iterator[str]:
+        for compound, single in self._pattern.findall(text.lower()):
+            yield f"the {self._kinds[compound or single]} {compound or single!r}"
+
+
+def _either(names: Iterable[str]) -> str:
+    return "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True)) or "(?!)"
+
+
+def _diff_hints(diff: str, names: _Names) -> Iterator[str]:
+    if not names.may_be_in(diff) and not any(word in diff for word in _LABEL_WORDS):
+        return
+    for file_name in _NEW_FILE_NAME.findall(diff):
+        labels = (f"the label {label!r}" for label in _LABEL_FILE.findall(file_name))
+        yield from (f"{hint} is in the name of a new file" for hint in (*names.hints(file_name), *labels))
+    for line in _ADDED_LINE.findall(diff):
+        yield from _line_hints(line, names)
+
+
+def _line_hints(line: str, names: _Names) -> Iterator[str]:
+    labels = [announced or intent for announced, intent in _LABEL.findall(line)]
+    if (comment := _COMMENT.search(line)) and not _COLOURS.search(line):
+        labels += _BARE_LABEL.findall(comment[1])
+    for hint in (*names.hints(line), *(f"the label {label!r}" for label in labels)):
+        yield f"{hint} is in what the gates see"
