@@ -1,0 +1,250 @@
+"""What a registration says about scoring, with the defaults that make the published one mean what it says."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from statistics import NormalDist
+from typing import Any, Literal
+
+from driftgate.errors import InputError
+from driftgate.scoring.decide import CONFIDENCE_THRESHOLD, DECISION_THRESHOLD
+
+GateKind = Literal["systemone", "laya", "reviewer", "command", "cascade"]
+State = Literal["refuted", "notEstablished", "passes", "uninformative"]
+
+CASCADE = "cascade"
+BEST_BASELINE = "bestBaseline"
+
+_STATES: Mapping[State, str] = {
+    "refuted": "refuted",
+    "notEstablished": "passes, not established at this N",
+    "passes": "passes",
+    "uninformative": "uninformative",
+}
+# A reviewer has a `command` too, so the order matters.
+_TELLING_FIELDS: Mapping[GateKind, tuple[str, ...]] = {
+    "systemone": ("endpoint",),
+    "laya": ("fileSha256", "revision", "subdir"),
+    "reviewer": ("prompt", "client", "clientVersion", "allowedTools"),
+    "command": ("command",),
+    "cascade": (),
+}
+_RATES = ("missedDrift", "falseReject", "agreement", "abstentionRate", "escalation")
+_METRICS_AND_TESTS = {
+    "single-rate": (_RATES, ("greater-than", "less-than")),
+    "paired-difference": (_RATES[:-1], ("greater-than", "less-than")),
+    "point-ratio": (("meanCostPerChange",), ("not-below-fraction",)),
+}
+
+
+def gate_kind(name: str, settings: Mapping[str, Any]) -> GateKind:
+    for kind, fields in _TELLING_FIELDS.items():
+        if settings["kind"] == kind if "kind" in settings else any(field in settings for field in fields):
+            return kind
+    raise InputError(f"gates.{name}.kind: expected one of {', '.join(_TELLING_FIELDS)}")
+
+
+def runs_per_item(settings: Mapping[str, Any]) -> int:
+    return int(settings.get("k", 1))
+
+
+@dataclass(frozen=True)
+class GateDesign:
+    name: str
+    kind: GateKind
+    runs: int
+    usd_per_million_tokens: Decimal | None
+    cost_basis: str
+    """In the registration's words; empty if it has none."""
+
+    @property
+    def typed(self) -> bool:
+        """It answers with a probability."""
+        return self.kind in ("systemone", "laya")
+
+    @property
+    def local(self) -> bool:
+        """It has no price per call, so a call without a cost is not a gap."""
+        return self.kind in ("laya", "command")
+
+    def cost_of(self, tokens: int | None) -> Decimal | None:
+        if tokens is None or self.usd_per_million_tokens is None:
+            return None
+        return (tokens * self.usd_per_million_tokens).scaleb(-6)
+
+
+@dataclass(frozen=True)
+class Cascade:
+    fast_gate: str
+    escalate_to: str
+    confidence_threshold: float
+
+
+@dataclass(frozen=True)
+class Criterion:
+    id: str
+    kind: str
+    metric: str
+    gate: str
+    threshold: float
+    refuted_when: str = "greater-than"
+    compared_with: str = ""
+    statement: str = ""
+    """What would refute it, in the registration's words."""
+
+
+@dataclass(frozen=True)
+class Design:
+    gates: Mapping[str, GateDesign]
+    baselines: tuple[str, ...]
+    best_baseline: str | None
+    """As registered. With None, the registered rule picks one."""
+    cascade: Cascade | None
+    decision_threshold: float
+    z: float
+    criteria: tuple[Criterion, ...]
+    reported_criteria: tuple[Criterion, ...]
+    """Judged and reported, but with no say in the claim."""
+    validity: Criterion | None
+    """If this is refuted, paired comparisons with its gate are uninformative."""
+    comment_only: frozenset[str]
+    states: Mapping[State, str]
+    """How each state is worded."""
+
+    @classmethod
+    def from_registration(cls, registration: Mapping[str, Any], source: str = "registration") -> "Design":
+        """Takes a registration that fits its schema, and checks that its parts name one another."""
+        try:
+            design = _read(registration)
+            _check(design)
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+        return design
+
+    @property
+    def contenders(self) -> tuple[str, ...]:
+        """Everything that gets a row in the results."""
+        return (*self.gates, *([CASCADE] if self.cascade else []), *self.baselines)
+
+    @property
+    def confidence_threshold(self) -> float:
+        return self.cascade.confidence_threshold if self.cascade else CONFIDENCE_THRESHOLD
+
+    @property
+    def confidence_level(self) -> float:
+        return 2 * NormalDist().cdf(self.z) - 1
+
+
+def _read(registration: Mapping[str, Any]) -> Design:
+    def section(name: str) -> Mapping[str, Any]:
+        return registration.get(name) or {}
+
+    gates = {name: _gate(name, each, section("cost").get(name)) for name, each in section("gates").items()}
+    criteria = tuple(map(_criterion, registration.get("criteria", ())))
+    reported = registration.get("reportedCriteria")
+    cascade, validity, statistics = section("cascade"), section("baselineValidity"), section("statistics")
+    worded = section("thresholdRule").get("states", {})
+    return Design(
+        gates=gates,
+        baselines=tuple(baseline["id"] for baseline in registration.get("baselines", ())),
+        best_baseline=section("bestBaseline").get("id"),
+        cascade=Cascade(cascade["fastGate"], cascade["escalateTo"], cascade["confidenceThreshold"])
+        if cascade
+        else None,
+        decision_threshold=section("decisionRules").get("decisionThreshold", DECISION_THRESHOLD),
+        z=statistics.get("z") or NormalDist().inv_cdf((1 + statistics.get("confidenceLevel", 0.95)) / 2),
+        criteria=criteria,
+        reported_criteria=_laya_criteria(gates, criteria)
+        if reported is None
+        else tuple(map(_criterion, reported)),
+        validity=_criterion({**validity, "id": "baselineValidity"}) if validity else None,
+        comment_only=frozenset(section("commentOnlyRed").get("ids", ())),
+        states={state: worded.get(state, usual) for state, usual in _STATES.items()},
+    )
+
+
+def _gate(name: str, settings: Mapping[str, Any], cost: object) -> GateDesign:
+    cost = cost if isinstance(cost, Mapping) else {}
+    price = cost.get("usdPerMillionInputTokens")
+    return GateDesign(
+        name=name,
+        kind=gate_kind(name, settings),
+        runs=runs_per_item(settings),
+        usd_per_million_tokens=None if price is None else Decimal(str(price)),
+        cost_basis=cost.get("basis", ""),
+    )
+
+
+def _criterion(entry: Mapping[str, Any]) -> Criterion:
+    kind = entry.get("kind", "single-rate")
+    usual_test = "not-below-fraction" if kind == "point-ratio" else "greater-than"
+    return Criterion(
+        id=entry["id"],
+        kind=kind,
+        metric=entry["metric"],
+        gate=entry["gate"],
+        threshold=entry["threshold"],
+        refuted_when=entry.get("refutedWhen", usual_test),
+        compared_with=entry.get("comparedWith", ""),
+        statement=entry.get("statement", ""),
+    )
+
+
+def _laya_criteria(gates: Mapping[str, GateDesign], criteria: tuple[Criterion, ...]) -> tuple[Criterion, ...]:
+    """The protocol holds Laya to the single-rate criteria of the gate under test."""
+    rates = [each for each in criteria if each.kind == "single-rate" and each.metric in _RATES[:2]]
+    tested = [each for each in rates if each.gate == rates[0].gate]
+    names = {"missedDrift": "missed-drift", "falseReject": "false-reject"}
+    derived = (
+        Criterion(
+            f"{name}-{names[each.metric]}", each.kind, each.metric, name, each.threshold, each.refuted_when
+        )
+        for name, gate in gates.items()
+        if gate.kind == "laya" and all(each.gate != name for each in rates)
+        for each in tested
+    )
+    return tuple({each.id: each for each in derived}.values())
+
+
+def _check(design: Design) -> None:
+    _check_unique("gates, baselines and the cascade", [*design.contenders, BEST_BASELINE])
+    _check_unique("criteria", [each.id for each in design.criteria + design.reported_criteria])
+    if design.best_baseline is not None:
+        _check_among("bestBaseline.id", design.best_baseline, design.baselines)
+    if design.cascade:
+        typed = [name for name, gate in design.gates.items() if gate.typed]
+        _check_among("cascade.fastGate", design.cascade.fast_gate, typed)
+        others = [name for name in (*design.gates, *design.baselines) if name != design.cascade.fast_gate]
+        _check_among("cascade.escalateTo", design.cascade.escalate_to, others)
+    for field, criteria in (("criteria", design.criteria), ("reportedCriteria", design.reported_criteria)):
+        for index, criterion in enumerate(criteria):
+            _check_criterion(f"{field}[{index}]", criterion, design)
+    if design.validity:
+        _check_criterion("baselineValidity", design.validity, design)
+
+
+def _check_criterion(field: str, criterion: Criterion, design: Design) -> None:
+    _check_among(f"{field}.kind", criterion.kind, _METRICS_AND_TESTS)
+    metrics, tests = _METRICS_AND_TESTS[criterion.kind]
+    _check_among(f"{field}.metric", criterion.metric, metrics)
+    _check_among(f"{field}.refutedWhen", criterion.refuted_when, tests)
+    names = [*design.contenders, *([BEST_BASELINE] if design.baselines else [])]
+    _check_among(f"{field}.gate", criterion.gate, names)
+    if criterion.metric == "escalation":
+        _check_among(f"{field}.gate", criterion.gate, [CASCADE] if design.cascade else [])
+    if criterion.kind != "single-rate":
+        others = [name for name in names if name != criterion.gate]
+        _check_among(f"{field}.comparedWith", criterion.compared_with, others)
+
+
+def _check_among(field: str, found: str, known: Collection[str]) -> None:
+    if found not in known:
+        expected = f"one of {', '.join(known)}" if known else "something that this study has"
+        raise InputError(f"{field}: expected {expected}, found {found!r}")
+
+
+def _check_unique(what: str, names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{what} each need a name of their own, but {name!r} is taken")
