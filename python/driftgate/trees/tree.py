@@ -11,7 +11,7 @@ class Tree(Protocol):
         """Every file and symbolic link."""
 
     def read(self, path: str) -> bytes:
-        """A file's bytes. Raises FileNotFoundError. Never reads outside the tree."""
+        """A file's bytes, through any links. Raises FileNotFoundError. Never reads outside the tree."""
 
     def link_target(self, path: str) -> str | None:
         """What a symbolic link says, or None for anything else."""

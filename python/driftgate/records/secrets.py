@@ -1,0 +1,68 @@
+"""Masks credentials in text that is about to leave the machine or enter a record.
+
+A mask holds no quote, space or line end, so masked code keeps its syntax and its line numbers.
+"""
+
+import re
+
+MASK = "MASKED"
+
+_TOKENS = "|".join(
+    [
+        r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",
+        r"(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w-]{20,})",
+        r"sk-[\w-]{20,}",
+        r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
+        r"(?:xox[abeoprs]|xapp)-[\w-]{10,}",
+        r"(?:AIza[\w-]{35}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,})",
+        r"(?:npm_|hf_|dop_v1_|shp(?:at|ss|ca)_)[A-Za-z0-9]{30,}",
+        r"pypi-[\w-]{50,}",
+        r"SG\.[\w-]{16,}\.[\w-]{16,}",
+        r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+        r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+    ]
+)
+_SECRET_NAME = (
+    r"(?i:secret|passw(?:or)?d|passphrase|pwd|token|credentials?|(?:api|access|private|account|auth|signing"
+    r"|encryption|master|license)[_-]?key)(?i:[_-]?(?:key|value|base|id)){0,2}"
+)
+_TYPE = r"(?::[ \t]*[\w\[\]| ]{1,30}?)?"
+# In each pattern, the last group that matched is the secret.
+_PATTERNS = [
+    re.compile(pattern, re.MULTILINE | re.ASCII)
+    for pattern in (
+        rf"(?:(?<![\w-])|(?<=^-)|(?<=\\n))({_TOKENS})",
+        r"://[^\s:/@'\"`]{0,200}:(?![$%{<])([^\s/@'\"`]{1,200})@",
+        r"hooks\.slack\.com/services/([\w/]{20,})",
+        r"\b(?:Bearer|Basic) (?=[\w.~+/=-]{0,200}[\d=])([\w.~+/=-]{16,})",
+        # password = "...", also with a type, as a key of a mapping, or as the default of a lookup
+        rf"{_SECRET_NAME}[\"'\])]{{0,2}}[ \t]{{0,40}}(?:{_TYPE}=|:=?|=>|\?\?|\|\|)[ \t]{{0,40}}[bru]?"
+        r"(?:\"((?:[^\"\\\n]|\\.){4,2000})\"|'((?:[^'\\\n]|\\.){4,2000})'|`([^`$\\\n]{4,2000})`)",
+        # Unquoted, as in .env, INI and YAML files. Code has brackets, dots or no digit there.
+        rf"{_SECRET_NAME}[ \t]{{0,40}}[=:][ \t]{{0,40}}(?=[\w+/=!@#%^&*~-]{{0,200}}[\d!@#%^&*])"
+        r"([\w+/=!@#%^&*~-]{8,2000})(?=[ \t]*\r?$|[ \t]+#|[\"'&]|;\w)",
+        r"^[-+ ]?(?:export )?[A-Z0-9_]{0,60}(?:SECRET|PASSWORD|PASSWD|TOKEN|_PASS|_KEY)=([^\s\"'`$(]{4,})\r?$",
+    )
+]
+_KEY_BLOCK = re.compile(
+    r"(?<=PRIVATE KEY-----)(?:(?!-----(?:BEGIN|END) ).){1,20000}|(?<=PRIVATE KEY BLOCK-----)(?:(?!-----).){1,20000}",
+    re.DOTALL,
+)
+# Key material, without the sign of a diff line before it or the "n" of an escaped newline.
+_KEY_DATA = re.compile(
+    r"(^[+-]|\\[rn])|[A-Za-z0-9+/]{20,}={0,2}|[A-Za-z0-9+/]{2,}={1,2}(?=\r?$|\\)", re.MULTILINE
+)
+
+
+def mask_secrets(text: str) -> str:
+    """Masks well-known token formats, private keys, passwords in addresses, and literals named as secrets."""
+    if "PRIVATE KEY" in text:
+        text = _KEY_BLOCK.sub(lambda block: _KEY_DATA.sub(lambda data: data[1] or MASK, block[0]), text)
+    for pattern in _PATTERNS:
+        text = pattern.sub(_mask_group, text)
+    return text
+
+
+def _mask_group(match: re.Match[str]) -> str:
+    start, end = match.span(match.lastindex or 0)
+    return match.string[match.start() : start] + MASK + match.string[end : match.end()]

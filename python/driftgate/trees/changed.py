@@ -1,0 +1,73 @@
+"""A tree after a change, which knows what it was before."""
+
+from collections.abc import Iterable, Mapping, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from driftgate.trees.paths import encode_path, read_through_links
+from driftgate.trees.tree import Tree
+
+
+class FileChange(NamedTuple):
+    """A new file has no old path and a deleted one no new path. Two different paths are a rename."""
+
+    old_path: str | None
+    new_path: str | None
+
+    @property
+    def path(self) -> str:
+        return self.new_path or self.old_path or ""
+
+
+class ChangedTree:
+    """`base` with `changes` made to it. `after` is any tree that holds their new paths."""
+
+    def __init__(self, base: Tree, changes: Iterable[FileChange], after: Tree) -> None:
+        self.base = base
+        self.changes = tuple(sorted(changes, key=lambda change: change.path))
+        self._after = after
+        self._written = {change.new_path for change in self.changes if change.new_path}
+        self._vacated = {change.old_path for change in self.changes if change.old_path}
+
+    @classmethod
+    def of(
+        cls, base: Tree, files: Mapping[str, bytes | None], renames: Mapping[str, str] | None = None
+    ) -> "ChangedTree":
+        """`files` gives new contents, or None to delete. `renames` maps a new path to its old one."""
+        from driftgate.trees.memory import MemoryTree
+
+        written = {path: data for path, data in files.items() if data is not None}
+        origins = {path: path for path in written if path in base.paths()} | dict(renames or {})
+        changes = [FileChange(origins.get(path), path) for path in written]
+        kept = set(origins.values())
+        changes += [FileChange(path, None) for path in files if path in base.paths() and path not in kept]
+        return cls(base, changes, MemoryTree(written))
+
+    @cached_property
+    def _paths(self) -> Set[str]:
+        if self._written == self._vacated:
+            return self.base.paths()
+        paths = set(self.base.paths())
+        paths -= self._vacated
+        paths |= self._written
+        return paths
+
+    def paths(self) -> Set[str]:
+        return self._paths
+
+    def read(self, path: str) -> bytes:
+        side = self._after if path in self._written else self.base
+        if (side is self.base and path not in self._paths) or side.link_target(path) is not None:
+            return read_through_links(self, path)
+        return side.read(path)
+
+    def link_target(self, path: str) -> str | None:
+        if path in self._written:
+            return self._after.link_target(path)
+        return None if path in self._vacated else self.base.link_target(path)
+
+
+def stored_bytes(tree: Tree, path: str) -> bytes:
+    """What git would store for a path: a file's bytes, or what a link says."""
+    target = tree.link_target(path)
+    return tree.read(path) if target is None else encode_path(target)

@@ -1,0 +1,75 @@
+"""Runs git."""
+
+import os
+import subprocess
+
+from driftgate.errors import DriftgateError, Unavailable
+
+_FIXED = {
+    "LC_ALL": "C",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+}
+_NO_SETTINGS = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_AUTHOR_NAME": "driftgate",
+    "GIT_AUTHOR_EMAIL": "driftgate@invalid",
+    "GIT_COMMITTER_NAME": "driftgate",
+    "GIT_COMMITTER_EMAIL": "driftgate@invalid",
+}
+# git reads these files from the home folder even when no configuration names them.
+_NO_HOME_FILES = ("-c", f"core.attributesFile={os.devnull}", "-c", f"core.excludesFile={os.devnull}")
+
+Folder = str | os.PathLike[str]
+
+
+class GitError(DriftgateError):
+    def __init__(self, command: str, status: int, stderr: str) -> None:
+        super().__init__(f"git {command}: {stderr.removeprefix('fatal: ') or f'exit status {status}'}")
+        self.status = status
+        self.stderr = stderr
+
+
+class Git:
+    """A running git command, so that several can work side by side."""
+
+    def __init__(self, *args: str, cwd: Folder, as_user: bool = False) -> None:
+        """`as_user` keeps the user's settings and GIT_ variables, which their own repository may need.
+
+        Use it only with commands and flags whose output no setting changes.
+        """
+        if as_user:
+            env = os.environ | _FIXED
+        else:
+            env = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+            env |= _FIXED | _NO_SETTINGS
+        self._name = next((arg for arg in args if arg[0] != "-" and "=" not in arg), args[0])
+        try:
+            self.process = subprocess.Popen(
+                ["git", *(() if as_user else _NO_HOME_FILES), *args],
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except FileNotFoundError as error:
+            if error.filename != "git":
+                raise
+            raise Unavailable("git is not installed", "Install it, and put it on PATH.") from None
+
+    def output(self, input: bytes | None = None) -> bytes:
+        """Waits for the command. Raises GitError."""
+        stdout, stderr = self.process.communicate(input)
+        if self.process.returncode:
+            raise GitError(self._name, self.process.returncode, stderr.decode(errors="replace").strip())
+        return stdout
+
+
+def git(*args: str, cwd: Folder, input: bytes | None = None, as_user: bool = False) -> bytes:
+    """Runs git without the user's settings, and as the author "driftgate". Raises GitError."""
+    return Git(*args, cwd=cwd, as_user=as_user).output(input)

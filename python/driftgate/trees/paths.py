@@ -1,0 +1,82 @@
+"""Paths within a tree: which are safe, where links lead, and how large a file may be."""
+
+import errno
+import os
+from collections.abc import Iterator
+
+from driftgate.errors import InputError
+from driftgate.trees.tree import Tree
+
+MAX_FILE_BYTES = 256 * 2**20
+MAX_PATH_LENGTH = 4096
+_MAX_LINKS = 40
+# macOS ignores these in file names, so ".g\u200cit" opens ".git" there.
+_INVISIBLE = dict.fromkeys([*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF])
+
+
+def decode_path(name: bytes) -> str:
+    return name.decode(errors="surrogateescape")
+
+
+def encode_path(path: str) -> bytes:
+    return path.encode(errors="surrogateescape")
+
+
+def path_problem(path: str) -> str | None:
+    """Why no tree may hold this path, if there is a reason."""
+    if len(path) > MAX_PATH_LENGTH:
+        return f"is longer than {MAX_PATH_LENGTH} characters"
+    parts = path.replace("\\", "/").split("/")
+    if path.startswith("/") or ".." in parts:
+        return "points outside the tree"
+    if "\0" in path or "" in parts or "." in parts:
+        return "is not a plain relative path"
+    if not path.isascii():
+        parts = [part.translate(_INVISIBLE) for part in parts]
+    if any(part.rstrip(". ").lower() in (".git", "git~1") for part in parts):
+        return "points into .git"
+    return None
+
+
+def parents(path: str) -> Iterator[str]:
+    """The folders that hold a path, innermost first, without the root."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def follow_links(tree: Tree, path: str) -> str | None:
+    """The path with every symbolic link in it replaced, or None if it leaves the tree or loops."""
+    done: list[str] = []
+    left = path.split("/")[::-1]
+    followed = 0
+    while left:
+        part = left.pop()
+        if part == "..":
+            if not done:
+                return None
+            done.pop()
+        elif part not in ("", "."):
+            target = tree.link_target("/".join([*done, part]))
+            if target is None:
+                done.append(part)
+                continue
+            followed += 1
+            if target.startswith("/") or followed > _MAX_LINKS:
+                return None
+            left += target.split("/")[::-1]
+    return None if path.startswith("/") else "/".join(done)
+
+
+def read_through_links(tree: Tree, path: str) -> bytes:
+    """What `Tree.read` does with a path that is not one of its plain files."""
+    real = follow_links(tree, path)
+    if real is None or real == path:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
+    return tree.read(real)
+
+
+def check_size(path: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{path}: {size:,} bytes is over the limit of {MAX_FILE_BYTES // 2**20} MiB for a file"
+        )
