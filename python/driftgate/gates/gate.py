@@ -88,3 +88,11 @@ class Context:
     """The gate's entry under the registration's `cost`."""
     decision_rules: Mapping[str, Any] = field(default_factory=dict)
     """The registration's `decisionRules`; empty means the protocol's own."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """The user stopped a call that had already cost something. `answer` belongs on the record."""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__()
+        self.answer = answer
