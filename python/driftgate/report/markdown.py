@@ -1,0 +1,37 @@
+"""Blocks as Markdown, in which nobody's text becomes markup."""
+
+import re
+from collections.abc import Iterable
+
+from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from driftgate.report.text import plain
+
+# The second line holds what would start a list or a heading, or be linked without any markup.
+_MARKUP = re.compile(
+    r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])"
+    r"|^[-+#=]|(?<= )#|:(?=//)|(?<=www)\.|@"
+)
+_ORDINAL = re.compile(r"^(\d+)([.)])(?= |$)")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def escape(text: str) -> str:
+    return _ORDINAL.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", plain(text).strip())).translate(_ENTITIES)
+
+
+def render_markdown(blocks: Iterable[Block]) -> bytes:
+    return ("\n\n".join(map(_render, blocks)) + "\n").encode()
+
+
+def _render(block: Block) -> str:
+    match block:
+        case Heading(text, level):
+            return f"{'#' * level} {escape(text)}"
+        case Paragraph(text, tone):
+            return f"**{escape(text)}**" if text.strip() and tone in ("good", "warn", "bad") else escape(text)
+        case Bullets(items):
+            return "\n".join(f"- {escape(item)}" for item in items)
+        case Table(header, _, numeric):
+            rule = ["--:" if column in numeric else "---" for column in range(len(header))]
+            body = ([escape(cell.text) for cell in row] for row in block.cells)
+            return "\n".join(f"| {' | '.join(row)} |" for row in (map(escape, header), rule, *body))
