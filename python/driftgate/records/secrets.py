@@ -41,11 +41,12 @@ _PATTERNS = [
         # Unquoted, as in .env, INI and YAML files. Code has brackets, dots or no digit there.
         rf"{_SECRET_NAME}[ \t]{{0,40}}[=:][ \t]{{0,40}}(?=[\w+/=!@#%^&*~-]{{0,200}}[\d!@#%^&*])"
         r"([\w+/=!@#%^&*~-]{8,2000})(?=[ \t]*\r?$|[ \t]+#|[\"'&]|;\w)",
-        r"^[-+ ]?(?:export )?[A-Z0-9_]{0,60}(?:SECRET|PASSWORD|PASSWD|TOKEN|_PASS|_KEY)=([^\s\"'`$(]{4,})\r?$",
+        r"^[-+ ]?(?:export )?[A-Z0-9_]{0,60}(?:SECRET|PASSWORD|PASSWD|TOKEN|_PASS|_KEY)"
+        r"=([^\s\"'`$(]{4,})\r?$",
     )
 ]
 _KEY_BLOCK = re.compile(
-    r"(?<=PRIVATE KEY-----)(?:(?!-----(?:BEGIN|END) ).){1,20000}|(?<=PRIVATE KEY BLOCK-----)(?:(?!-----).){1,20000}",
+    r"(?:(?<=PRIVATE KEY-----)|(?<=PRIVATE KEY BLOCK-----))(?:(?!-----(?:BEGIN|END) ).){1,20000}",
     re.DOTALL,
 )
 # Key material, without the sign of a diff line before it or the "n" of an escaped newline.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from driftgate.trees.paths import encode_path, read_through_links
+from driftgate.trees.paths import encode_path, index_folders, read_through_links
 from driftgate.trees.tree import Tree
 
 
@@ -65,6 +65,30 @@ class ChangedTree:
         if path in self._written:
             return self._after.link_target(path)
         return None if path in self._vacated else self.base.link_target(path)
+
+    def children(self, folder: str) -> Set[str]:
+        names = self.base.children(folder)
+        if folder in self._gained:
+            names = names | self._gained[folder]
+        if folder in self._lost:
+            names = names - self._lost[folder]
+        return names
+
+    @cached_property
+    def _gained(self) -> dict[str, set[str]]:
+        return index_folders(self._written - self._vacated)
+
+    @cached_property
+    def _lost(self) -> dict[str, set[str]]:
+        """By folder, the names that are gone: deleted files, and the folders that they leave empty."""
+        lost = index_folders(self._vacated - self._written)
+        for folder in sorted(lost, key=len, reverse=True):
+            names = lost[folder]
+            names -= self._gained.get(folder, set())
+            if folder and len(names) < len(self.base.children(folder)):
+                parent, _, name = folder.rpartition("/")
+                lost[parent].discard(name)
+        return lost
 
 
 def stored_bytes(tree: Tree, path: str) -> bytes:

@@ -4,13 +4,13 @@ import os
 from collections.abc import Set
 from typing import TYPE_CHECKING
 
-from driftgate.trees.paths import check_size, read_through_links
+from driftgate.trees.paths import Listing, check_size, read_through_links
 
 if TYPE_CHECKING:
     from pathlib import Path
 
 
-class FolderTree:
+class FolderTree(Listing):
     """Listed once, when it is made. It leaves out `.git`, and whatever is neither a file nor a link."""
 
     def __init__(self, root: "Path") -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Set
 
 from driftgate.errors import InputError
 from driftgate.trees.git import Folder, Git, GitError, git
-from driftgate.trees.paths import check_size, decode_path, read_through_links
+from driftgate.trees.paths import Listing, check_size, decode_path, read_through_links
 
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
@@ -45,7 +45,7 @@ def _stop(running: Git) -> None:
         running.process.kill()
 
 
-class ObjectTree:
+class ObjectTree(Listing):
     """`entries` maps each path to its mode and object id. A submodule is no file of this tree."""
 
     def __init__(self, objects: Objects, entries: Mapping[str, tuple[str, str]]) -> None:

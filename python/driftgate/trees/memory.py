@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Set
 
-from driftgate.trees.paths import read_through_links
+from driftgate.trees.paths import Listing, read_through_links
 
 
-class MemoryTree:
+class MemoryTree(Listing):
     def __init__(self, files: Mapping[str, bytes], links: Mapping[str, str] | None = None) -> None:
         self._files = files
         self._links = links or {}

@@ -1,9 +1,7 @@
 """A tree plus a patch, in memory."""
 
-from collections.abc import Set
 from itertools import groupby
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from driftgate.errors import InputError
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
@@ -16,8 +14,6 @@ from driftgate.trees.paths import decode_path, parents
 from driftgate.trees.tree import Tree
 
 MAX_RESULT_BYTES = 4 * MAX_PATCH_BYTES
-
-_FOLDERS: WeakKeyDictionary[Tree, Set[str]] = WeakKeyDictionary()
 
 
 class _File(NamedTuple):
@@ -145,13 +141,5 @@ class _Patching:
             if self._exists(folder):
                 kind = "a file" if changed.link_target(folder) is None else "a symbolic link"
                 raise self._error(path, f"it is beyond {folder}, which is {kind}")
-        if path in _folders(self._base) and any(other.startswith(f"{path}/") for other in changed.paths()):
+        if changed.children(path):
             raise self._error(path, "it is a folder")
-
-
-def _folders(tree: Tree) -> Set[str]:
-    """Kept for as long as the tree lives, since a study applies thousands of patches to one base."""
-    if tree not in _FOLDERS:
-        innermost = {path.rpartition("/")[0] for path in tree.paths()}
-        _FOLDERS[tree] = innermost.union(*map(parents, innermost))
-    return _FOLDERS[tree]

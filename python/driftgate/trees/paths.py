@@ -2,7 +2,8 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
+from functools import cached_property
 
 from driftgate.errors import InputError
 from driftgate.trees.tree import Tree
@@ -12,6 +13,31 @@ MAX_PATH_LENGTH = 4096
 _MAX_LINKS = 40
 # macOS ignores these in file names, so ".g\u200cit" opens ".git" there.
 _INVISIBLE = dict.fromkeys([*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF])
+
+
+class Listing:
+    """Gives a tree `children`, from its `paths`."""
+
+    def paths(self) -> Set[str]:
+        raise NotImplementedError
+
+    def children(self, folder: str) -> Set[str]:
+        return self._folders.get(folder, frozenset())
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        return index_folders(self.paths())
+
+
+def index_folders(paths: Iterable[str]) -> dict[str, set[str]]:
+    folders: dict[str, set[str]] = {"": set()}
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        while folder not in folders:
+            folders[folder] = {name}
+            folder, _, name = folder.rpartition("/")
+        folders[folder].add(name)
+    return folders
 
 
 def decode_path(name: bytes) -> str:

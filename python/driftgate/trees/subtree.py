@@ -3,11 +3,11 @@
 from collections.abc import Set
 from functools import cached_property
 
-from driftgate.trees.paths import read_through_links
+from driftgate.trees.paths import Listing, read_through_links
 from driftgate.trees.tree import Tree
 
 
-class SubTree:
+class SubTree(Listing):
     def __init__(self, tree: Tree, folder: str) -> None:
         self._tree = tree
         folder = folder.strip("/")

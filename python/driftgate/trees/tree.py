@@ -15,3 +15,6 @@ class Tree(Protocol):
 
     def link_target(self, path: str) -> str | None:
         """What a symbolic link says, or None for anything else."""
+
+    def children(self, folder: str) -> Set[str]:
+        """The names directly in a folder ("" is the root), subfolders included. Empty if there is none."""
