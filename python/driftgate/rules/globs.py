@@ -1,0 +1,90 @@
+"""Patterns over whole paths, case-sensitive.
+
+`*` is any run without a slash, `?` one character of it, `**/` nothing or anything that ends in a
+slash, and any other `**` anything. All else is literal.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+_TOKEN = re.compile(r"\*\*/|\*\*|.", re.DOTALL)
+_AS_REGEX = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_RUNS = ("**/", "**", "*")
+_MOST_RUNS_TO_BACKTRACK = 4
+
+
+@dataclass(frozen=True)
+class Globs:
+    """The paths that any of several patterns matches."""
+
+    patterns: tuple[str, ...] = ()
+    written: tuple[str, ...] = field(default=(), compare=False)
+    """For each pattern, the glob that the user wrote, if that may differ."""
+
+    def __bool__(self) -> bool:
+        return bool(self.patterns)
+
+    def __str__(self) -> str:
+        return ", ".join(dict.fromkeys(self.written or self.patterns))
+
+    def by_spelling(self) -> dict[str, "Globs"]:
+        """Each glob as written, with the patterns that it stands for."""
+        grouped: dict[str, tuple[str, ...]] = {}
+        for written, pattern in zip(self.written or self.patterns, self.patterns, strict=True):
+            grouped[written] = (*grouped.get(written, ()), pattern)
+        return {written: self if len(grouped) == 1 else Globs(each) for written, each in grouped.items()}
+
+    @cached_property
+    def matches(self) -> Callable[[str], object]:
+        """Tests one path."""
+        tokens = [_TOKEN.findall(pattern) for pattern in self.patterns]
+        if any(sum(token in _RUNS for token in each) > _MOST_RUNS_TO_BACKTRACK for each in tokens):
+            return lambda path: any(len(each) in _positions(each, path) for each in tokens)
+        choices = ("".join(_AS_REGEX.get(token) or re.escape(token) for token in each) for each in tokens)
+        return re.compile("|".join(choices) or "(?!)", re.DOTALL).fullmatch
+
+    def select(self, paths: Iterable[str]) -> Iterator[str]:
+        return filter(self.matches, paths)
+
+    def match_some_after(self, prefix: str) -> bool:
+        """Whether some path that starts with `prefix` matches."""
+        return any(_positions(_TOKEN.findall(pattern), prefix) for pattern in self.patterns)
+
+    def match_all_after(self, prefix: str) -> bool:
+        """Whether every path that starts with `prefix` matches."""
+        return any(
+            pattern.endswith("**") and len(tokens) in _positions(tokens, prefix)
+            for pattern in self.patterns
+            for tokens in [_TOKEN.findall(pattern)]
+        )
+
+
+def fixed_start(pattern: str) -> str:
+    """What comes before the first wildcard."""
+    return pattern.partition("*")[0].partition("?")[0]
+
+
+def _positions(tokens: list[str], text: str) -> set[int]:
+    """Every token that matching can stand at after `text`, found without backtracking."""
+
+    def entered(position: int) -> Iterator[int]:
+        yield position
+        while position < len(tokens) and tokens[position] in _RUNS:
+            position += 1
+            yield position
+
+    positions = set(entered(0))
+    for character in text:
+        following: set[int] = set()
+        for position in positions - {len(tokens)}:
+            token = tokens[position]
+            if token == "**/":
+                following.update(entered(position) if character == "/" else [position])
+            elif token == "**" or (token == "*" and character != "/"):
+                following.update(entered(position))
+            elif token == character or (token == "?" and character != "/"):
+                following.update(entered(position + 1))
+        positions = following
+    return positions

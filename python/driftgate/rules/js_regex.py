@@ -1,0 +1,91 @@
+"""Regular expressions that match what they match in JavaScript, and never hang."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+from driftgate.errors import InputError
+from driftgate.rules.js_syntax import translate
+
+LONGEST_PATTERN = 10_000
+SECONDS_PER_SEARCH = 1.0
+
+
+class JsMatch(NamedTuple):
+    start: int
+    groups: tuple[str | None, ...]
+    """The whole match, then each capture."""
+
+
+class JsRegex:
+    """`new RegExp(source)`, or with `multiline` `new RegExp(source, "m")`."""
+
+    def __init__(self, source: str, *, multiline: bool = False) -> None:
+        if len(source) > LONGEST_PATTERN:
+            raise InputError(f"a pattern may have {LONGEST_PATTERN:,} characters, not {len(source):,}")
+        try:
+            self._translation = translate(_code_units(source), multiline)
+        except ValueError as error:
+            raise InputError(
+                f"/{source}/ is not usable as a JavaScript regular expression: {error}"
+            ) from None
+        self.source = source
+        self.group_count = self._translation.group_count
+        self.nests_repeats = self._translation.nests_repeats
+        self.literals = tuple(
+            max(re.split("[^\0-\x7f]", each), key=len) for each in self._translation.literals
+        )
+        """ASCII texts, one of which every match holds."""
+
+    def __repr__(self) -> str:
+        return f"/{self.source}/"
+
+    def search(self, text: str) -> JsMatch | None:
+        return next(self.finditer(text), None)
+
+    def finditer(self, text: str) -> Iterator[JsMatch]:
+        """Raises InputError rather than backtrack for long."""
+        if not any(literal in text for literal in self.literals):
+            return
+        units, position = _code_units(text), 0
+        while position <= len(units):
+            try:
+                found = self._search(units, position)
+            except (TimeoutError, MemoryError):
+                raise InputError(
+                    f"/{self.source}/ backtracks too much on a text of {len(text):,} characters. "
+                    "Remove repeats that can match the same characters."
+                ) from None
+            if not found:
+                return
+            groups = tuple(group and _characters(group) for group in (found[0], *found.groups()))
+            yield JsMatch(
+                found.start() if units is text else len(_characters(units[: found.start()])), groups
+            )
+            position = max(found.end(), found.start() + 1)
+
+    @cached_property
+    def _search(self) -> Callable[[str, int], Any]:
+        if self._translation.is_simple:
+            return re.compile(self._translation.pattern, re.ASCII).search
+        import regex  # Slower to load, but it has a timeout and lookbehind of any length.
+
+        return partial(
+            regex.compile(self._translation.pattern, regex.ASCII).search, timeout=SECONDS_PER_SEARCH
+        )
+
+
+def _code_units(text: str) -> str:
+    """JavaScript sees a character beyond U+FFFF as two."""
+    if text.isascii() or max(text) <= "\uffff":
+        return text
+    return "".join(map(chr, memoryview(text.encode("utf-16", "surrogatepass")).cast("H")[1:]))
+
+
+def _characters(units: str) -> str:
+    return (
+        units
+        if units.isascii()
+        else units.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    )

@@ -1,0 +1,14 @@
+"""Reads a rule file of either kind."""
+
+from driftgate.rules.model import RuleSet
+
+
+def load_rules(data: bytes, source: str) -> RuleSet:
+    """A blueprint if `source` ends in .json, else a driftgate.toml. Raises InputError."""
+    if source.lower().endswith(".json"):
+        from driftgate.rules.blueprint import load_blueprint
+
+        return load_blueprint(data, source)
+    from driftgate.rules.toml_rules import load_toml
+
+    return load_toml(data, source)

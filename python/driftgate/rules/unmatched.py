@@ -1,0 +1,65 @@
+"""Refuses a glob that matches nothing, since its rule would pass without looking."""
+
+from collections.abc import Collection, Iterator
+from itertools import chain
+
+from driftgate.errors import InputError
+from driftgate.rules.globs import Globs, fixed_start
+from driftgate.rules.model import ImportRule, LayerRule, Rule, RuleSet
+
+
+def find_witnesses(rules: RuleSet, *sides: Collection[str]) -> set[str]:
+    """A matching path for each glob. While these exist, no glob needs checking again."""
+    witnesses: dict[str, str] = {}
+    for rule in rules.rules + rules.prose:
+        for key, globs in _globs(rule):
+            for written, choices in globs.by_spelling().items():
+                witness = witnesses.get(written) or next(choices.select(chain(*sides)), None)
+                if witness is not None:
+                    witnesses[written] = witness
+                elif written != "**":
+                    raise InputError(
+                        f'{rules.source}: rule "{rule.id}": {key}: "{written}" matches no file.'
+                        f"{_suggestion(choices.patterns[0], set(chain(*sides)))}"
+                    )
+    return set(witnesses.values())
+
+
+def _globs(rule: Rule) -> Iterator[tuple[str, Globs]]:
+    yield "in", rule.files.include
+    yield "except", rule.files.exclude
+    if isinstance(rule, ImportRule):
+        yield "forbid_imports", rule.forbidden.paths
+    if isinstance(rule, LayerRule):
+        yield from (("layers", layer) for layer in rule.layers)
+    if isinstance(rule, ImportRule | LayerRule):
+        yield "allow_imports", rule.allowed.paths
+
+
+def _suggestion(glob: str, paths: set[str]) -> str:
+    if glob.startswith("!"):
+        return ' To take files out, list them under "except" or "allow_imports".'
+    for guess in _guesses(glob.replace("\\", "/").strip().strip("/"), paths):
+        for spelling in (guess, f"{guess}/**"):
+            if any(Globs((spelling,)).select(paths)):
+                return f' Did you mean "{spelling}"?'
+    return " Globs match whole paths, from the folder of the rule file."
+
+
+def _guesses(glob: str, paths: set[str]) -> Iterator[str]:
+    from difflib import get_close_matches
+
+    yield glob
+    parts = glob.split("/")
+    for depth, part in enumerate(parts):
+        if fixed_start(part) != part:
+            break
+        folder = "".join(f"{each}/" for each in parts[:depth])
+        names = {path[len(folder) :].partition("/")[0] for path in paths if path.startswith(folder)}
+        if part not in names:
+            folded = {name.lower(): name for name in sorted(names)}
+            parts[depth] = next(map(folded.__getitem__, get_close_matches(part.lower(), folded, n=1)), part)
+    yield "/".join(parts)
+    yield f"**/{glob}"
+    dotted = glob.replace(".", "/")
+    yield from (dotted, f"src/{dotted}")
