@@ -1,6 +1,6 @@
 """Builds checkpoints with Laya's layout and upstream's own model class, but without its trained weights.
 
-Runs in the `laya` peer's interpreter: `python build_laya_stand_in.py tiny|full FOLDER`.
+Runs in the `laya` peer's interpreter: `python -P build_laya_stand_in.py tiny|full FOLDER`.
 FOLDER is laid out like Laya's repository: the English checkpoint at its root, the other in typed-decisions/.
 """
 
