@@ -1,6 +1,6 @@
 """A tree after a change, which knows what it was before."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,6 +42,15 @@ class ChangedTree:
         kept = set(origins.values())
         changes += [FileChange(path, None) for path in files if path in base.paths() and path not in kept]
         return cls(base, changes, MemoryTree(written))
+
+    def focus(self, wanted: Callable[[FileChange], bool]) -> "ChangedTree":
+        """The same files, as the wanted changes made to a base that already has all the others."""
+        kept = {change for change in self.changes if wanted(change)}
+        # Where one file takes the path that another leaves, neither change can be made without the other.
+        swapped = {old for old, new in self.changes if old != new and old in self._written}
+        kept.update(change for change in self.changes if swapped.intersection(change))
+        others = (change for change in self.changes if change not in kept)
+        return ChangedTree(ChangedTree(self.base, others, self), kept, self)
 
     @cached_property
     def _paths(self) -> Set[str]:

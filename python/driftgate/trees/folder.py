@@ -1,7 +1,7 @@
 """The files under a folder on disk."""
 
 import os
-from collections.abc import Set
+from collections.abc import Callable, Set
 from typing import TYPE_CHECKING
 
 from driftgate.trees.paths import Listing, check_size, read_through_links
@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 class FolderTree(Listing):
     """Listed once, when it is made. It leaves out `.git`, and whatever is neither a file nor a link."""
 
-    def __init__(self, root: "Path") -> None:
+    def __init__(self, root: "Path | str", keeps: Callable[[str], bool] | None = None) -> None:
+        """`keeps` is asked about each path, files and folders alike."""
         self.root = root
         self._links: dict[str, str] = {}
         files = []
@@ -22,7 +23,7 @@ class FolderTree(Listing):
             with os.scandir(os.path.join(root, folder)) as entries:
                 for entry in entries:
                     path = folder + entry.name
-                    if entry.name == ".git":
+                    if entry.name == ".git" or (keeps and not keeps(path)):
                         continue
                     if entry.is_symlink():
                         self._links[path] = os.readlink(entry)

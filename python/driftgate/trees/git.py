@@ -69,6 +69,10 @@ class Git:
             raise GitError(self._name, self.process.returncode, stderr.decode(errors="replace").strip())
         return stdout
 
+    def stop(self) -> None:
+        with self.process:
+            self.process.kill()
+
 
 def git(*args: str, cwd: Folder, input: bytes | None = None, as_user: bool = False) -> bytes:
     """Runs git without the user's settings, and as the author "driftgate". Raises GitError."""

@@ -1,0 +1,82 @@
+"""Pairs a change's deleted files with its new ones. git does this only for what has been staged."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator
+
+from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
+
+_SIMILAR = 0.5
+# A line that many deleted files hold says little about any of them, and would make pairing quadratic.
+_MAX_FILES_PER_LINE = 16
+
+Lines = dict[str, frozenset[int]]
+"""By path, a hash of each of the file's lines."""
+Key = Callable[[str, frozenset[int]], Hashable]
+
+
+def find_renames(changed: ChangedTree) -> ChangedTree:
+    """Pairs files with the same lines, then those that share half, then a lone pair with one file name."""
+    deleted = [old for old, new in changed.changes if old and not new]
+    added = [new for old, new in changed.changes if new and not old]
+    if not (deleted and added):
+        return changed
+    gone = {path: _lines(stored_bytes(changed.base, path)) for path in deleted}
+    come = {path: _lines(stored_bytes(changed, path)) for path in added}
+    changes = [change for change in changed.changes if all(change)]
+    for find_pairs in (_moved, _identical, _similar, _named_alike):
+        for old, new in list(find_pairs(gone, come)):
+            if old in gone and new in come:
+                changes.append(FileChange(old, new))
+                del gone[old], come[new]
+    changes += [FileChange(path, None) for path in gone] + [FileChange(None, path) for path in come]
+    return ChangedTree(changed.base, changes, changed)
+
+
+def _lines(data: bytes) -> frozenset[int]:
+    return frozenset(map(hash, filter(None, map(bytes.strip, data.splitlines()))))
+
+
+def _name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _alike(gone: Lines, come: Lines, key: Key) -> Iterator[tuple[list[str], list[str]]]:
+    """The deleted and the new files that share each key, in the order of their paths."""
+    groups: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, files in enumerate((gone, come)):
+        for path, lines in files.items():
+            groups[key(path, lines)][side].append(path)
+    return iter(groups.values())
+
+
+def _moved(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
+    for old, new in _alike(gone, come, lambda path, lines: (_name(path), lines)):
+        yield from zip(old, new, strict=False)
+
+
+def _identical(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
+    for old, new in _alike(gone, come, lambda path, lines: lines or path):
+        yield from zip(old, new, strict=False)
+
+
+def _similar(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
+    holders = defaultdict(list)
+    for path, lines in gone.items():
+        for line in lines:
+            holders[line].append(path)
+    scored = []
+    for new, lines in come.items():
+        telling = (holders[line] for line in lines if 0 < len(holders.get(line, ())) <= _MAX_FILES_PER_LINE)
+        hits = Counter(old for paths in telling for old in paths)
+        for old in sorted(hits, key=lambda old: (-hits[old], old))[:_MAX_FILES_PER_LINE]:
+            share = len(lines & gone[old]) / max(len(lines), len(gone[old]))
+            if share >= _SIMILAR:
+                scored.append((_name(old) != _name(new), -share, old, new))
+    return ((old, new) for _, _, old, new in sorted(scored))
+
+
+def _named_alike(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
+    """Moving a short file can rewrite all of its lines, when they are relative imports."""
+    for old, new in _alike(gone, come, lambda path, lines: _name(path)):
+        if len(old) == len(new) == 1:
+            yield old[0], new[0]

@@ -1,0 +1,170 @@
+"""A user's git repository: its commits, its index and its working tree, as trees.
+
+Every command here states each flag that a setting could change, and none writes to the repository.
+"""
+
+import os
+import stat
+from collections.abc import Callable
+
+from driftgate.errors import InputError
+from driftgate.trees.changed import ChangedTree, FileChange
+from driftgate.trees.folder import FolderTree, read_file
+from driftgate.trees.git import Git, GitError
+from driftgate.trees.git_trees import (
+    LINK_MODE,
+    SUBMODULE_MODE,
+    Objects,
+    ObjectTree,
+    commit_entries,
+    list_commit,
+)
+from driftgate.trees.paths import decode_path, encode_path, index_folders
+
+_NO_FILE = ("000000", SUBMODULE_MODE, "040000")
+_ON_DISK = "disk"
+_RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=all")
+_STATUS = (
+    "status",
+    "-z",
+    "--porcelain=v2",
+    "--untracked-files=all",
+    "--no-renames",
+    "--ignore-submodules=all",
+)
+
+Entries = dict[str, str | None]
+"""By path, its entry as ObjectTree wants it, or None where the file is gone."""
+
+
+class Repository:
+    def __init__(self, root: str, prefix: str, head: str | None) -> None:
+        self.root = root
+        self.prefix = prefix
+        """The folder that it was found from, relative to the root."""
+        self.head = head
+        """None before the first commit."""
+        self._objects = Objects(root)
+
+    @classmethod
+    def find(cls, folder: str) -> "Repository | None":
+        finding = Git(
+            "rev-parse", "--show-toplevel", "--show-prefix", "--revs-only", "HEAD", cwd=folder, as_user=True
+        )
+        try:
+            root, prefix, head, *_ = decode_path(finding.output()).split("\n")
+        except GitError as error:
+            if "not a git repository (or any" in error.stderr:
+                return None
+            raise
+        return cls(root, prefix.rstrip("/"), head or None)
+
+    def merge_base(self, ref: str) -> str:
+        if self.head is None:
+            raise InputError("--base needs a first commit. Until then, run `driftgate check` without it.")
+        try:
+            return self._git("merge-base", "--end-of-options", ref, self.head).output().decode().strip()
+        except GitError as error:
+            unknown = error.status != 1
+        problem = f"there is no commit {ref}" if unknown else f"HEAD and {ref} have no commit in common"
+        if self._git("rev-parse", "--is-shallow-repository").output().strip() == b"true":
+            raise InputError(
+                f"{problem} in this shallow clone, so there is no merge base. Fetch both branches with "
+                "`git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
+            )
+        raise InputError(f"{problem}. Check the name, or run `git fetch`." if unknown else f"{problem}.")
+
+    def working_tree(self) -> FolderTree:
+        """The files on disk that git tracks or would add."""
+        listing = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard").output()
+        # A submodule, or a repository inside this one, is listed as one path: the walk keeps nothing in it.
+        paths = set(decode_path(listing).split("\0"))
+        return FolderTree(self.root, paths.union(index_folders(paths)).__contains__)
+
+    # These start git and return a function that waits for it, so that the caller can work meanwhile.
+
+    def start_commit(self, commit: str | None) -> Callable[[], ObjectTree]:
+        listing = list_commit(self.root, commit) if commit else None
+        self._objects.start()
+        return lambda: ObjectTree(self._objects, commit_entries(listing.output()) if listing else {})
+
+    def start_staged_change(self) -> Callable[[], ChangedTree]:
+        since = self.head or self._git("hash-object", "-t", "tree", "--stdin").output().decode().strip()
+        staged = self._git("diff-index", "--cached", *_RAW, since, "--")
+        base = self.start_commit(self.head)
+        return lambda: self._changed(base(), _raw_entries(staged.output()))
+
+    def start_working_change(self, since: str | None) -> Callable[[], ChangedTree]:
+        """The working tree, untracked files included, against HEAD or an earlier commit."""
+        status = self._git(*_STATUS)
+        committed = (
+            self._git("diff-tree", "-r", *_RAW, since, "HEAD", "--") if since and since != self.head else None
+        )
+        base = self.start_commit(since)
+
+        def finish() -> ChangedTree:
+            entries = _raw_entries(committed.output()) if committed else {}
+            return self._changed(base(), entries | self._status_entries(status.output()))
+
+        return finish
+
+    def _git(self, *args: str) -> Git:
+        return Git(*args, cwd=self.root, as_user=True)
+
+    def _changed(self, base: ObjectTree, entries: Entries) -> ChangedTree:
+        present = {path: entry for path, entry in entries.items() if entry}
+        changes = [
+            FileChange(path if path in base.paths() else None, path if entry else None)
+            for path, entry in entries.items()
+            if entry or path in base.paths()
+        ]
+        return ChangedTree(base, changes, _ObjectsOrDisk(self._objects, present))
+
+    def _status_entries(self, output: bytes) -> Entries:
+        entries: Entries = {}
+        for line in decode_path(output).split("\0"):
+            if line.startswith("1 "):
+                _, states, _, _, index_mode, disk_mode, _, index_id, path = line.split(" ", 8)
+                if states[1] == ".":
+                    # As in the index. A sparse checkout may not have it on disk at all.
+                    entries.setdefault(path, _entry(index_mode, index_id))
+                else:
+                    entries.setdefault(path, None if disk_mode in _NO_FILE else self._disk_entry(path))
+            elif line.startswith(("? ", "u ")):
+                path = line.split(" ", 1 if line[0] == "?" else 10)[-1]
+                entries[path] = self._disk_entry(path)
+        return entries
+
+    def _disk_entry(self, path: str) -> str | None:
+        try:
+            mode = os.lstat(f"{self.root}/{path}").st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        if stat.S_ISLNK(mode):
+            return _entry(LINK_MODE, _ON_DISK)
+        return _entry("100644", _ON_DISK) if stat.S_ISREG(mode) else None
+
+
+class _ObjectsOrDisk(ObjectTree):
+    def _stored(self, path: str, entry: str) -> bytes:
+        if not entry.endswith(_ON_DISK):
+            return super()._stored(path, entry)
+        location = f"{self._objects.repo}/{path}"
+        return (
+            encode_path(os.readlink(location)) if entry.startswith(LINK_MODE) else read_file(location, path)
+        )
+
+
+def _entry(mode: str, object_id: str) -> str | None:
+    return None if mode in _NO_FILE else f"{mode} blob {object_id}"
+
+
+def _raw_entries(output: bytes) -> Entries:
+    entries = {}
+    fields = decode_path(output).split("\0")
+    for facts, path in zip(fields[:-1:2], fields[1::2], strict=True):
+        _, mode, _, object_id, state = facts.split()
+        if state == "U":
+            raise InputError(f"{path} has a merge conflict. Resolve it and `git add` it.")
+        entries[path] = _entry(mode, object_id)
+    return entries
