@@ -1,1 +1,1 @@
-"""Finds where imports lead. See `resolver.py`."""
+"""Finds where imports lead. `resolver.py` is the way in."""

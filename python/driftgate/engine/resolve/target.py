@@ -25,3 +25,7 @@ class Target(NamedTuple):
     """Why it is unresolved, in plain words."""
     package: str = ""
     """The workspace package through which a path was reached, if any."""
+
+
+ANYTHING = (Target("path-prefix", ""), Target("package-prefix", ""))
+"""Where a computed import with no fixed prefix may lead."""

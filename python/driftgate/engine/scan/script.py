@@ -3,8 +3,8 @@
 from driftgate.engine.scan.imports import Dialect, Import
 from driftgate.engine.scan.script_forms import Forms, Found
 from driftgate.engine.scan.script_lexer import Lexer
-from driftgate.engine.scan.script_outline import Outline, pattern
-from driftgate.engine.scan.text import with_line_feeds
+from driftgate.engine.scan.script_outline import Outline
+from driftgate.engine.scan.text import pattern, with_line_feeds
 
 _WITHOUT_JSX = (".ts", ".mts", ".cts")
 _BCE_ORDER = {"import": 0, "export": 1, "import-equals": 2, "jsdoc": 3, "import-type": 4, "call": 5}

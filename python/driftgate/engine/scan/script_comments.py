@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from driftgate.engine.scan.imports import Dialect
 from driftgate.engine.scan.script_forms import Found, unescape
-from driftgate.engine.scan.script_outline import Outline, pattern
+from driftgate.engine.scan.script_outline import Outline
+from driftgate.engine.scan.text import pattern
 
 _SPECIFIER = rb"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)')"""
 _INLINE_CODE = rb"`[^`\n]*+`"

@@ -7,8 +7,8 @@ are blank.
 import re
 
 from driftgate.engine.scan.imports import Dialect, Kind
-from driftgate.engine.scan.script_outline import STRING, Outline, pattern
-from driftgate.engine.scan.text import WORD_BYTES, run_of
+from driftgate.engine.scan.script_outline import STRING, Outline
+from driftgate.engine.scan.text import WORD_BYTES, pattern, run_of
 
 Found = tuple[int, str, Kind, bool]
 """Where an import starts, its specifier and kind, and whether it is computed."""

@@ -10,8 +10,8 @@ from functools import cache
 
 from driftgate.engine.scan.script_context import Place, place_at
 from driftgate.engine.scan.script_forms import unescape
-from driftgate.engine.scan.script_outline import COMMENT, STRING, Outline, pattern, word_start
-from driftgate.engine.scan.text import MAX_NESTING, WORD, WORD_BYTES, Allowance, run_of, source_error
+from driftgate.engine.scan.script_outline import COMMENT, STRING, Outline, word_start
+from driftgate.engine.scan.text import MAX_NESTING, WORD, WORD_BYTES, Allowance, pattern, run_of, source_error
 from driftgate.errors import SourceError
 
 # The words are noticed at their rarest letters. `export const` and its like name no module.

@@ -5,10 +5,7 @@ template, regular expression or JSX element becomes a list of the expressions in
 It is built only as far as it is needed, which for most files is not at all.
 """
 
-import re
-from functools import cache
-
-from driftgate.engine.scan.text import WORD_BYTES, Allowance, run_of
+from driftgate.engine.scan.text import WORD_BYTES, Allowance, pattern, run_of
 
 STRING = b"\"%s\"|'%s'" % (run_of(rb'[^"\\\n]', rb"\\."), run_of(rb"[^'\\\n]", rb"\\."))
 # Slashes are rarer in a comment than stars, so this goes from slash to slash.
@@ -17,12 +14,6 @@ COMMENT = rb"//[^\n]*+|/\*.%s/" % run_of(rb"[^/]", rb"(?<!\*)/")
 Text = bytes | bytearray
 Mask = tuple[int, int, bytes, bytes]
 """A span that is not plain code, and what stands at its two ends in the outline."""
-
-
-@cache
-def pattern(source: bytes) -> re.Pattern[bytes]:
-    """Compiled on first use: for one file, compiling every pattern would cost more than the scan."""
-    return re.compile(source, re.DOTALL)
 
 
 def skip_space_back(text: Text, end: int) -> int:

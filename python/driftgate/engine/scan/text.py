@@ -1,6 +1,8 @@
 """What both scanners need to read source text."""
 
 import codecs
+import re
+from functools import cache
 
 from driftgate.errors import SourceError
 
@@ -11,6 +13,12 @@ WORD = rb"[\w$\x80-\xff]"
 WORD_BYTES = frozenset(
     b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$" + bytes(range(128, 256))
 )
+
+
+@cache
+def pattern(source: bytes) -> re.Pattern[bytes]:
+    """Compiled on first use: for one file, compiling every pattern would cost more than the scan."""
+    return re.compile(source, re.DOTALL)
 
 
 def run_of(plain: bytes, special: bytes) -> bytes:

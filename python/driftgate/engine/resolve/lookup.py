@@ -1,0 +1,131 @@
+"""The files that TypeScript tries for a path or an alias, in its order."""
+
+from collections.abc import Iterable, Iterator
+
+from driftgate.engine.resolve.config_files import strings
+from driftgate.engine.resolve.files import Files, child, join
+from driftgate.engine.resolve.packages import Packages
+from driftgate.engine.resolve.specifiers import names_folder
+from driftgate.engine.resolve.tsconfig import TsConfig
+
+TYPED = frozenset((".ts", ".tsx", ".d.ts", ".mts", ".d.mts", ".cts", ".d.cts"))
+UNTYPED = frozenset((".js", ".jsx", ".mjs", ".cjs"))
+DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+
+_PLAIN = (".ts", ".tsx", ".d.ts", ".js", ".jsx")
+_STANDS_FOR = {
+    **dict.fromkeys((".ts", ".d.ts", ".js"), _PLAIN),
+    **dict.fromkeys((".tsx", ".jsx"), (".tsx", ".ts", ".d.ts", ".jsx", ".js")),
+    **dict.fromkeys((".mts", ".d.mts", ".mjs"), (".mts", ".d.mts", ".mjs")),
+    **dict.fromkeys((".cts", ".d.cts", ".cjs"), (".cts", ".d.cts", ".cjs")),
+    ".json": (".json",),
+}
+
+Extensions = frozenset[str]
+Place = tuple[str, bool]
+"""A path, and whether it was written so that it can only be a folder."""
+
+
+def split_extension(path: str) -> tuple[str, str]:
+    dot = path.rfind(".d." if path.endswith(DECLARATIONS) else ".")
+    if dot <= path.rfind("/"):
+        return path, ""
+    return path[:dot], path[dot:]
+
+
+class Lookup:
+    def __init__(
+        self, files: Files, packages: Packages, config: TsConfig, *, is_node10: bool, json: bool
+    ) -> None:
+        self.config = config
+        self._files = files
+        self._packages = packages
+        untyped = UNTYPED | {".json"} if json else UNTYPED
+        # node10 looks everywhere for TypeScript before it looks anywhere for JavaScript.
+        self._passes = (TYPED, untyped) if is_node10 else (TYPED | untyped,)
+
+    def path(self, path: str, is_folder: bool = False) -> str | None:
+        return self._first([(path, is_folder)])
+
+    def relative(self, folder: str, specifier: str) -> str | None:
+        path, is_folder = join(folder, specifier), names_folder(specifier)
+        places = [path]
+        if roots := [root for root in self.config.root_dirs if path.startswith(child(root, ""))]:
+            rest = path.removeprefix(child(max(roots, key=len), ""))
+            places += [child(root, rest) for root in self.config.root_dirs]
+        return self._first([(place, is_folder) for place in places])
+
+    def aliased(self, specifier: str) -> str | None:
+        """By `paths` or, if no key of it applies, by `baseUrl`."""
+        config = self.config
+        if not (alias := config.alias_for(specifier)):
+            base = config.base_url
+            return None if base is None else self.path(join(base, specifier), specifier.endswith("/"))
+        for extensions in self._passes:
+            for folder, target in config.aliases[alias[0]]:
+                written = target.replace("*", alias[1], 1)
+                path = config.place(folder, written)
+                stem, extension = split_extension(path)
+                # An extension in the tsconfig itself is taken at its word.
+                if split_extension(target)[1] in _STANDS_FOR and (found := self._try(stem, extension)):
+                    return found
+                if found := self._load(path, written.endswith("/"), extensions):
+                    return found
+        return None
+
+    def entry_point(self, path: str, extensions: Extensions | None = None) -> str | None:
+        """The file for a path in package.json, to which no extension is added."""
+        stem, extension = split_extension(path)
+        if extension in TYPED and (extensions is None or extension in extensions):
+            return self._try(stem, extension)
+        passes = self._passes if extensions is None else [extensions]
+        return next(filter(None, (self._replacing_extension(path, allowed) for allowed in passes)), None)
+
+    def _first(self, places: list[Place]) -> str | None:
+        for extensions in self._passes:
+            for path, is_folder in places:
+                if found := self._load(path, is_folder, extensions):
+                    return found
+        return None
+
+    def _load(
+        self, path: str, is_folder: bool, extensions: Extensions, reads_manifest: bool = True
+    ) -> str | None:
+        if path and not is_folder:
+            found = self._replacing_extension(path, extensions) or self._adding(path, _PLAIN, extensions)
+            if found:
+                return found
+        if reads_manifest and (main := next(self._main_fields(path, extensions), None)):
+            target = join(path, main)
+            found = self.entry_point(target, extensions) or self._load(
+                target, main.endswith("/"), extensions, False
+            )
+            if found:
+                return found
+        return self._adding(child(path, "index"), _PLAIN, extensions)
+
+    def _main_fields(self, folder: str, extensions: Extensions) -> Iterator[str]:
+        if package := self._packages.at(folder):
+            fields = ("typings", "types", "main") if ".d.ts" in extensions else ("main",)
+            yield from filter(None, strings([package.manifest.get(field) for field in fields]))
+
+    def _replacing_extension(self, path: str, extensions: Extensions) -> str | None:
+        stem, extension = split_extension(path)
+        if not extension:
+            return None
+        is_foreign = extension not in _STANDS_FOR or extension == ".json"
+        if is_foreign and ".d.ts" in extensions and (found := self._try(f"{stem}.d{extension}", ".ts")):
+            return found
+        return self._adding(stem, _STANDS_FOR.get(extension, ()), extensions)
+
+    def _adding(self, stem: str, candidates: Iterable[str], extensions: Extensions) -> str | None:
+        for extension in candidates:
+            if extension in extensions and (found := self._try(stem, extension)):
+                return found
+        return None
+
+    def _try(self, stem: str, extension: str) -> str | None:
+        for suffix in self.config.suffixes:
+            if found := self._files.file(stem + suffix + extension):
+                return found
+        return None

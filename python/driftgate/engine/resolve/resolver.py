@@ -1,0 +1,63 @@
+"""The three resolvers, behind one interface. Each is loaded when first needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+
+from driftgate.engine.resolve.files import Files
+from driftgate.engine.resolve.target import Target
+from driftgate.engine.scan import PYTHON_SUFFIXES, Import
+from driftgate.trees.tree import Tree
+
+
+class Resolver(ABC):
+    """Belongs to one tree, and reads only what the imports given to it need."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+
+    @abstractmethod
+    def resolve(self, importer: str, imp: Import) -> tuple[Target, ...]:
+        """Everything that an import may lead to, the likeliest first."""
+
+    def is_affected_by(self, added_or_deleted: Iterable[str], modified: Iterable[str]) -> bool:
+        """Whether a change could alter any answer given so far. A changed link counts as added."""
+        return self.files.is_affected_by(added_or_deleted, modified)
+
+
+def configures(path: str) -> bool:
+    """Whether what is written in this file can decide where an import in another file leads."""
+    return path.endswith((".json", ".jsonc", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg"))
+
+
+def bce_script_resolver(tree: Tree, tsconfig: str | None) -> Resolver:
+    from driftgate.engine.resolve.bce_script import BceScriptResolver
+
+    return BceScriptResolver(Files(tree), tsconfig)
+
+
+def bce_python_resolver(tree: Tree, roots: Sequence[str], scanned: Collection[str]) -> Resolver:
+    from driftgate.engine.resolve.bce_python import BcePythonResolver
+
+    return BcePythonResolver(Files(tree), roots, scanned)
+
+
+def language_resolver(tree: Tree) -> Resolver:
+    return _LanguageResolver(Files(tree))
+
+
+class _LanguageResolver(Resolver):
+    _script: Resolver | None = None
+    _python: Resolver | None = None
+
+    def resolve(self, importer: str, imp: Import) -> tuple[Target, ...]:
+        if importer.endswith(PYTHON_SUFFIXES):
+            if self._python is None:
+                from driftgate.engine.resolve.python import PythonResolver
+
+                self._python = PythonResolver(self.files)
+            return self._python.resolve(importer, imp)
+        if self._script is None:
+            from driftgate.engine.resolve.script import ScriptResolver
+
+            self._script = ScriptResolver(self.files)
+        return self._script.resolve(importer, imp)

@@ -1,0 +1,60 @@
+"""What can be told from a JavaScript module specifier alone."""
+
+import re
+from collections.abc import Iterable
+
+NODE_BUILTINS = frozenset(
+    """assert assert/strict async_hooks buffer child_process cluster console constants crypto dgram
+    diagnostics_channel dns dns/promises domain events fs fs/promises http http2 https inspector
+    inspector/promises module net os path path/posix path/win32 perf_hooks process punycode querystring
+    readline readline/promises repl stream stream/consumers stream/promises stream/web string_decoder sys
+    timers timers/promises tls trace_events tty url util util/types v8 vm wasi worker_threads zlib""".split()  # noqa: SIM905
+)
+
+
+def builtin_name(specifier: str) -> str | None:
+    if specifier.startswith("node:"):
+        return specifier.removeprefix("node:")
+    return specifier if specifier in NODE_BUILTINS else None
+
+
+def is_relative(specifier: str) -> bool:
+    return specifier.startswith(("./", "../")) or specifier in (".", "..")
+
+
+def is_absolute(specifier: str) -> bool:
+    return specifier.startswith(("/", "\\")) or specifier[1:3] in (":/", ":\\")
+
+
+def has_scheme(specifier: str) -> bool:
+    return ":" in specifier and re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:", specifier) is not None
+
+
+def names_folder(specifier: str) -> bool:
+    return specifier.rpartition("/")[2] in ("", ".", "..")
+
+
+def split_package(specifier: str) -> tuple[str, str]:
+    """`@a/b/c` gives `@a/b` and `/c`."""
+    segments = 2 if specifier.startswith("@") else 1
+    name = "/".join(specifier.split("/", segments)[:segments])
+    return name, specifier[len(name) :]
+
+
+def is_package_name(name: str) -> bool:
+    """Whether a registry could hold it. Aliases such as `@/x`, `~` and `$lib` are chosen so that none can."""
+    first = name[1:2] if name.startswith("@") else name[:1]
+    return first.isascii() and (first.isalnum() or first == "-") and (name[0] != "@" or "/" in name)
+
+
+def best_match(keys: Iterable[str], name: str) -> tuple[str, str] | None:
+    """The key that equals the name, or else the closest pattern, with what its `*` stands for."""
+    best, best_rank = None, (-1, 0)
+    for key in keys:
+        head, star, tail = key.partition("*")
+        if not star:
+            if key == name:
+                return key, ""
+        elif name.startswith(head) and name.endswith(tail, len(head)) and (len(head), len(key)) > best_rank:
+            best, best_rank = (key, name[len(head) : len(name) - len(tail)]), (len(head), len(key))
+    return best

@@ -1,0 +1,83 @@
+"""The imports of a Python file, at any depth."""
+
+import re
+
+from driftgate.engine.scan.imports import Dialect, Import
+from driftgate.engine.scan.python_lexer import PythonLexer
+from driftgate.engine.scan.text import WORD_BYTES, pattern, source_error, with_line_feeds
+from driftgate.errors import SourceError
+
+_STATEMENT = re.compile(
+    rb"(?:from\b((?:[ \t\f.]|\\\n|(?!import(?![\w\x80-\xff]))[\w\x80-\xff]++|(?!))++))?import(?![\w\x80-\xff])"
+    rb"((?:[ \t\f]|\\\n)*+\((?:[^()#]++|#[^\n]*+|(?!))*+\)|(?:[^\n;#\\]++|\\\n|(?!))*+)"
+)
+_CODING = rb"(?:[ \t\f]*+(?:#[^\n]*+)?\n)??[ \t\f]*+#[^\n]*?coding[:=][ \t]*+([-\w.]++)"
+_BCE_OPAQUE_WORDS = (b"exec", b"eval", b"sys")
+
+
+def scan_python(path: str, source: bytes, dialect: Dialect) -> list[Import]:
+    text = _as_utf8(path, with_line_feeds(source), dialect)
+    lexer = PythonLexer(path, text)
+    lexer.run()
+    imports: list[Import] = []
+    statements: list[tuple[str | None, list[str]]] = []
+    line, counted_to, read_to = 1, 0, 0
+    may_call = dialect == "bce" and any(word in text for word in _BCE_OPAQUE_WORDS)
+    for mark in lexer.marks:
+        start = mark - (1 if text[mark - 1] == ord("i") else 3)
+        is_whole_word = not start or text[start - 1] not in WORD_BYTES
+        if start >= read_to and is_whole_word and (statement := _STATEMENT.match(text, start)):
+            line += text.count(b"\n", counted_to, start)
+            counted_to, read_to = start, statement.end()
+            module, entries = _parts(statement)
+            names = tuple([entry.partition(" ")[0] for entry in entries])
+            if not names or module == "":
+                raise source_error(path, text, start, "an import statement that does not parse")
+            if module is None:
+                imports += [Import(name, line, "import") for name in names]
+            else:
+                imports.append(Import(module, line, "from", False, names))
+            statements.append((module, entries))
+        elif text.startswith((b"import_module", b"import__"), start):
+            may_call = True
+    if may_call:
+        from driftgate.engine.scan.python_calls import imports_by_calls
+
+        imports += imports_by_calls(path, text, lexer.outline(), statements, dialect)
+        imports.sort(key=lambda entry: entry.line)
+    return imports
+
+
+def _parts(statement: re.Match[bytes]) -> tuple[str | None, list[str]]:
+    """The module after `from`, and each entry after `import`, such as `a.b` or `a as b`."""
+    listed = statement[2]
+    if b"#" in listed:
+        listed = pattern(rb"#[^\n]*+").sub(b"", listed)
+    names = " ".join(_words(listed)).strip("( )").replace(" .", ".").replace(". ", ".")
+    entries = [stripped for entry in names.split(",") if (stripped := entry.strip())]
+    return (None if statement[1] is None else "".join(_words(statement[1]))), entries
+
+
+def _words(code: bytes) -> list[str]:
+    text = code.replace(b"\\\n", b" ").decode(errors="replace")
+    if not text.isascii():  # Python reads a full-width letter as the plain one.
+        import unicodedata
+
+        text = unicodedata.normalize("NFKC", text)
+    return text.split()
+
+
+def _as_utf8(path: str, text: bytes, dialect: Dialect) -> bytes:
+    """bce reads only UTF-8. Python reads the encoding that the file declares."""
+    encoding = "utf-8"
+    if dialect == "language":
+        declared = pattern(_CODING).match(text) if text.find(b"coding", 0, 1000) >= 0 else None
+        if not declared or declared[1].lower().replace(b"_", b"-").startswith((b"utf-8", b"utf8")):
+            return text
+        encoding = declared[1].decode()
+    try:
+        return text.decode(encoding).encode(errors="replace")
+    except UnicodeDecodeError as error:
+        raise source_error(path, text, error.start, f"not valid {encoding}") from None
+    except (LookupError, ValueError):
+        raise SourceError(path, 1, f"declares the unknown encoding {encoding}") from None
