@@ -1,0 +1,224 @@
+"""What a suite's report says, from its results."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from driftgate.decisions.questions import as_text
+from driftgate.records.documents import Record
+from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from driftgate.report.text import MISSING, counted, dollars
+from driftgate.scoring.table import NOT_RUN
+from driftgate.suite.cases import TYPES
+from driftgate.suite.reading import STATUSES
+
+_FLAGS = [status for status in STATUSES if status != "valid"]
+_COUNTS = ("Choice", "Noul", "Score", "Score MAE")
+_MOST_PROBLEMS_IN_BRIEF = 20
+
+_READING = (
+    "Choice: the returned label. Where only probabilities come back, the most probable label; a tie is unresolved.",
+    "Noul: true from 0.5 up. The raw value stands beside it.",
+    "Score: floor(value + 0.5). MAE uses the unrounded values of the valid answers.",
+    "An answer that is not valid is no match, and stays in the count. Nothing is clamped or coerced.",
+)
+_LIMITS = (
+    "These are counts on these cases. They are not general accuracy, proof of reliability or a leaderboard.",
+    "Choice, Noul and Score mean different things, so they are not combined.",
+    "A Noul value is not the probability of being right, and is no evidence of calibration.",
+    "Elapsed times are context only. Local and hosted models run under different conditions, and are not ranked.",
+)
+
+
+def brief_report(results: Record) -> Iterator[Block]:
+    """For the terminal: all but the long lists."""
+    yield from _header(results)
+    yield from _totals(results)
+    if not results["journalHead"]:
+        return
+    yield from _domains(results)
+    yield from _identifiers(results, with_hashes=False)
+    yield from _problems(results, _MOST_PROBLEMS_IN_BRIEF)
+    yield from _reruns(results)
+    yield from _examples(results, with_cases=False)
+    yield from _limits(results)
+
+
+def full_report(results: Record) -> Iterator[Block]:
+    yield from _header(results)
+    yield from _totals(results)
+    yield from _domains(results)
+    yield from _problems(results, None)
+    yield from _reruns(results)
+    yield from _examples(results, with_cases=True)
+    yield from _limits(results)
+    yield from _identifiers(results, with_hashes=True)
+    yield Heading("How answers are read")
+    yield Bullets(_READING)
+    yield from all_rows(results)
+
+
+def all_rows(results: Record) -> Iterator[Block]:
+    yield Heading("Every answer")
+    yield _side_by_side(results["rows"])
+
+
+def _header(results: Record) -> Iterator[Block]:
+    yield Heading(results["title"], 1)
+    labels = f" Labels: {results['labelledBy'].rstrip('.')}." if results["labelledBy"] else ""
+    yield Paragraph(f"{counted(results['cases'], 'case')}, frozen at {results['frozenAt'][:19]}Z.{labels}")
+    for name, each in results["configurations"].items():
+        if each["standIn"]:
+            yield Paragraph(
+                f"A stand-in answered for {name}. Its counts say nothing of the real model.", "bad"
+            )
+    if unasked := [
+        f"{name} {each['calls']['made']}/{results['cases']}"
+        for name, each in results["configurations"].items()
+        if each["calls"]["made"] < results["cases"]
+    ]:
+        yield Paragraph(f"Partial. Cases asked: {', '.join(unasked)}.", "warn")
+
+
+def _totals(results: Record) -> Iterator[Block]:
+    yield Heading("Matches with the expected answers")
+    rows = [
+        [name, ", ".join(each["servedModels"]) or MISSING, *_counts(each), _flags(each)]
+        for name, each in results["configurations"].items()
+    ]
+    yield Table(("Configuration", "Answered by", *_COUNTS, "Not valid"), rows, numeric=range(2, 6))
+
+
+def _domains(results: Record) -> Iterator[Block]:
+    yield Heading("By domain")
+    configurations = results["configurations"]
+    rows = [
+        [domain, name, *_counts(each["domains"][domain]), _flags(each["domains"][domain])]
+        for domain in next(iter(configurations.values()))["domains"]
+        for name, each in configurations.items()
+    ]
+    yield Table(("Domain", "Configuration", *_COUNTS, "Not valid"), rows, numeric=range(2, 6))
+
+
+def _counts(counts: Record) -> list[str]:
+    score = counts["score"]
+    mae = MISSING if score["mae"] is None else f"{score['mae']:.3f}"
+    return [
+        *(f"{counts[kind]['matches']}/{counts[kind]['n']}" for kind in TYPES),
+        f"{mae} ({score['valid']} valid)",
+    ]
+
+
+def _flags(counts: Record) -> Paragraph:
+    totals = {status: sum(counts[kind][status] for kind in TYPES) for status in _FLAGS}
+    text = ", ".join(f"{count} {status}" for status, count in totals.items() if count)
+    return Paragraph(text, "warn") if text else Paragraph("none")
+
+
+def _identifiers(results: Record, *, with_hashes: bool) -> Iterator[Block]:
+    yield Heading("Configurations")
+    lines = []
+    for name, each in results["configurations"].items():
+        for identity in each["identities"]:
+            fields = (
+                f"{key} {value}" for key, value in _flat(identity) if with_hashes or "Sha256" not in key
+            )
+            lines.append(f"{name}: {', '.join(fields)}")
+        if not each["identities"]:
+            lines.append(f"{name}: not run")
+    yield Bullets(lines)
+    ledger = results["ledger"]
+    unknown = f" {counted(ledger['callsWithoutCost'], 'paid call')} gave no cost." * bool(
+        ledger["callsWithoutCost"]
+    )
+    spent, cap = (dollars(float(ledger[field])) for field in ("recordedUsd", "capUsd"))
+    yield Paragraph(f"Recorded spend: {spent}, under a cap of {cap}.{unknown}")
+    if with_hashes:
+        yield Bullets(
+            [f"Freeze: {results['freezeSha256']}", f"Journal head: {results['journalHead'] or MISSING}"]
+        )
+
+
+def _flat(identity: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in identity.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key} ")
+        else:
+            yield f"{prefix}{key}", _spell(value)
+
+
+def _problems(results: Record, most: int | None) -> Iterator[Block]:
+    yield Heading("Invalid and unavailable answers")
+    asked = [row for row in results["rows"] if row["problem"] != NOT_RUN]
+    rows = [row for row in asked if row["status"] != "valid"]
+    fields = ("configuration", "case", "question", "status", "problem", "raw")
+    if rows:
+        header = ("Configuration", "Case", "Question", "Status", "Why", "Returned")
+        yield Table(header, [[row[field] or "" for field in fields] for row in rows[:most]])
+    elif asked:
+        yield Paragraph("Every answer that was asked for is valid.")
+    if most and len(rows) > most:
+        yield Paragraph(f"The written reports list {len(rows) - most} more.")
+    if unasked := len(results["rows"]) - len(asked):
+        yield Paragraph(f"Not asked for yet, and counted as unavailable: {counted(unasked, 'answer')}.")
+
+
+def _reruns(results: Record) -> Iterator[Block]:
+    if not results["reruns"]:
+        return
+    yield Heading("Reruns")
+    yield Paragraph("Each repeats a call that failed. No count above includes them.")
+    rows = [
+        [row["configuration"], *_question(row), _answer(row), str(row["rerun"]), row["reason"]]
+        for row in results["reruns"]
+    ]
+    yield Table(("Configuration", "Case", "Question", "Expected", "Answer", "Rerun", "Reason"), rows)
+
+
+def _examples(results: Record, *, with_cases: bool) -> Iterator[Block]:
+    examples = results["examples"]
+    yield Heading("Agreements and disagreements")
+    yield Paragraph(examples["rule"], "muted")
+    for kind in ("agreements", "disagreements"):
+        yield Heading(kind.capitalize(), 3)
+        if not examples[kind]:
+            yield Paragraph("None.")
+            continue
+        yield _side_by_side([row for example in examples[kind] for row in example["rows"]])
+        if with_cases:
+            yield Bullets(
+                [
+                    f'{each["rows"][0]["case"]}: "{as_text(each["state"])}" Rationale: {each["rationale"]}'
+                    for each in examples[kind]
+                ]
+            )
+
+
+def _limits(results: Record) -> Iterator[Block]:
+    yield Heading("Limits")
+    yield Bullets([*results["limits"], *_LIMITS])
+
+
+def _side_by_side(rows: Sequence[Record]) -> Table:
+    """One line for each question of each case, and one column for each configuration."""
+    lines: dict[tuple[str, str], list[str | Paragraph]] = {}
+    for row in rows:
+        lines.setdefault((row["case"], row["question"]), [row["domain"], *_question(row)]).append(
+            _answer(row)
+        )
+    names = dict.fromkeys(row["configuration"] for row in rows)
+    return Table(("Domain", "Case", "Question", "Expected", *names), list(lines.values()))
+
+
+def _question(row: Record) -> list[str]:
+    return [row["case"], f"{row['question']} ({row['type']})", _spell(row["expected"])]
+
+
+def _answer(row: Record) -> Paragraph:
+    if row["status"] != "valid":
+        return Paragraph(row["status"], "muted" if row["problem"] == NOT_RUN else "warn")
+    text = _spell(row["answer"]) + ("" if row["type"] == "choice" else f" ({row['raw']})")
+    return Paragraph(text) if row["match"] else Paragraph(f"{text}, no match", "bad")
+
+
+def _spell(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,0 +1,60 @@
+"""What answers for a configuration: a System One endpoint, or Laya on this machine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from driftgate.decisions.client import SystemOneClient
+from driftgate.decisions.keys import parse_address
+from driftgate.decisions.usage import cost_usd, input_tokens
+from driftgate.errors import Unavailable
+from driftgate.gates.gate import Answer, Options
+from driftgate.records.documents import Record
+from driftgate.records.money import dollars
+from driftgate.suite.cases import Case
+
+DEFAULT_TIMEOUT_SECONDS = 60
+TYPESAFE = "https://api.typesafe.ai/v1/systemone"
+OPENROUTER = "https://openrouter.ai/api/alpha/decisions"
+
+
+@dataclass(frozen=True)
+class Asker:
+    identity: Record
+    """What answers, for the journal."""
+    ask: Callable[[Case], Answer]
+    """One request, never retried. The evidence holds it as `request`, and the raw text of its `reply`."""
+    paid: bool = False
+
+
+def endpoint_asker(settings: Record, options: Options) -> Asker:
+    model = settings["model"]
+    # Only OpenRouter puts the maker before a model's name.
+    frozen = settings.get("endpoint") or (OPENROUTER if model.startswith("typesafe/") else TYPESAFE)
+    chosen = options.endpoints.get(settings["id"])
+    client = SystemOneClient(
+        chosen or frozen,
+        settings.get("timeoutSeconds", DEFAULT_TIMEOUT_SECONDS),
+        chosen_by_user=chosen is not None,
+        key_variable=settings.get("keyVariable") or parse_address(frozen).own_variable,
+    )
+    if not options.allow_spend:
+        raise Unavailable(
+            f"It would send the cases to {client.address.url}, which may charge", "Add --allow-spend."
+        )
+    client.check_key()
+    price = dollars(settings["usdPerMillionInputTokens"]) if "usdPerMillionInputTokens" in settings else None
+
+    def ask(case: Case) -> Answer:
+        exchange = client.ask(case.request(model))
+        return Answer(
+            failure=exchange.failure,
+            cost_usd=cost_usd(exchange.document or {}, price),
+            tokens=input_tokens(exchange.document or {}),
+            server_date=exchange.server_date,
+            evidence={"request": exchange.request, "status": exchange.status, "reply": exchange.text},
+        )
+
+    identity: Record = {"endpoint": client.address.url, "model": model}
+    if client.address.url != frozen:
+        identity["standIn"] = True
+    return Asker(identity, ask, paid=True)

@@ -1,0 +1,97 @@
+"""Re-hashes and recomputes a suite offline. It runs nothing from the tree, and reads nothing outside it."""
+
+from collections.abc import Iterator
+
+from driftgate.errors import DriftgateError
+from driftgate.records.chain import Chain
+from driftgate.records.compare import differences
+from driftgate.records.documents import parse_record
+from driftgate.records.pins import broken_pins
+from driftgate.runs.findings import Findings
+from driftgate.runs.journal import JOURNAL, calls_in, read_journal
+from driftgate.runs.verify import calls_past_the_cap
+from driftgate.suite.calls import identity_of, unfit_calls
+from driftgate.suite.folder import FREEZE, Freeze, Suite, read_freeze, read_suite
+from driftgate.suite.results import REPORTS, RESULTS, Render, check_tail, compute_results
+from driftgate.trees.tree import Tree
+
+CANNOT_PROVE = (
+    "The time of the freeze and of each call: they come from the clock of whoever ran the suite.",
+    "That each reply came from the model that it names.",
+    "That no other freeze or journal was made and thrown away. Hold the hashes against published ones.",
+    "That the expected answers are right.",
+)
+
+
+def audit_suite(tree: Tree, render: Render) -> Findings:
+    findings = Findings(cannot_prove=list(CANNOT_PROVE))
+    try:
+        _audit(findings, tree, render)
+    except DriftgateError as unreadable:
+        findings.mismatches.append(str(unreadable))
+    return findings
+
+
+def _audit(findings: Findings, tree: Tree, render: Render) -> None:
+    freeze = read_freeze(tree)
+    findings.hashes["freezeSha256"] = freeze.sha256
+    pinned = f"{', '.join(freeze.files)} are as {FREEZE} pins them."
+    if not findings.check(pinned, lambda: broken_pins(freeze.files, tree.read)):
+        return
+    suite = read_suite(tree)
+    balanced = ", and have the declared balance" if suite.has_balance else ""
+    findings.proved.append(f"All {len(suite.cases)} cases are well formed{balanced}.")
+
+    journal = read_journal(tree)
+    findings.hashes["journalHead"] = journal.head
+    if _audit_calls(findings, suite, freeze, journal):
+        _audit_results(findings, tree, suite, freeze, journal, render)
+
+
+def _audit_calls(findings: Findings, suite: Suite, freeze: Freeze, journal: Chain) -> bool:
+    if journal.torn:
+        findings.notes.append(f"{JOURNAL} ends in a torn line, which is set aside.")
+    if not (calls := calls_in(journal)):
+        findings.notes.append("No call has been made.")
+        return True
+    for name in dict.fromkeys(call.key.gate for call in calls if identity_of(call).get("standIn")):
+        findings.notes.append(f"A stand-in answered for {name}.")
+    findings.proved.append(f"The {len(journal.entries)} lines of {JOURNAL} form one hash chain.")
+    findings.check(
+        "No paid call could pass the cap.", lambda: calls_past_the_cap(calls, lambda _: suite.budget)
+    )
+    return findings.check(
+        f"All {len(calls)} calls sent the frozen state and questions in order, "
+        "and no case was asked twice except in a marked rerun of a failed call.",
+        lambda: unfit_calls(suite, freeze, calls),
+    )
+
+
+def _audit_results(
+    findings: Findings, tree: Tree, suite: Suite, freeze: Freeze, journal: Chain, render: Render
+) -> None:
+    reports = [path for path in REPORTS if path in tree.paths()]
+    if RESULTS not in tree.paths():
+        findings.notes.append(f"There is no {RESULTS} to recompute; `driftgate suite score` writes it.")
+        findings.mismatches += [f"{path}: has no {RESULTS} beside it" for path in reports]
+        return
+
+    def mismatches() -> Iterator[str]:
+        stored = parse_record("suite-results", tree.read(RESULTS), RESULTS)
+        check_tail(tree, journal)
+        scored = journal.up_to(stored["journalHead"]) or journal
+        if scored.head != journal.head:
+            findings.notes.append(
+                f"{RESULTS} leaves out the latest calls; `driftgate suite score` adds them."
+            )
+        results = compute_results(suite, freeze, scored)
+        yield from differences(RESULTS, stored, results | {"tool": stored["tool"]})
+        for path, data in render(results).items() if reports else ():
+            if path not in reports or tree.read(path) == data:
+                continue
+            if stored["tool"] == results["tool"]:
+                yield f"{path}: is not the report of these results"
+            else:
+                findings.notes.append(f"{path} was written by another driftgate, and is not confirmed.")
+
+    findings.check("The results recompute from the raw replies.", mismatches)

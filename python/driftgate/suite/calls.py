@@ -1,0 +1,52 @@
+"""What the journal's calls mean in a suite, and what makes one unfit to count."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from driftgate.records.documents import Record
+from driftgate.runs.journal import JOURNAL, Call, CallKey
+from driftgate.suite.cases import spell
+from driftgate.suite.folder import FREEZE, Freeze, Suite
+
+RERUN_REASON = "rerunReason"
+"""Kept beside the identity in the `start` line, so that it is on record before the rerun is made."""
+
+
+def call_key(configuration: str, case: str, run: int) -> CallKey:
+    """Only the first run of a case counts. Any later one is a rerun."""
+    return CallKey(configuration, case, run, "counted" if run == 1 else "rerun")
+
+
+def identity_of(call: Call) -> Record:
+    return {name: value for name, value in call.start["identity"].items() if name != RERUN_REASON}
+
+
+def unfit_calls(suite: Suite, freeze: Freeze, calls: Sequence[Call]) -> Iterator[str]:
+    cases = {case.id: case for case in suite.cases}
+    latest: dict[tuple[str, str], Call] = {}
+    for call in calls:
+        key = call.key
+        earlier = latest.get((key.gate, key.item))
+        latest[key.gate, key.item] = call
+        if call.start["termsSha256"] != freeze.sha256:
+            problem = f"was made under another {FREEZE}"
+        elif key.gate not in suite.configurations or key.item not in cases:
+            problem = "is not part of the suite"
+        elif key != call_key(key.gate, key.item, earlier.key.run + 1 if earlier else 1):
+            problem = "is repeated, or is a rerun that is not marked as the next one"
+        elif earlier and not (earlier.answer.failure and call.start["identity"].get(RERUN_REASON)):
+            problem = "is a rerun that lacks a failed call before it, or a reason"
+        elif not _was_sent(call, cases[key.item].request("")):
+            problem = "did not send the frozen state and questions, in their order"
+        else:
+            continue
+        yield f"{JOURNAL}: the call to {spell(key.gate)} for case {spell(key.item)} {problem}"
+
+
+def _was_sent(call: Call, frozen: Record) -> bool:
+    sent = call.answer.evidence.get("request")
+    if not isinstance(sent, dict):
+        # A call that was cut off left no envelope.
+        return sent is None and call.answer.failure is not None
+    # As text, because equal dicts may differ in order.
+    return all(json.dumps(sent.get(field)) == json.dumps(frozen[field]) for field in ("state", "questions"))

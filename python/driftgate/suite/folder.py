@@ -1,0 +1,85 @@
+"""A suite's folder, read from any tree of files."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from driftgate.errors import InputError, Mismatch
+from driftgate.records.documents import Record, parse_record
+from driftgate.records.hashing import sha256
+from driftgate.records.money import dollars
+from driftgate.records.pins import broken_pins
+from driftgate.runs.ledger import Budget
+from driftgate.suite.balance import imbalances
+from driftgate.suite.cases import CASES, Case, parse_cases, refuse
+from driftgate.trees.tree import Tree
+
+SETTINGS = "suite.json"
+PROTOCOL = "protocol.md"
+FREEZE = "freeze.json"
+DEFAULT_CAP_USD = 10
+
+
+@dataclass(frozen=True)
+class Suite:
+    title: str
+    cases: Sequence[Case]
+    labelled_by: str | None
+    has_balance: bool
+    configurations: Mapping[str, Record]
+    """The entries of suite.json, by their ids."""
+    budget: Budget
+    limits: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Freeze:
+    sha256: str
+    """Of freeze.json. The journal names it, which binds each call to the files as they were."""
+    frozen_at: str
+    files: Mapping[str, str]
+
+
+def read_suite(tree: Tree) -> Suite:
+    settings, document = _read(tree, "suite", SETTINGS), _read(tree, "suite-cases", CASES)
+    ids = Counter(entry["id"] for entry in settings["configurations"])
+    refuse(
+        f"{SETTINGS}: {count} configurations have the id {name}" for name, count in ids.items() if count > 1
+    )
+    cases = parse_cases(document)
+    refuse(imbalances(document, cases))
+    return Suite(
+        title=settings.get("title", "Matched suite"),
+        cases=cases,
+        labelled_by=document.get("labelledBy"),
+        has_balance=bool(document.get("balance")),
+        configurations={entry["id"]: entry for entry in settings["configurations"]},
+        budget=Budget(dollars(settings.get("spendCapUsd", DEFAULT_CAP_USD))),
+        limits=settings.get("limits", ()),
+    )
+
+
+def read_freeze(tree: Tree) -> Freeze:
+    record = _read(tree, "suite-freeze", FREEZE)
+    return Freeze(sha256(tree.read(FREEZE)), record["frozenAt"], record["files"])
+
+
+def open_frozen(tree: Tree) -> tuple[Suite, Freeze]:
+    """Raises Mismatch if a file differs from its pin."""
+    if FREEZE not in tree.paths():
+        read_suite(tree)
+        raise InputError("The suite is not frozen. Run `driftgate suite freeze` on its folder first.")
+    freeze = read_freeze(tree)
+    if broken := list(broken_pins(freeze.files, tree.read)):
+        remedy = (
+            "Restore the frozen files or, if no call has been made yet, run `driftgate suite freeze` again."
+        )
+        raise Mismatch("\n".join([*broken, remedy]))
+    return read_suite(tree), freeze
+
+
+def _read(tree: Tree, kind: str, path: str) -> Record:
+    try:
+        return parse_record(kind, tree.read(path), path)
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file in the suite's folder") from None

@@ -1,0 +1,43 @@
+"""Fixes a suite's files before any model is asked."""
+
+from pathlib import Path
+
+from driftgate.errors import Mismatch
+from driftgate.records.documents import write_record
+from driftgate.records.pins import broken_pins, pin
+from driftgate.runs.clock import stamp
+from driftgate.runs.journal import JOURNAL, read_journal
+from driftgate.runs.lock import locked
+from driftgate.suite.cases import CASES
+from driftgate.suite.folder import FREEZE, PROTOCOL, SETTINGS, Freeze, Suite, read_freeze, read_suite
+from driftgate.suite.results import REPORTS, RESULTS, check_tail
+from driftgate.trees.folder import FolderTree
+
+
+def freeze_suite(folder: Path) -> tuple[Suite, Freeze]:
+    """Changes nothing if the files are as frozen. A freeze can be replaced only until the first call."""
+    tree = FolderTree(folder)
+    suite = read_suite(tree)
+    files = pin((path for path in (CASES, PROTOCOL, SETTINGS) if path in tree.paths()), tree.read)
+    earlier = read_freeze(tree) if FREEZE in tree.paths() else None
+    if earlier and earlier.files == files:
+        return suite, earlier
+
+    with locked(folder):
+        tree = FolderTree(folder)
+        journal = read_journal(tree)
+        check_tail(tree, journal)
+        if journal.entries:
+            changes = broken_pins(earlier.files, tree.read) if earlier else [f"{FREEZE}: missing"]
+            remedy = (
+                f"{JOURNAL} holds calls, so this suite can no longer change. "
+                "Copy it, without results/, to a new folder and freeze that."
+            )
+            raise Mismatch("\n".join([*changes, remedy]))
+        # With no call behind them, these say only that the earlier cases were not run.
+        for path in (RESULTS, *REPORTS):
+            (folder / path).unlink(missing_ok=True)
+        write_record(
+            "suite-freeze", folder / FREEZE, {"schemaVersion": 1, "frozenAt": stamp(), "files": files}
+        )
+    return suite, read_freeze(FolderTree(folder))

@@ -1,0 +1,130 @@
+"""results.json: everything that is reported, as a pure function of the frozen files and the journal."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from driftgate.errors import InputError, Mismatch
+from driftgate.records.atomic import write_atomically
+from driftgate.records.chain import Chain
+from driftgate.records.documents import Record, parse_json, write_record
+from driftgate.records.tool import tool_identity
+from driftgate.runs.journal import JOURNAL, Call, calls_in, read_journal
+from driftgate.runs.ledger import Ledger
+from driftgate.runs.lock import results_folder
+from driftgate.runs.verify import lost_tail
+from driftgate.suite.calls import RERUN_REASON, call_key, identity_of, unfit_calls
+from driftgate.suite.cases import CASES
+from driftgate.suite.counts import count_by_domain, count_by_type
+from driftgate.suite.examples import pick_examples
+from driftgate.suite.folder import FREEZE, PROTOCOL, SETTINGS, Freeze, Suite, open_frozen
+from driftgate.suite.rows import Row, rows_of
+from driftgate.trees.folder import FolderTree
+from driftgate.trees.tree import Tree
+
+RESULTS = "results/results.json"
+REPORTS = MARKDOWN, HTML, ROWS = "results/report.md", "results/report.html", "results/rows.csv"
+RECORDS = (CASES, SETTINGS, PROTOCOL, FREEZE, JOURNAL, RESULTS, *REPORTS)
+"""All that an auditor needs."""
+
+Render = Callable[[Record], Mapping[str, bytes]]
+"""Makes each of REPORTS from the results."""
+
+
+def score_suite(folder: Path, render: Render) -> Record:
+    """Computes the results, and writes them with their reports."""
+    tree = FolderTree(folder)
+    suite, freeze = open_frozen(tree)
+    journal = read_journal(tree)
+    check_journal(tree, suite, freeze, journal)
+    results = compute_results(suite, freeze, journal)
+    results_folder(folder)
+    write_record("suite-results", folder / RESULTS, results)
+    for path, data in render(results).items():
+        write_atomically(folder / path, data)
+    return results
+
+
+def check_journal(tree: Tree, suite: Suite, freeze: Freeze, journal: Chain) -> None:
+    check_tail(tree, journal)
+    if problem := next(unfit_calls(suite, freeze, calls_in(journal)), None):
+        raise Mismatch(problem)
+
+
+def check_tail(tree: Tree, journal: Chain) -> None:
+    """Cutting off the journal's last lines must not win anyone a second try."""
+    if problem := lost_tail(journal, scored_head(tree), RESULTS):
+        raise Mismatch(problem)
+
+
+def scored_head(tree: Tree) -> str | None:
+    """The journal's last line when the results were written. Damaged results are for the audit to report."""
+    try:
+        results = parse_json(tree.read(RESULTS), RESULTS)
+    except (FileNotFoundError, InputError):
+        return None
+    head = results.get("journalHead") if isinstance(results, dict) else None
+    return head if isinstance(head, str) else None
+
+
+def compute_results(suite: Suite, freeze: Freeze, journal: Chain) -> Record:
+    calls = calls_in(journal)
+    by_key = {call.key: call for call in calls}
+    rows = {
+        name: [
+            row for case in suite.cases for row in rows_of(name, case, by_key.get(call_key(name, case.id, 1)))
+        ]
+        for name in suite.configurations
+    }
+    configurations = {
+        name: _configuration(settings, rows[name], [call for call in calls if call.key.gate == name])
+        for name, settings in suite.configurations.items()
+    }
+    return {
+        "schemaVersion": 1,
+        "title": suite.title,
+        "cases": len(suite.cases),
+        "labelledBy": suite.labelled_by,
+        "frozenAt": freeze.frozen_at,
+        "freezeSha256": freeze.sha256,
+        "journalHead": journal.head,
+        "tool": tool_identity(),
+        "partial": any(each["calls"]["made"] < len(suite.cases) for each in configurations.values()),
+        "configurations": configurations,
+        "ledger": Ledger(suite.budget, calls).summary(),
+        "examples": pick_examples(list(rows.values())),
+        "limits": list(suite.limits),
+        "rows": [row.to_json() for own in rows.values() for row in own],
+        "reruns": _reruns(suite, calls),
+    }
+
+
+def _configuration(settings: Record, rows: Sequence[Row], calls: Sequence[Call]) -> Record:
+    first_calls = [call for call in calls if call.key.run == 1]
+    starts = {call.start["sha256"]: call for call in calls}.values()
+    identities: list[Record] = []
+    for call in starts:
+        if (identity := identity_of(call) | {"driftgate": call.start["tool"]}) not in identities:
+            identities.append(identity)
+    return {
+        **count_by_type(rows),
+        "domains": count_by_domain(rows),
+        "kind": settings["kind"],
+        "identities": identities,
+        "servedModels": sorted({row.served_model for row in rows if row.served_model}),
+        "standIn": any(identity.get("standIn") for identity in identities),
+        "calls": {
+            "made": len(first_calls),
+            "failed": sum(call.answer.failure is not None for call in first_calls),
+            "reruns": len(calls) - len(first_calls),
+        },
+    }
+
+
+def _reruns(suite: Suite, calls: Sequence[Call]) -> list[Record]:
+    cases = {case.id: case for case in suite.cases}
+    return [
+        row.to_json() | {"rerun": call.key.run - 1, "reason": call.start["identity"][RERUN_REASON]}
+        for call in calls
+        if call.key.run > 1
+        for row in rows_of(call.key.gate, cases[call.key.item], call)
+    ]

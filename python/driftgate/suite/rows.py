@@ -1,0 +1,72 @@
+"""One row for each answer that was expected, whether or not it came."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from driftgate.decisions.client import parse_reply
+from driftgate.records.documents import Record
+from driftgate.runs.journal import Call
+from driftgate.scoring.table import NOT_RUN
+from driftgate.suite.cases import Case, Label
+from driftgate.suite.reading import Reading, read_answers
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    configuration: str
+    case: Case
+    question: str
+    reading: Reading
+    call: Call | None
+    served_model: str | None
+
+    @property
+    def type(self) -> str:
+        kind: str = self.case.questions[self.question]["type"]
+        return kind
+
+    @property
+    def expected(self) -> Label:
+        return self.case.expected[self.question]
+
+    @property
+    def matches(self) -> bool:
+        return self.reading.status == "valid" and self.reading.label == self.expected
+
+    @property
+    def error(self) -> Decimal | None:
+        """How far a valid Score lies from its level, before rounding."""
+        value = self.reading.value
+        return abs(value - int(self.expected)) if self.type == "score" and value is not None else None
+
+    def to_json(self) -> Record:
+        return {
+            "configuration": self.configuration,
+            "case": self.case.id,
+            "domain": self.case.domain,
+            "question": self.question,
+            "type": self.type,
+            "expected": self.expected,
+            "status": self.reading.status,
+            "answer": self.reading.label,
+            "raw": self.reading.raw,
+            "match": self.matches,
+            "problem": self.reading.problem,
+            "servedModel": self.served_model,
+            "elapsedMs": self.call and self.call.latency_ms,
+        }
+
+
+def rows_of(configuration: str, case: Case, call: Call | None) -> Iterator[Row]:
+    failure = call.answer.failure if call else NOT_RUN
+    reply: Mapping[str, Any] = {}
+    if call and failure in (None, "malformed-answer"):
+        reply = parse_reply(str(call.answer.evidence.get("reply"))) or {}
+        readings = read_answers(case.questions, reply)
+    else:
+        readings = dict.fromkeys(case.questions, Reading("unavailable", problem=failure))
+    served = reply.get("model")
+    for question, reading in readings.items():
+        yield Row(configuration, case, question, reading, call, served if isinstance(served, str) else None)

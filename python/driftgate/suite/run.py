@@ -1,0 +1,109 @@
+"""Asks each configuration about each case, once."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from driftgate.errors import InputError, Unavailable
+from driftgate.gates.gate import Options
+from driftgate.records.documents import Record
+from driftgate.runs.journal import CallKey
+from driftgate.runs.progress import with_progress
+from driftgate.runs.runner import Runner, Stopped, open_runner
+from driftgate.suite.askers import Asker, endpoint_asker
+from driftgate.suite.calls import RERUN_REASON, call_key, identity_of
+from driftgate.suite.cases import Case
+from driftgate.suite.folder import SETTINGS, Freeze, open_frozen
+from driftgate.suite.results import check_journal
+from driftgate.trees.folder import FolderTree
+
+
+@dataclass(frozen=True)
+class Run:
+    calls: Mapping[str, int]
+    """How many were made just now, by configuration."""
+    skipped: Mapping[str, str]
+    """Why a configuration could not make all of its calls."""
+
+
+def run_suite(
+    folder: Path,
+    options: Options,
+    *,
+    only: Collection[str] = (),
+    laya_runtime: str | None = None,
+    rerun_reason: str | None = None,
+    strict: bool = True,
+) -> Run:
+    """Makes the calls not yet started or, with a reason, makes the failed ones again as marked reruns.
+
+    Without `strict`, endpoints may also name the gates of other experiments.
+    """
+    suite, freeze = open_frozen(FolderTree(folder))
+    named = (*only, *options.endpoints) if strict else only
+    if unknown := [name for name in named if name not in suite.configurations]:
+        raise InputError(
+            f"{SETTINGS} has no configuration {unknown[0]}; it has {', '.join(suite.configurations)}"
+        )
+    if rerun_reason is not None and not rerun_reason.strip():
+        raise InputError("A rerun needs a reason, such as who authorised it and why")
+
+    skipped = {}
+    with open_runner(folder, suite.budget) as runner:
+        check_journal(FolderTree(folder), suite, freeze, runner.journal)
+        calls_before = len(runner.calls)
+        for name, settings in suite.configurations.items():
+            pending = dict(_pending(runner, name, suite.cases, is_rerun=rerun_reason is not None))
+            if not pending or (only and name not in only):
+                continue
+            if laya_runtime:
+                settings = {**settings, "runtime": laya_runtime}
+            try:
+                _ask(runner, name, _asker(settings, folder, options), pending, freeze, rerun_reason)
+            except (Unavailable, Stopped, InputError) as error:
+                skipped[name] = str(error)
+        return Run(Counter(call.key.gate for call in runner.calls[calls_before:]), skipped)
+
+
+def _asker(settings: Record, folder: Path, options: Options) -> Asker:
+    if settings["kind"] == "systemone":
+        return endpoint_asker(settings, options)
+    from driftgate.suite.laya_asker import laya_asker
+
+    return laya_asker(settings, folder, options)
+
+
+def _pending(
+    runner: Runner, name: str, cases: Sequence[Case], *, is_rerun: bool
+) -> Iterator[tuple[CallKey, Case]]:
+    latest = {call.key.item: call for call in runner.calls if call.key.gate == name}
+    for case in cases:
+        call = latest.get(case.id)
+        if call is None and not is_rerun:
+            yield call_key(name, case.id, 1), case
+        # An answer, however bad, is never asked for again.
+        elif call and is_rerun and call.answer.failure:
+            yield call_key(name, case.id, call.key.run + 1), case
+
+
+def _ask(
+    runner: Runner,
+    name: str,
+    asker: Asker,
+    pending: Mapping[CallKey, Case],
+    freeze: Freeze,
+    reason: str | None,
+) -> None:
+    identity = dict(asker.identity)
+    if first := next((call for call in runner.calls if call.key.gate == name), None):
+        for field in ("model", "standIn"):
+            if (before := identity_of(first).get(field)) != identity.get(field):
+                raise Unavailable(
+                    f"Its earlier calls had {field} {before}, and these would have {identity.get(field)}",
+                    "One column holds one model's answers. Use the earlier options, or a copy of the suite.",
+                )
+    runner.start(name, identity | ({RERUN_REASON: reason} if reason else {}), freeze.sha256, freeze.frozen_at)
+    for key in with_progress(name, list(pending), runner.ledger):
+        runner.call(key, partial(asker.ask, pending[key]), paid=asker.paid)
