@@ -2,11 +2,18 @@ import os
 
 import pytest
 
-KEY_PREFIXES = ("JEV_", "TYPESAFE_", "OPENROUTER_", "ANTHROPIC_", "CLAUDE_")
+KEY_PREFIXES = ("JEV_", "TYPESAFE_", "OPENROUTER_", "ANTHROPIC_", "CLAUDE_", "DRIFTGATE_SERVE_KEY")
 
 # No test may find a real key, whatever the shell that started it holds.
 for name in [name for name in os.environ if name.startswith(KEY_PREFIXES)]:
     del os.environ[name]
+# Nor an installed client, the model hub, or the user's cache.
+os.environ.update(DRIFTGATE_CLAUDE="/nonexistent", DRIFTGATE_NINA="/nonexistent", HF_HUB_OFFLINE="1")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_cache(tmp_path_factory):
+    os.environ["DRIFTGATE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
 def pytest_addoption(parser):

@@ -1,4 +1,4 @@
-"""One System One request: no retry, no redirect, a deadline for the whole exchange, and no key in the result."""
+"""One System One request: no retry, no redirect, one deadline for all of it, and no key in the result."""
 
 import json
 import threading
@@ -27,7 +27,7 @@ class Exchange:
     text: str | None = None
     """The reply as it came, with the key blanked."""
     document: Mapping[str, Any] | None = None
-    """The reply's JSON object, when there was no failure. Its fractions are Decimals, as they were spelled."""
+    """The reply's JSON object, when there was no failure. Its fractions are exact Decimals."""
     server_date: str | None = None
 
 

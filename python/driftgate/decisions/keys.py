@@ -18,6 +18,8 @@ SERVICES = {
     "api.typesafe.ai": "TYPESAFE_API_KEY",
     "openrouter.ai": "OPENROUTER_API_KEY",
 }
+SERVE_KEY = "DRIFTGATE_SERVE_KEY"
+"""The optional key of `driftgate serve`."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ def parse_address(url: str) -> Address:
 
 def find_key(address: Address, wanted: str | None, *, chosen_by_user: bool) -> str | None:
     """The key to send, if any. `wanted` names a variable whose key the address needs."""
+    if wanted == SERVE_KEY:
+        return _read_key(SERVE_KEY) if address.is_loopback or chosen_by_user else None
     if wanted is not None and wanted not in SERVICES.values():
         raise InputError(f"Keys come only from {', '.join(SERVICES.values())}, not from {wanted}")
     variable = address.own_variable or wanted
@@ -51,15 +55,19 @@ def find_key(address: Address, wanted: str | None, *, chosen_by_user: bool) -> s
         return None
     if not (address.own_variable or address.is_loopback or chosen_by_user):
         raise Unavailable(
-            f"{address.url} is not the service that {variable} belongs to, and a file cannot send a key there",
+            f"{address.url} is not the service of {variable}, and a file cannot send a key there",
             "If you trust that address, give it on the command line with --endpoint.",
         )
-    key = os.environ.get(variable, "").strip()
-    if not key:
+    if not (key := _read_key(variable)):
         raise Unavailable(f"{variable} is not set", f"Export {variable} with your key for {address.url}.")
+    return key
+
+
+def _read_key(variable: str) -> str | None:
+    key = os.environ.get(variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise Unavailable(f"{variable} holds characters that no key has", "Export it again.")
-    return key
+    return key or None
 
 
 def variable_for_loopback(address: Address) -> str | None:

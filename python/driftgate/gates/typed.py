@@ -19,10 +19,8 @@ class TypedGate(Gate):
 
     def __init__(self, name: str, settings: Mapping[str, Any], context: Context) -> None:
         self._model: str = settings["model"]
-        self._accepted: tuple[str, ...] = tuple(settings.get("acceptedServedModelPrefixes", [self._model]))
+        self._reader = ReplyReader(settings, context.price)
         self._registered: str = settings["endpoint"]
-        price = context.price.get("usdPerMillionInputTokens")
-        self._price = None if price is None else dollars(price)
         chosen = context.options.endpoints.get(name)
         self._client = SystemOneClient(
             chosen or self._registered,
@@ -39,21 +37,32 @@ class TypedGate(Gate):
 
     def judge(self, change: Change) -> Answer:
         body = {"model": self._model, "state": change.state, "questions": {QUESTION_ID: change.question}}
-        return self._answer(self._client.ask(body))
+        return self._reader.answer(self._client.ask(body))
 
     def _usual_key_variable(self) -> str | None:
         """Jev never answers without a key, wherever it is reached; another model may."""
-        if not all("jev" in prefix for prefix in self._accepted):
+        if not all("jev" in prefix for prefix in self._reader.accepted):
             return None
         registered = parse_address(self._registered)
         return registered.own_variable or variable_for_loopback(registered) or "JEV_API_KEY"
 
-    def _answer(self, exchange: Exchange) -> Answer:
+
+class ReplyReader:
+    """Turns a reply into an answer and its cost. An audit reads the kept replies the same way."""
+
+    def __init__(self, settings: Mapping[str, Any], price: Mapping[str, Any]) -> None:
+        self.accepted: tuple[str, ...] = tuple(
+            settings.get("acceptedServedModelPrefixes", [settings["model"]])
+        )
+        listed = price.get("usdPerMillionInputTokens")
+        self._price = None if listed is None else dollars(listed)
+
+    def answer(self, exchange: Exchange) -> Answer:
         reply = exchange.document or {}
         served = reply.get("model")
         p = noul_probability(reply)
         failure = exchange.failure
-        if not failure and not (isinstance(served, str) and served.startswith(self._accepted)):
+        if not failure and not (isinstance(served, str) and served.startswith(self.accepted)):
             failure = "unexpected-release"
         elif not failure and p is None:
             failure = "malformed-answer"

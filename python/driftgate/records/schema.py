@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 
-def validate(kind: str, record: Any, source: str) -> None:
-    """Raises InputError naming `source`, the field, and what was expected there."""
+def validate(kind: str, record: Any, source: str, at: str = "") -> None:
+    """Raises InputError naming `source`, the field (below `at`), and what was expected there."""
     try:
         error = next(_validator(kind).iter_errors(record), None)
     except RecursionError:
@@ -24,7 +24,7 @@ def validate(kind: str, record: Any, source: str) -> None:
     from jsonschema.exceptions import best_match
 
     error = best_match([error])
-    field = error.json_path.removeprefix("$").removeprefix(".") or "top level"
+    field = (at + error.json_path.removeprefix("$")).removeprefix(".") or "top level"
     raise InputError(f"{source}: {field}: {_expectation(error)}")
 
 

@@ -47,8 +47,8 @@ def exclusion(
     return None
 
 
-def wait_until(moment: datetime) -> None:
-    if moment - now() > LONGEST_WAIT:
+def wait_until(moment: datetime, longest: timedelta = LONGEST_WAIT) -> None:
+    if moment - now() > longest:
         raise Unavailable(
             f"Calls count only after {stamp(moment)}, and this machine's clock says {stamp()}",
             "Set the clock, or wait.",

@@ -27,3 +27,13 @@ class Findings:
         if not found:
             self.proved.append(claim)
         return not found
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "verdict": "fail" if self.mismatches else "pass",
+            "mismatches": self.mismatches,
+            "notes": self.notes,
+            "proved": self.proved,
+            "cannotProve": self.cannot_prove,
+            "hashes": self.hashes,
+        }

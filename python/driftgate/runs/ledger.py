@@ -28,9 +28,10 @@ class Ledger:
             self.add(call)
 
     def add(self, call: Call) -> None:
-        if not call.intent["paid"]:
-            return
-        gate, cost = call.key.gate, call.answer.cost_usd
+        if call.intent["paid"]:
+            self.charge(call.key.gate, call.answer.cost_usd)
+
+    def charge(self, gate: str, cost: Decimal | None) -> None:
         if cost is None:
             self._unknown[gate] += 1
         else:

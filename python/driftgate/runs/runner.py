@@ -1,5 +1,6 @@
 """Makes calls so that, whenever the process dies, none is repeated and none escapes the ledger."""
 
+import json
 import shutil
 import signal
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.errors import DriftgateError
-from driftgate.gates.gate import Answer
+from driftgate.gates.gate import Answer, Interrupted
 from driftgate.records.chain import ChainFile
 from driftgate.records.documents import Record
 from driftgate.records.hashing import sha256
@@ -52,7 +53,7 @@ class Runner:
 
     def start(
         self, gate: str, identity: Mapping[str, Any], terms_sha256: str, not_before: str, series: int = 0
-    ) -> None:
+    ) -> Record:
         """Records what answers the calls that follow, and under which registration, amendment or freeze."""
         self._start = self._write(
             "start",
@@ -63,9 +64,11 @@ class Runner:
                 "termsSha256": terms_sha256,
                 "notBefore": not_before,
                 "tool": tool_identity(),
-                "identity": dict(identity),
+                # As it will read back, so that it can be compared with earlier starts.
+                "identity": json.loads(json.dumps(dict(identity))),
             },
         )
+        return self._start
 
     def call(self, key: CallKey, make: Callable[[], Answer], *, paid: bool) -> Call:
         """Makes one call. Raises Stopped, before the call, if it could pass the cap."""
@@ -79,9 +82,12 @@ class Runner:
             self._started.add(key)
             self._file.sync()
             began = time.perf_counter()
-            answer = make()
-            latency_ms = round((time.perf_counter() - began) * 1000, 1)
-            self._write("outcome", {"latencyMs": latency_ms, **outcome_fields(answer)})
+            try:
+                answer = make()
+            except Interrupted as interrupted:
+                self._write_outcome(interrupted.answer, began)
+                raise
+            latency_ms = self._write_outcome(answer, began)
         call = Call(key, self._start, intent, answer, latency_ms)
         self.calls.append(call)
         self.ledger.add(call)
@@ -99,13 +105,18 @@ class Runner:
             raise self.stop(
                 SPEND_CAP,
                 f"the ledger stands at ${spell(ledger.total_usd)}, and one more {gate} call of up to "
-                f"${spell(ledger.next_call_usd(gate))} does not fit the cap of ${spell(ledger.budget.cap_usd)}",
+                f"${spell(ledger.next_call_usd(gate))} would pass the cap of ${spell(ledger.budget.cap_usd)}",
             )
         if shutil.disk_usage(self._folder).free < ROOM_FOR_AN_ANSWER:
             raise DriftgateError(
                 f"{self._folder}: the disk is too full to be sure of keeping a paid answer. "
                 "Free some space and run again; the run resumes where it stopped."
             )
+
+    def _write_outcome(self, answer: Answer, began: float) -> float:
+        latency_ms = round((time.perf_counter() - began) * 1000, 1)
+        self._write("outcome", {"latencyMs": latency_ms, **outcome_fields(answer)})
+        return latency_ms
 
     def _write(self, kind: str, fields: Record) -> Record:
         return self._file.append({"type": kind, "at": stamp(), **fields})

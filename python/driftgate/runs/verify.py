@@ -23,7 +23,7 @@ def calls_past_the_cap(calls: Sequence[Call], budget_of: Callable[[Call], Budget
     for call in calls:
         ledger.budget = budget_of(call)
         if call.intent["paid"] and not ledger.allows(call.key.gate):
-            yield f"{JOURNAL}: the {call.key.gate} call for {call.key.item} was made although it could pass the cap"
+            yield f"{JOURNAL}: the cap did not allow the {call.key.gate} call for {call.key.item}"
         ledger.add(call)
 
 

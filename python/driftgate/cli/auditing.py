@@ -1,0 +1,43 @@
+"""Picks the audit that fits what is at a path: a study, a suite, an archive, or the published checkout."""
+
+from pathlib import Path
+
+from driftgate.errors import InputError
+from driftgate.report.study_files import render_reports
+from driftgate.runs.findings import Findings
+from driftgate.study import layout
+from driftgate.study.audit.own import audit_study
+from driftgate.study.folder import Study
+from driftgate.study.pack import checksum_mismatches, open_archive
+from driftgate.trees.folder import FolderTree
+from driftgate.trees.tree import Tree
+
+SUITE = "suite.json"
+
+
+def audit(path: Path, root: Path | None = None) -> Findings:
+    if path.is_dir():
+        tree = FolderTree(path) if (path / SUITE).exists() else Study.open(path).tree
+        return _audit_tree(tree, path, root)
+    archive = open_archive(path)
+    findings = _audit_tree(archive, path, None)
+    findings.check("The archive holds exactly the files that it lists.", lambda: checksum_mismatches(archive))
+    return findings
+
+
+def _audit_tree(tree: Tree, path: Path, root: Path | None) -> Findings:
+    if SUITE in tree.paths():
+        from driftgate.suite.audit import audit_suite
+
+        return audit_suite(tree)
+    study = Study(tree, path)
+    if layout.REGISTRATION_LOG not in tree.paths():
+        if root:
+            from driftgate.study.audit.published import audit_published
+
+            return audit_published(study, root)
+        if any("/" in pinned for pinned in study.registration.get("files", {})):
+            raise InputError(
+                f"The pins of {path} start at a repository's root. Name that folder with --root."
+            )
+    return audit_study(study, render_reports)

@@ -1,0 +1,66 @@
+from pathlib import Path
+
+import click
+
+from driftgate.cli.options import json_flag, print_json, study_folder
+
+
+@click.command()
+@study_folder
+@click.option("--reason", required=True, help="Why; it goes on the record.")
+@click.option(
+    "--set", "settings", multiple=True, metavar="FIELD=VALUE", help="A dotted field; null removes it."
+)
+@click.option(
+    "--changes",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A JSON merge patch on the registration.",
+)
+@click.option("--reviewer", type=click.Choice(["nina", "driftgate"]), help="Whose reviewer agent runs.")
+@json_flag
+def command(
+    folder: Path,
+    reason: str,
+    settings: tuple[str, ...],
+    changes: Path | None,
+    reviewer: str | None,
+    as_json: bool,
+) -> None:
+    """Change a registered study, on the record, for later calls.
+
+    \b
+        driftgate amend my-study --set spendCap.usd=150 --reason "Reviews cost more than planned."
+    """
+    from functools import reduce
+
+    from driftgate.cli.study_output import refresh_results, say
+    from driftgate.records.documents import parse_json
+    from driftgate.study.amend import amend, combine, reviewer_change, setting_change
+    from driftgate.study.folder import Study
+    from driftgate.study.layout import RESULTS
+
+    patches = [parse_json(changes.read_bytes(), str(changes))] if changes else []
+    patches += [reviewer_change(Study.open(folder).registration, reviewer)] if reviewer else []
+    patches += map(setting_change, settings)
+    if not patches or not isinstance(patches[0], dict):
+        raise click.UsageError("Say what changes, with --set, --reviewer, or --changes and a JSON object.")
+    done = amend(folder, reason, reduce(combine, patches))
+    if (folder / RESULTS).exists():
+        refresh_results(folder)
+    if as_json:
+        print_json(
+            {
+                "file": done.file,
+                "sha256": done.sha256,
+                "notBefore": done.not_before,
+                "restarted": done.restarted,
+            }
+        )
+        return
+    say(
+        f"Amended: {done.file} {done.sha256}\nIt holds for calls after {done.not_before}. Publish it before them."
+    )
+    for gate in done.restarted:
+        say(
+            f"{gate} starts a new run. Its earlier calls stay on record and on the ledger, but no longer count."
+        )

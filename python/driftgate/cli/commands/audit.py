@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from driftgate.cli.options import FOLDER, json_flag, print_json
+
+
+@click.command()
+@click.argument("path", metavar="DIR|ARCHIVE", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--root", type=FOLDER, help="The checkout that holds the published study, whose pins start there."
+)
+@json_flag
+def command(path: Path, root: Path | None, as_json: bool) -> None:
+    """Re-hash and recompute a study or suite, offline.
+
+    \b
+        driftgate audit my-study.tar
+    """
+    from driftgate.cli.auditing import audit
+    from driftgate.cli.study_output import print_findings
+
+    findings = audit(path, root)
+    if as_json:
+        print_json(findings.to_json())
+    else:
+        print_findings(findings)
+    if findings.mismatches:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import click
+
+from driftgate.cli.options import check_flag, json_flag, study_folder
+
+
+@click.command()
+@study_folder
+@check_flag
+@json_flag
+def command(folder: Path, check: bool, as_json: bool) -> None:
+    """Run the model-free baselines, into baselines.json.
+
+    \b
+        driftgate baselines my-study
+    """
+    from driftgate.cli.study_output import finish_derived
+    from driftgate.study.baselines import baseline_counts
+    from driftgate.study.derived import derive_baselines
+    from driftgate.study.folder import Study
+    from driftgate.study.layout import BASELINES
+
+    derived = derive_baselines(Study.open(folder), check=check)
+    counts = {name: baseline_counts(scores) for name, scores in derived.record["baselines"].items()}
+    lines = (
+        f"\n  {name}: {each['correct']} of {each['scored']} right, "
+        f"{each['missedRed']} missed, {each['falseReject']} falsely rejected"
+        for name, each in counts.items()
+    )
+    finish_derived(
+        derived, BASELINES, f"{len(counts)} scored." + "".join(lines), {"baselines": counts}, as_json
+    )

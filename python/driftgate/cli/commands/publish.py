@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import click
+
+from driftgate.cli.options import json_flag, print_json, study_folder
+
+
+@click.command()
+@study_folder
+@click.option("--url", help="Where the raw preregistration.json is served, with any amendments beside it.")
+@click.option("--ref", help="A git ref that holds them, such as origin/main.")
+@click.option(
+    "--wait", type=click.FloatRange(0, 3600), default=3.0, show_default=True, help="Seconds between attempts."
+)
+@json_flag
+def command(folder: Path, url: str | None, ref: str | None, wait: float, as_json: bool) -> None:
+    """Confirm that a registration is public, and record when.
+
+    It uploads nothing: push or post the files first.
+
+    \b
+        driftgate publish my-study --ref origin/main
+    """
+    from driftgate.cli.study_output import refresh_results, say
+    from driftgate.study.layout import RESULTS
+    from driftgate.study.publish import at_git_ref, at_url, publish
+
+    if bool(url) == bool(ref):
+        raise click.UsageError("Give one of --url and --ref.")
+    place = at_url(url) if url else at_git_ref(folder, str(ref))
+    line = publish(
+        folder, place, wait, lambda each: say(f"Attempt {each['attempt']}: {each['outcome']}", err=True)
+    )
+    if (folder / RESULTS).exists():
+        refresh_results(folder)
+    if as_json:
+        print_json({"sha256": line["termsSha256"], "where": line["where"], "notBefore": line["at"]})
+    else:
+        say(f"Published at {line['where']}. notBefore is {line['at']}.")

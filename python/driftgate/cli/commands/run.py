@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from driftgate.cli.options import gate_options, json_flag, print_json, study_folder
+
+
+@click.command()
+@study_folder
+@click.option(
+    "--gate", "gates", multiple=True, metavar="NAME", help="Only this gate. A command gate must be named."
+)
+@click.option(
+    "--practice", is_flag=True, help="Try the gates on the practice items: uncounted, but on the ledger."
+)
+@gate_options
+@json_flag
+def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool, **options: Any) -> None:
+    """Make the calls of a study that have not been started.
+
+    Exit 2 if a named gate, or every gate, could not run.
+
+    \b
+        driftgate run my-study --gate jev --allow-spend
+    """
+    from driftgate.cli.study_output import gate_runs_json, print_gate_runs, refresh_results, say
+    from driftgate.gates.gate import Options
+    from driftgate.study.run import run_study
+
+    runs = run_study(folder, gates, Options(**options), practice=practice)
+    results = refresh_results(folder).document
+    ledger = results["provenance"]["ledger"]
+    if as_json:
+        print_json({"gates": gate_runs_json(runs), "ledger": ledger, "partial": results["partial"]})
+    else:
+        print_gate_runs(runs)
+        spent = f"${float(ledger['totalUsd']):.4f} of ${ledger['capUsd']}"
+        say(
+            f"Ledger: {spent}. The run is {'partial' if results['partial'] else 'complete'}; see `driftgate score {folder}`."
+        )
+    unavailable = [run for run in runs if run.state == "unavailable"]
+    if unavailable and (gates or unavailable == runs):
+        raise click.exceptions.Exit(2)

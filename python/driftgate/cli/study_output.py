@@ -1,0 +1,80 @@
+"""What the study commands print."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from driftgate.cli.options import print_json
+from driftgate.report.text import plain
+
+if TYPE_CHECKING:
+    from driftgate.records.documents import Record
+    from driftgate.runs.findings import Findings
+    from driftgate.study.derived import Derived
+    from driftgate.study.results import Results
+    from driftgate.study.run import GateRun
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Text from a study is untrusted, so control characters are shown, not sent to the terminal."""
+    click.echo("\n".join(map(plain, text.split("\n"))), err=err)
+
+
+def finish_derived(derived: "Derived", name: str, summary: str, details: "Record", as_json: bool) -> None:
+    if as_json:
+        print_json({"file": name, "written": derived.written, "mismatches": derived.mismatches, **details})
+    else:
+        for mismatch in derived.mismatches:
+            say(mismatch)
+        state = "differs" if derived.mismatches else "written" if derived.written else "confirmed"
+        say(f"{name} {state}: {summary}")
+    if derived.mismatches:
+        raise click.exceptions.Exit(1)
+
+
+def print_gate_runs(runs: "list[GateRun]", *, err: bool = False) -> None:
+    for run in runs:
+        state = "did not run" if run.state == "unavailable" else run.state
+        say(f"{run.gate}: {state}" + (f". {run.reason}.\n  {run.remedy}" if run.reason else ""), err=err)
+        for call in run.practice:
+            answer = call.answer
+            said = (
+                answer.failure or answer.decision or ("no verdict" if answer.p is None else f"p = {answer.p}")
+            )
+            say(f"  {call.key.item}: {said}", err=err)
+
+
+def gate_runs_json(runs: "list[GateRun]") -> "Record":
+    return {
+        run.gate: {"state": run.state, "reason": run.reason or None, "remedy": run.remedy or None}
+        for run in runs
+    }
+
+
+def print_findings(findings: "Findings", *, brief: bool = False) -> None:
+    count = len(findings.mismatches)
+    say(f"Audit failed: {count} mismatch{'es' * (count > 1)}." if count else "Audit passed.")
+    sections = {"Mismatches": findings.mismatches, "Notes": findings.notes}
+    if not brief:
+        sections |= {"Proved": findings.proved, "Cannot be proved from these files": findings.cannot_prove}
+    for heading, lines in sections.items():
+        if lines:
+            say("\n".join([f"\n{heading}:", *(f"  - {line}" for line in lines)]))
+    if not brief:
+        say("".join(f"\n{name}: {digest or 'none'}" for name, digest in findings.hashes.items()))
+
+
+def refresh_results(folder: Path) -> "Results":
+    """Brings results.json up to the journal and the terms, and the reports too if there were any."""
+    from driftgate.report.study_files import write_reports
+    from driftgate.study.folder import Study
+    from driftgate.study.layout import REPORTS
+    from driftgate.study.results import compute_results, write_results
+
+    study = Study.open(folder)
+    results = compute_results(study)
+    write_results(results)
+    if any(report in study.tree.paths() for report in REPORTS):
+        write_reports(results)
+    return results

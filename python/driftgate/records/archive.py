@@ -1,0 +1,63 @@
+"""A folder as one .tar file: the same bytes everywhere, and read back without unpacking anything."""
+
+import io
+import tarfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+from driftgate.errors import InputError
+
+MOST_BYTES = 2**30
+MOST_FILES = 500_000
+_LARGEST_HEADER = 2**16
+
+
+def dump_archive(files: Mapping[str, bytes]) -> bytes:
+    """Not compressed: zlib's output differs between its builds. Times, owners and modes are fixed."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as archive:
+        for path in sorted(files):
+            member = tarfile.TarInfo(path)
+            member.size = len(files[path])
+            archive.addfile(member, io.BytesIO(files[path]))
+    return buffer.getvalue()
+
+
+class _Member(tarfile.TarInfo):
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> "_Member":
+        # tarfile reads an extended header whole, before anyone can look at its size.
+        member = super().frombuf(buf, encoding, errors)
+        if not member.isreg() and member.size > _LARGEST_HEADER:
+            raise InputError("one of its headers is too large")
+        return member
+
+
+def read_archive(path: Path) -> dict[str, bytes]:
+    """Every file, by its name. A link, a repeated name or an odd path could unpack to something else."""
+    files: dict[str, bytes] = {}
+    total = 0
+    try:
+        with tarfile.open(path, encoding="utf-8", tarinfo=_Member) as archive:
+            for count, member in enumerate(archive, 1):
+                name = member.name.removeprefix("./")
+                total += max(member.size, 0)
+                if total > MOST_BYTES or count > MOST_FILES:
+                    raise InputError(
+                        f"it holds more than {MOST_BYTES // 2**20} MiB or {MOST_FILES:,} entries"
+                    )
+                if member.isdir():
+                    continue
+                if {"", ".", ".."} & set(name.split("/")):
+                    raise InputError(f"{name!r} points outside its folder")
+                if name in files:
+                    raise InputError(f"{name!r} is in it twice")
+                if not member.isreg() or not (content := archive.extractfile(member)):
+                    raise InputError(f"{name!r} is not a plain file")
+                files[name] = content.read()
+    except InputError as error:
+        raise InputError(f"{path}: refused: {error}") from None
+    except (tarfile.TarError, EOFError, zlib.error, ValueError, RecursionError):
+        raise InputError(f"{path}: not a whole tar archive, as `driftgate pack` writes") from None
+    return files

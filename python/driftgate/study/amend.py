@@ -1,0 +1,110 @@
+"""Changes a registration on the record. An amendment holds for later calls only."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from driftgate.errors import InputError
+from driftgate.records.atomic import write_atomically
+from driftgate.records.documents import Record, dump_record, parse_json
+from driftgate.records.hashing import sha256
+from driftgate.runs.clock import stamp
+from driftgate.runs.journal import Call, calls_in
+from driftgate.runs.lock import locked
+from driftgate.scoring.design import gate_kind
+from driftgate.study.folder import Study
+from driftgate.study.layout import REGISTRATION, amendment_file
+from driftgate.study.logbook import log_event
+from driftgate.study.registration import check_registration
+from driftgate.study.results import refuse_lost_calls
+from driftgate.study.terms import merge_patch
+
+_PINNED = ("files", "corpus", "rulesText", "gateQuestion", "groundTruth", "baselines", "bestBaseline")
+_OPEN_AFTER_CALLS = ("gates", "cost", "spendCap", "retryProtocol", "limits", "attribution", "sources")
+
+
+@dataclass(frozen=True)
+class Amended:
+    file: str
+    sha256: str
+    not_before: str
+    restarted: list[str]
+    """Gates whose earlier calls stay on record, but no longer count."""
+
+
+def amend(path: Path, reason: str, changes: Record) -> Amended:
+    Study.open(path).verify()
+    with locked(path):
+        study = Study.open(path)
+        refuse_lost_calls(study)
+        parent, name = study.terms.current, amendment_file(len(study.terms.versions))
+        counted = [call for call in calls_in(study.journal) if call.key.mode == "counted"]
+        amended = merge_patch(parent.registration, changes)
+        if amended == parent.registration:
+            raise InputError("That amendment would change nothing")
+        check_registration(amended, f"{REGISTRATION} as it would be amended")
+        if problem := next(forbidden_changes(parent.registration, amended, counted), None):
+            raise InputError(problem)
+        prior = Counter(call.key.gate for call in counted)
+        record = {
+            "schemaVersion": 1,
+            "kind": "amendment",
+            "id": name.removesuffix(".json"),
+            "parent": {"file": parent.file, "sha256": parent.sha256},
+            "date": stamp(),
+            "reason": reason.strip(),
+            "changes": changes,
+            "priorCalls": dict(prior),
+        }
+        data = dump_record("amendment", record, name)
+        write_atomically(path / name, data)
+        line = log_event(study, "amended", sha256(data))
+    restarted = [gate for gate in prior if amended["gates"][gate] != parent.registration["gates"][gate]]
+    return Amended(name, line["termsSha256"], line["at"], restarted)
+
+
+def forbidden_changes(before: Record, after: Record, counted: Sequence[Call]) -> Iterator[str]:
+    """Nobody may move the corpus at all, or the goalposts once an answer has been seen."""
+    for field in before | after:
+        if before.get(field) == after.get(field):
+            continue
+        if field in _PINNED:
+            yield f"{field} is pinned and cannot be amended. Start a new study with `driftgate new --from`."
+        elif counted and field not in _OPEN_AFTER_CALLS:
+            yield f"{field} cannot be amended after a counted call: results are judged as registered."
+    for gate in sorted({call.key.gate for call in counted} - after["gates"].keys()):
+        yield f"gates.{gate} has counted calls and cannot be removed."
+
+
+def setting_change(assignment: str) -> Record:
+    """`gates.jev.timeoutSeconds=30` as a merge patch. A value that is not JSON is text."""
+    field, equals, text = assignment.partition("=")
+    if not equals or not all(field.split(".")):
+        raise InputError(f"--set {assignment!r}: expected FIELD=VALUE, such as spendCap.usd=150")
+    value: Any
+    try:
+        value = parse_json(text.encode(), "--set")
+    except InputError:
+        if text.lstrip().startswith(("{", "[")):
+            raise
+        value = text
+    for key in reversed(field.split(".")):
+        value = {key: value}
+    return dict(value)
+
+
+def reviewer_change(registration: Record, tool: str) -> Record:
+    gates = registration["gates"]
+    reviewers = [name for name, settings in gates.items() if gate_kind(name, settings) == "reviewer"]
+    if not reviewers:
+        raise InputError("--reviewer: this study has no reviewer gate")
+    return {"gates": {name: {"tool": tool} for name in reviewers}}
+
+
+def combine(first: Record, second: Record) -> Record:
+    """Two merge patches as one. Unlike applying one to the other, this keeps their nulls."""
+    both = first.keys() & second.keys()
+    nested = (key for key in both if isinstance(first[key], dict) and isinstance(second[key], dict))
+    return first | second | {key: combine(first[key], second[key]) for key in nested}

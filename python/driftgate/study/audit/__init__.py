@@ -1,0 +1,1 @@
+"""Audits: of our own studies, and of a checkout of the published one."""

@@ -1,0 +1,184 @@
+"""Re-hashes and recomputes a study, offline. It runs nothing from the study and reads nothing outside it."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from driftgate.errors import InputError
+from driftgate.records.compare import differences
+from driftgate.records.documents import Record
+from driftgate.records.tool import tool_identity
+from driftgate.runs.findings import Findings
+from driftgate.runs.journal import JOURNAL, calls_in
+from driftgate.runs.verify import calls_past_the_cap, repeated_calls
+from driftgate.study import layout
+from driftgate.study.audit import calls as audit_calls
+from driftgate.study.derived import derive_baselines, derive_inputs, derive_labels
+from driftgate.study.folder import Study
+from driftgate.study.labels import NATIVE, engine_name
+from driftgate.study.pinning import pin_mismatches
+from driftgate.study.registration import budget_of
+from driftgate.study.results import Results, compute_results, refuse_lost_calls
+from driftgate.study.summary import baseline_summary, corpus_summary
+
+Render = Callable[[Results], Mapping[str, bytes]]
+
+CANNOT_PROVE = [
+    "The times: they come from the runner's own clock, and Date headers are as the runner recorded them.",
+    "That each answer came from the model named. Services do not sign their replies.",
+    "That no other run was made and thrown away, or that the whole record was not rewritten. "
+    "Hold the hashes below against ones that were published at the time.",
+]
+
+
+def audit_study(study: Study, render_reports: Render) -> Findings:
+    findings = Findings(cannot_prove=list(CANNOT_PROVE))
+    if layout.REGISTRATION_LOG not in study.tree.paths() and JOURNAL not in study.tree.paths():
+        if study.registration["experiment"].get("status") == "draft":
+            raise InputError(f"{study.path} is a draft, so nothing is pinned yet. Run `driftgate register`.")
+        findings.mismatches.append(f"{layout.REGISTRATION_LOG}: missing, so nothing pins the registration")
+        return findings
+    if not findings.check(
+        "The registration and its amendments form one unbroken chain.", lambda: _terms(study)
+    ):
+        return findings
+    terms = study.terms
+    findings.hashes |= {version.file: version.sha256 for version in terms.versions}
+    pinned = findings.check(
+        "Every pinned file is there and unchanged, and none was added.",
+        lambda: pin_mismatches(study.tree, terms.versions[0].registration.get("files", {})),
+    )
+    chained = findings.check("The journal is one unbroken hash chain.", lambda: _journal(study, findings))
+    if chained:
+        _audit_calls(study, findings)
+    if not (pinned and chained):
+        findings.notes.append(
+            "Labels, baselines and results were not recomputed from files that do not match."
+        )
+        return findings
+    _audit_derived(study, findings)
+    _audit_results(study, findings, render_reports)
+    if publication := terms.publication:
+        findings.cannot_prove.append(
+            f"That it was public at {publication['at']}: look at {publication['where']}."
+        )
+    else:
+        findings.notes.append(f"{terms.current.file} was never published, so notBefore is self-reported.")
+    return findings
+
+
+def _terms(study: Study) -> Iterator[str]:
+    if study.terms.log.torn:
+        yield f"{layout.REGISTRATION_LOG}: its last line is incomplete"
+
+
+def _journal(study: Study, findings: Findings) -> Iterator[str]:
+    journal = study.journal
+    findings.hashes["journalHead"] = journal.head
+    if journal.torn:
+        findings.notes.append(f"{JOURNAL} ends in a torn line, which the next run will drop.")
+    yield from repeated_calls(calls_in(journal))
+    refuse_lost_calls(study)
+
+
+def _audit_calls(study: Study, findings: Findings) -> None:
+    calls, terms = calls_in(study.journal), study.terms
+    in_order = findings.check(
+        f"Each of the {len(calls)} calls was made once, under the terms and notBefore in force at its place in the chain.",
+        lambda: audit_calls.calls_out_of_terms(study),
+    )
+    if not in_order:
+        return
+    budgets = {version.sha256: budget_of(version.registration) for version in terms.versions}
+    findings.check(
+        "The ledger, replayed, allowed every paid call.",
+        lambda: calls_past_the_cap(calls, lambda call: budgets[call.start["termsSha256"]]),
+    )
+    findings.check(
+        "Each recorded answer and price follows from the reply kept beside it.",
+        lambda: audit_calls.answers_against_evidence(study, calls),
+    )
+    if terms.versions[1:]:
+        findings.check(
+            "No amendment touched the corpus, or the criteria after a counted call.",
+            lambda: audit_calls.forbidden_amendments(study),
+        )
+
+
+def _audit_derived(study: Study, findings: Findings) -> None:
+    if findings.check(
+        "The native engine gives the same labels and violations.",
+        lambda: derive_labels(study, "native", check=True).mismatches,
+    ):
+        labels = study.labels
+        if labels["engine"] != NATIVE:
+            findings.notes.append(
+                f"The labels are from {engine_name(labels['engine'])}, which was not run here."
+            )
+        if own := labels.get("ownLabels"):
+            findings.cannot_prove.append(
+                f"That the {len(own['items'])} labels given by {own['by']} are right."
+            )
+    findings.check(
+        "The inputs rebuild from the rules and patches.", lambda: derive_inputs(study, check=True).mismatches
+    )
+    if findings.check(
+        "The baselines give the same predictions.", lambda: derive_baselines(study, check=True).mismatches
+    ):
+        findings.check(
+            "The registration's counts and best baseline follow from its files.", lambda: stated_facts(study)
+        )
+
+
+def stated_facts(study: Study) -> list[str]:
+    registration, labels = study.registration, study.labels
+    facts: Record = {
+        "corpus": corpus_summary(study.tree, labels),
+        "rulesText": study.corpus.rules_text,
+        "gateQuestion": study.corpus.question,
+        **baseline_summary(registration, labels, study.tree.record("baselines", layout.BASELINES)),
+    }
+    return differences(layout.REGISTRATION, registration, facts, allow_extra=True)
+
+
+def _audit_results(study: Study, findings: Findings, render_reports: Render) -> None:
+    reports = [path for path in layout.REPORTS if path in study.tree.paths()]
+    if layout.RESULTS not in study.tree.paths():
+        findings.notes.append(f"There is no {layout.RESULTS} to recompute; `driftgate score` writes it.")
+        findings.mismatches += [f"{path}: has no {layout.RESULTS} beside it" for path in reports]
+        return
+
+    def mismatches() -> Iterator[str]:
+        stored = study.tree.record("results", layout.RESULTS)
+        provenance = stored.get("provenance")
+        if not isinstance(provenance, dict):
+            raise InputError(f"{layout.RESULTS}: provenance: missing")
+        journal = study.journal.up_to(provenance.get("journalHead"))
+        if journal and journal.head != study.journal.head:
+            findings.notes.append(
+                f"{layout.RESULTS} leaves out the journal's latest lines; `driftgate score` adds them."
+            )
+        results = compute_results(study, journal)
+        findings.notes += _what_results_admit(results.document["provenance"])
+        same_tool = provenance.get("tool") == tool_identity()
+        results.document["provenance"]["tool"] = provenance.get("tool")
+        yield from differences(layout.RESULTS, stored, results.document)
+        rendered = render_reports(results) if reports else {}
+        for path in reports:
+            if study.tree.read(path) == rendered[path.removeprefix("results/")]:
+                continue
+            if same_tool:
+                yield f"{path}: is not the report of these results"
+            else:
+                findings.notes.append(
+                    f"{path} was written by another driftgate and is not confirmed. Run `driftgate report`."
+                )
+
+    findings.check("The results, with the clock rule applied, recompute from the journal.", mismatches)
+
+
+def _what_results_admit(provenance: Record) -> list[str]:
+    notes = [
+        f"The clock rule excludes {call['gate']} on {call['item']}, run {call['run']}: {call['reason']}."
+        for call in provenance["excluded"]
+    ]
+    stand_ins = (name for name, gate in provenance["gates"].items() if gate["standIn"])
+    return notes + [f"{name} was answered by a stand-in for what was pinned." for name in stand_ins]

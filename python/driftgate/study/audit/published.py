@@ -1,0 +1,184 @@
+"""Audits a checkout of the published study (Odin Labs, EXP 005), whose pins start at the repository's root."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from driftgate.errors import InputError
+from driftgate.records.compare import differences
+from driftgate.records.documents import Record, parse_json
+from driftgate.records.pins import broken_pins, parse_pin_list
+from driftgate.runs.findings import Findings
+from driftgate.scoring.score import score
+from driftgate.study import layout
+from driftgate.study.audit.own import CANNOT_PROVE, stated_facts
+from driftgate.study.audit.published_runs import Runs
+from driftgate.study.baselines import build_baselines
+from driftgate.study.files import StudyFiles
+from driftgate.study.folder import Study
+from driftgate.study.inputs import build_inputs
+from driftgate.study.items import join_items
+from driftgate.study.labels import build_labels, find_engine
+from driftgate.study.pinning import pin_mismatches
+from driftgate.trees.folder import FolderTree
+
+_RUNNER_PINS = "runners.sha256"
+_SCORES = (
+    "primary",
+    "sensitivity",
+    "latency",
+    "costPer1000",
+    "meanCostPerChange",
+    "criteria",
+    "layaCriteria",
+    "claim",
+)
+
+
+def audit_published(study: Study, root: Path) -> Findings:
+    if not study.path.resolve().is_relative_to(root.resolve()):
+        raise InputError(f"{study.path} is not inside {root}")
+    audit = _Audit(study, root)
+    findings = audit.findings
+    findings.hashes[layout.REGISTRATION] = study.tree.sha256(layout.REGISTRATION)
+    intact = [
+        findings.check("Every file that the registration pins is there and unchanged.", audit.pins),
+        findings.check("The amendments form one chain, and their pins hold.", audit.amendment_chain),
+        findings.check("Each run names this registration and its amendments.", audit.run_parents),
+    ]
+    if not all(intact):
+        findings.notes.append(
+            "Labels, baselines and results were not recomputed from files that do not match."
+        )
+        return findings
+    findings.check("The native engine gives the same labels and violations.", audit.labels)
+    findings.check("The inputs and baselines rebuild, and the registration's counts follow.", audit.derived)
+    findings.check(
+        "Every call keeps the clock rule, and its decision follows from its answer.", audit.runs.calls
+    )
+    findings.check("The ledger holds every paid call, within the cap.", audit.ledger)
+    findings.check("The results recompute from the calls.", audit.results)
+    findings.notes += audit.changed_runner_code()
+    return findings
+
+
+class _Audit:
+    def __init__(self, study: Study, root: Path) -> None:
+        self.findings = Findings(cannot_prove=list(CANNOT_PROVE))
+        self._study = study
+        self._files = study.tree
+        self._root = StudyFiles(FolderTree(root))
+        self._prefix = "".join(f"{part}/" for part in study.path.resolve().relative_to(root.resolve()).parts)
+
+    @cached_property
+    def runs(self) -> Runs:
+        return Runs(self._study)
+
+    @cached_property
+    def _amendments(self) -> list[str]:
+        return sorted(path for path in self._files.paths() if re.fullmatch(r"amendment-\d\d\.json", path))
+
+    def pins(self) -> Iterator[str]:
+        pins = self._study.registration.get("files", {})
+        inside = {
+            path.removeprefix(self._prefix): pins[path] for path in pins if path.startswith(self._prefix)
+        }
+        yield from pin_mismatches(self._files, inside, unpinned=("practice/",))
+        outside = {path: pins[path] for path in pins if not path.startswith(self._prefix)}
+        yield from broken_pins(outside, self._root.read)
+
+    def amendment_chain(self) -> Iterator[str]:
+        parent = layout.REGISTRATION
+        for path in self._amendments:
+            amendment = self._files.record("amendment", path)
+            self.findings.hashes[path] = self._files.sha256(path)
+            for field, name in (("parent", parent), ("preregistration", layout.REGISTRATION)):
+                if field in amendment:
+                    broken = broken_pins({name: amendment[field]["sha256"]}, self._files.read)
+                    yield from (f"{message}, according to {path}" for message in broken)
+            yield from broken_pins(amendment.get("files", {}), self._root.read)
+            parent = path
+
+    def run_parents(self) -> Iterator[str]:
+        for path, run in self.runs.by_file.items():
+            for name, digest in _named_terms(run).items():
+                yield from (
+                    f"{message}, according to {path}"
+                    for message in broken_pins({name: digest}, self._files.read)
+                )
+            if run.get("fixture"):
+                yield f"{path}: is a fixture, not a counted run"
+
+    def labels(self) -> list[str]:
+        corpus, truth = self._study.corpus, self._study.registration["groundTruth"]
+        fresh = build_labels(corpus, truth, find_engine("native", corpus, truth))
+        return differences(layout.LABELS, _graded(self._study.labels), _graded(fresh))
+
+    def derived(self) -> Iterator[str]:
+        study = self._study
+        inputs = {"items": build_inputs(study.corpus)["items"]}
+        yield from differences(
+            layout.INPUTS, self._files.record("inputs", layout.INPUTS), inputs, allow_extra=True
+        )
+        baselines = build_baselines(study.corpus, study.registration, study.labels)
+        for scores in baselines["baselines"].values():
+            del scores["builtin"], scores["description"]
+        stored = self._files.record("baselines", layout.BASELINES)
+        yield from differences(layout.BASELINES, stored, baselines, allow_extra=True)
+        yield from stated_facts(study)
+
+    def ledger(self) -> Iterator[str]:
+        spent = self._study.registration["spendCap"].get("alreadySpentUsd", 0)
+        for path in self._amendments:
+            spent = self._files.record("amendment", path).get("spend", {}).get("alreadySpentUsd", spent)
+        return self.runs.ledger(spent, self.findings.notes)
+
+    def results(self) -> Iterator[str]:
+        study = self._study
+        path = next((name for name in (layout.RESULTS, "results.json") if name in self._files.paths()), None)
+        if path is None:
+            self.findings.notes.append("There is no results.json to compare with.")
+            return
+        stored = parse_json(self._files.read(path), path)
+        if not isinstance(stored, dict):
+            raise InputError(f"{path}: expected an object")
+        baselines = self._files.record("baselines", layout.BASELINES)
+        items = join_items(study.design, study.corpus.entries, study.labels, baselines, self.runs.outcomes())
+        scores = score(study.design, items, self.runs.stopped)
+        expected = {key: scores[key] for key in _SCORES}
+        expected["parentSha256"] = self._files.sha256(layout.REGISTRATION)
+        yield from differences(path, stored, expected, allow_extra=True)
+        if bool(stored.get("partial")) != bool(scores["partial"]):
+            yield f"{path}: partial: the calls say {scores['partial']}"
+        if "spotlight" in stored:
+            self.findings.notes.append(f"{path}: spotlight is not recomputed.")
+
+    def changed_runner_code(self) -> list[str]:
+        """The registration does not pin the runners, so a later change to them spoils nothing."""
+        lists = {path: run.get("code", {}) for path, run in self.runs.by_file.items()}
+        if _RUNNER_PINS in self._files.paths():
+            lists[_RUNNER_PINS] = parse_pin_list(self._files.read(_RUNNER_PINS), _RUNNER_PINS)
+        return [
+            f"Runner code is no longer what {source} records: {message}"
+            for source, pins in lists.items()
+            for message in broken_pins(pins, self._root.read)
+        ]
+
+
+def _named_terms(run: Record) -> dict[str, str]:
+    named = {layout.REGISTRATION: run["parentSha256"]}
+    for field, digest in run.items():
+        if (match := re.fullmatch(r"amendment(\d\d)?Sha256", field)) and isinstance(digest, str):
+            named[layout.amendment_file(int(match[1] or 1))] = digest
+    return named
+
+
+def _graded(labels: Record) -> Record:
+    return {
+        item["id"]: {
+            **{key: item[key] for key in ("label", "score", "disagree")},
+            "violations": sorted(f"{each['rule']} at {each['ref']}" for each in item["violations"]),
+        }
+        for item in labels["items"]
+    }

@@ -1,0 +1,86 @@
+"""Copies of a study: as it is, or as an editable draft."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from driftgate.bundled import EXPERIMENTS
+from driftgate.errors import InputError
+from driftgate.records.documents import Record, dump_json
+from driftgate.study import layout
+from driftgate.study.amend import reviewer_change
+from driftgate.study.folder import Study
+from driftgate.study.registration import check_registration
+from driftgate.study.terms import merge_patch
+from driftgate.trees.folder import FolderTree
+from driftgate.trees.memory import MemoryTree
+from driftgate.trees.tree import Tree
+from driftgate.trees.write import write_tree
+
+
+def bundled_study(name: str) -> Path:
+    studies = {path.parent.name: path.parent for path in sorted(EXPERIMENTS.glob(f"*/{layout.REGISTRATION}"))}
+    if name not in studies:
+        raise InputError(f"No bundled study is called {name!r}; there are {', '.join(studies)}")
+    return studies[name]
+
+
+def copy_study(source: Path, target: Path, reviewer: str | None = None) -> None:
+    """An unregistered copy with no calls. Amendments become part of its draft."""
+    study = Study.open(source)
+    draft = _as_draft(study.registration)
+    if reviewer:
+        draft = merge_patch(draft, reviewer_change(draft, reviewer))
+    check_registration(draft, layout.REGISTRATION)
+    files = _without_results(study.tree)
+    for name in list(files):
+        if name in (layout.REGISTRATION_LOG, layout.CORPUS_PINS) or name.startswith("amendment-"):
+            del files[name]
+    create_folder(target, files | {layout.REGISTRATION: dump_json(draft)})
+
+
+def copy_experiment(source: Path, target: Path) -> None:
+    """A study or suite exactly as it was pinned, ready to run."""
+    create_folder(target, _without_results(FolderTree(source)))
+
+
+def create_folder(target: Path, files: Mapping[str, bytes]) -> None:
+    """The folder appears whole or not at all, and never replaces anything."""
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{target} already exists. Name a new or an empty folder.")
+    draft = target.resolve().with_name(f".{target.resolve().name}.partial")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        write_tree(MemoryTree(files), draft)
+        if target.exists():
+            # It may be someone's working folder, so it stays the same folder.
+            for child in draft.iterdir():
+                child.rename(target / child.name)
+        else:
+            draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _without_results(tree: Tree) -> dict[str, bytes]:
+    kept = (path for path in tree.paths() if not path.startswith("results/") and "__pycache__/" not in path)
+    return {path: tree.read(path) for path in kept}
+
+
+def _as_draft(registration: Record) -> Record:
+    """Leaves out what `register` fills in, so that each fact has one place to be edited in."""
+    draft = {
+        key: value for key, value in registration.items() if key not in ("files", "rulesText", "gateQuestion")
+    }
+    draft["experiment"] = registration["experiment"] | {"status": "draft"}
+    draft["corpus"] = _only(registration.get("corpus", {}), "description")
+    draft["baselines"] = [_only(each, "id", "builtin", "description") for each in draft.get("baselines", [])]
+    draft["bestBaseline"] = _only(registration.get("bestBaseline", {}), "rule", "scope")
+    if "commentOnlyRed" in draft:
+        draft["commentOnlyRed"] = _only(draft["commentOnlyRed"], "note")
+    return draft
+
+
+def _only(record: Record, *keys: str) -> Record:
+    return {key: value for key, value in record.items() if key in keys}

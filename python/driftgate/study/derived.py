@@ -1,0 +1,97 @@
+"""The records that derive from a corpus: written while a study is a draft, and compared after that."""
+
+from dataclasses import dataclass, field
+
+from driftgate.errors import InputError
+from driftgate.records.atomic import write_atomically
+from driftgate.records.compare import differences
+from driftgate.records.documents import Record, dump_record
+from driftgate.records.pins import dump_pin_list, pin
+from driftgate.study.baselines import build_baselines
+from driftgate.study.folder import Study
+from driftgate.study.inputs import build_inputs, states
+from driftgate.study.labels import build_labels, engine_name, find_engine, label_differences
+from driftgate.study.layout import BASELINES, INPUTS, INPUTS_PINS, LABELS
+from driftgate.study.leaks import find_leaks
+
+
+@dataclass
+class Derived:
+    record: Record
+    mismatches: list[str] = field(default_factory=list)
+    written: bool = False
+    compared_engines: tuple[str, str] | None = None
+    """Set when the labels were held against those of another engine."""
+
+
+def derive_labels(study: Study, engine: str = "auto", *, check: bool = False) -> Derived:
+    corpus, truth = study.corpus, study.registration["groundTruth"]
+    labels = build_labels(corpus, truth, find_engine("bce" if engine == "both" else engine, corpus, truth))
+    result, name = Derived(labels), engine_name(labels["engine"])
+    if engine == "both":
+        native = build_labels(corpus, truth, find_engine("native", corpus, truth))
+        result.compared_engines = (name, engine_name(native["engine"]))
+        result.mismatches += label_differences(labels, native, (f"{name} gives", "the native engine gives"))
+    if check or study.is_registered:
+        stored = _stored(study, "labels", LABELS, result)
+        if stored:
+            result.mismatches += label_differences(stored, labels, ("holds", f"{name} gives"))
+            if stored["engine"] != labels["engine"] and not result.compared_engines:
+                result.compared_engines = (engine_name(stored["engine"]), name)
+    elif not result.mismatches:
+        _write(study, "labels", LABELS, result)
+    return result
+
+
+def derive_inputs(study: Study, *, check: bool = False) -> Derived:
+    result = Derived(build_inputs(study.corpus))
+    if check or study.is_registered:
+        _compare(study, "inputs", INPUTS, result)
+        return result
+    refuse_leaks(study)
+    _write(study, "inputs", INPUTS, result)
+    write_atomically(study.path / INPUTS_PINS, dump_pin_list(pin([INPUTS], study.tree.read)))
+    return result
+
+
+def derive_baselines(study: Study, *, check: bool = False) -> Derived:
+    for path, command in ((LABELS, "label"), (INPUTS, "inputs")):
+        if path not in study.tree.paths() and not study.is_registered:
+            raise InputError(f"{path} is missing. Run `driftgate {command} {study.path}` first.")
+    result = Derived(build_baselines(study.corpus, study.registration, study.labels))
+    if check or study.is_registered:
+        _compare(study, "baselines", BASELINES, result)
+    else:
+        _write(study, "baselines", BASELINES, result)
+    return result
+
+
+def refuse_leaks(study: Study) -> None:
+    corpus = study.corpus
+    practice = {name: change.state for name, change in corpus.practice().items()}
+    leaks = find_leaks(
+        states(corpus) | practice,
+        corpus.manifest,
+        {rule.id for rule in (*corpus.rules.rules, *corpus.rules.prose)},
+    )
+    if leaks:
+        raise InputError("\n  ".join(["What the gates see would give the answer away:", *leaks[:20]]))
+
+
+def _stored(study: Study, kind: str, path: str, result: Derived) -> Record | None:
+    if path in study.tree.paths():
+        return study.tree.record(kind, path)
+    result.mismatches.append(f"{path}: missing")
+    return None
+
+
+def _compare(study: Study, kind: str, path: str, result: Derived) -> None:
+    if stored := _stored(study, kind, path, result):
+        result.mismatches += differences(path, stored, result.record)
+
+
+def _write(study: Study, kind: str, path: str, result: Derived) -> None:
+    data = dump_record(kind, result.record, path)
+    write_atomically(study.path / path, data)
+    study.tree.stage(path, data)
+    result.written = True

@@ -1,0 +1,26 @@
+"""The files of a study's folder."""
+
+REGISTRATION = "preregistration.json"
+REGISTRATION_LOG = "registration-log.jsonl"
+MANIFEST = "manifest.json"
+RULES_TEXT = "rules.txt"
+QUESTION = "gate-question.json"
+RULE_FILES = ("blueprint.json", "driftgate.toml")
+OWN_LABELS = "own-labels.csv"
+LABELS = "labels.json"
+INPUTS = "inputs.json"
+BASELINES = "baselines.json"
+CORPUS_PINS = "corpus.sha256"
+INPUTS_PINS = "inputs.sha256"
+RESULTS = "results/results.json"
+REPORTS = ("results/report.html", "results/report.md", "results/items.csv")
+
+PINNED_FOLDERS = ("base/", "bases/", "corpus/", "practice/")
+
+
+def patch_file(item: str) -> str:
+    return f"corpus/{item}.patch"
+
+
+def amendment_file(number: int) -> str:
+    return f"amendment-{number:02}.json"

@@ -1,0 +1,113 @@
+"""Uncounted calls that prove a gate works before it is shown a corpus item."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import timedelta
+from functools import partial
+
+from driftgate.errors import Unavailable
+from driftgate.gates.gate import Change, Gate
+from driftgate.records.documents import Record
+from driftgate.runs import clock
+from driftgate.runs.journal import Call, CallKey, Mode
+from driftgate.runs.runner import Runner
+
+LEAKED = "canary-leaked"
+MOST_SKEW = timedelta(minutes=2)
+
+
+class Preflight:
+    """For one gate, after its `start` line."""
+
+    def __init__(self, runner: Runner, gate: Gate, start: Record, *, needs_date_header: bool) -> None:
+        self._runner = runner
+        self._gate = gate
+        self._start = start
+        self._name: str = start["gate"]
+        self._needs_date_header = needs_date_header
+
+    def probe(self) -> None:
+        probe = self._gate.probe()
+        if probe is None:
+            return
+        earlier = self._earlier("probe")
+        # A leak is not a matter of luck, so trying again proves nothing.
+        if not any(call.answer.failure == LEAKED for call in earlier):
+            if any(self._is_same_setup(call) and not call.answer.failure for call in earlier):
+                return
+            key = self._key("probe", "isolation", len(earlier) + 1)
+            failure = self._runner.call(key, probe, paid=self._gate.paid).answer.failure
+            if failure is None:
+                return
+            if failure != LEAKED:
+                raise Unavailable(
+                    f"The isolation probe failed ({failure}), so no review was counted",
+                    "Its transcript is the last line of the journal. Mend the cause and run again.",
+                )
+        raise Unavailable(
+            "The isolation probe read the canary, so no review can count",
+            "Mend the isolation, and say what changed in the gate's entry with `driftgate amend`.",
+        )
+
+    def practise(self, items: Mapping[str, Change]) -> list[Call]:
+        """One call on each practice item."""
+        calls = [self._practise_on(item, change) for item, change in items.items()]
+        if not any(self._problem(call) is None for call in calls):
+            raise self._failed(calls[-1])
+        return calls
+
+    def practise_until_it_works(self, items: Mapping[str, Change]) -> None:
+        earlier = self._earlier("practice")
+        if not items or any(self._is_same_setup(call) and self._problem(call) is None for call in earlier):
+            return
+        tries = Counter(call.key.item for call in earlier)
+        for item in sorted(items, key=lambda item: tries[item]):
+            call = self._practise_on(item, items[item])
+            if self._problem(call) is None:
+                self._wait_for_the_servers_clock(call)
+                return
+        raise self._failed(call)
+
+    def _practise_on(self, item: str, change: Change) -> Call:
+        run = sum(call.key.item == item for call in self._earlier("practice")) + 1
+        key = self._key("practice", item, run)
+        return self._runner.call(key, partial(self._gate.judge, change), paid=self._gate.paid)
+
+    def _problem(self, call: Call) -> str | None:
+        if call.answer.failure or not self._needs_date_header:
+            return call.answer.failure
+        if (lag := _lag(call)) is None:
+            return "the reply has no readable Date header, which the clock rule needs"
+        if abs(lag) > MOST_SKEW:
+            return f"clock skew: the server's clock and this machine's are {abs(lag).total_seconds():.0f} s apart"
+        return None
+
+    def _wait_for_the_servers_clock(self, call: Call) -> None:
+        """A server a little behind would date the first counted calls before notBefore."""
+        served = clock.parse_date_header(call.answer.server_date)
+        needed = clock.next_whole_second(clock.parse_stamp(self._start["notBefore"]))
+        if self._needs_date_header and served and served < needed:
+            clock.wait_until(clock.now() + (needed - served), longest=MOST_SKEW * 2)
+
+    def _failed(self, call: Call) -> Unavailable:
+        return Unavailable(
+            f"The practice calls failed ({self._problem(call)}), so no item was used",
+            "The replies are in the journal. Check the key, the endpoint and the clock, and run again.",
+        )
+
+    def _earlier(self, mode: Mode) -> list[Call]:
+        mine = (self._name, mode, self._start["series"])
+        return [
+            call for call in self._runner.calls if (call.key.gate, call.key.mode, call.key.series) == mine
+        ]
+
+    def _is_same_setup(self, call: Call) -> bool:
+        return bool(call.start["identity"] == self._start["identity"])
+
+    def _key(self, mode: Mode, item: str, run: int) -> CallKey:
+        return CallKey(self._name, item, run, mode, self._start["series"])
+
+
+def _lag(call: Call) -> timedelta | None:
+    served = clock.parse_date_header(call.answer.server_date)
+    return None if served is None else clock.parse_stamp(call.intent["at"]) - served

@@ -1,0 +1,112 @@
+"""Confirms that a registration and its amendments can be seen by others, and records when."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
+
+import requests
+
+from driftgate import __version__
+from driftgate.errors import DriftgateError, InputError
+from driftgate.records.documents import Record
+from driftgate.records.pins import broken_pins
+from driftgate.runs.lock import locked
+from driftgate.study.folder import Study
+from driftgate.study.layout import REGISTRATION
+from driftgate.study.logbook import log_event
+from driftgate.trees.git import GitError, git
+
+DEFAULT_ATTEMPTS = 10
+_TIMEOUT_SECONDS = 15
+_LARGEST_FILE = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    read: Callable[[str], bytes]
+    """Raises DriftgateError, saying why, if the file cannot be seen."""
+
+
+def publish(path: Path, place: Place, wait_seconds: float, on_attempt: Callable[[Record], None]) -> Record:
+    """The log's line that found it public. Every attempt is logged, and all use the same settings."""
+    Study.open(path).verify()
+    with locked(path):
+        study = Study.open(path)
+        if study.terms.publication:
+            return study.terms.publication
+        pins = {version.file: version.sha256 for version in study.terms.versions}
+        attempts = study.registration.get("retryProtocol", {}).get(
+            "readinessGateMaxAttempts", DEFAULT_ATTEMPTS
+        )
+        for attempt in range(1, int(attempts) + 1):
+            time.sleep(wait_seconds if attempt > 1 else 0)
+            try:
+                problem = next(broken_pins(pins, place.read), None)
+            except DriftgateError as error:
+                problem = str(error)
+            kind = "publish-attempt" if problem else "published"
+            details = {"where": place.name, "attempt": attempt, "outcome": problem or "visible"}
+            line = log_event(study, kind, study.terms.current.sha256, **details)
+            on_attempt(line)
+            if not problem:
+                return line
+    raise DriftgateError(f"Not published: after {attempts} attempts at {place.name}, {problem}")
+
+
+def at_url(url: str) -> Place:
+    """`url` serves the registration's bytes, or ends in a slash; amendments lie beside it."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        raise InputError("--url: not a valid address") from None
+    if parts.scheme not in ("http", "https") or "@" in parts.netloc:
+        raise InputError(
+            "--url: expected an http(s) address that anyone can read, with no user name or password"
+        )
+
+    def read(name: str) -> bytes:
+        return _download(url if name == REGISTRATION and not url.endswith("/") else urljoin(url, name), name)
+
+    return Place(parts._replace(query="", fragment="").geturl(), read)
+
+
+def at_git_ref(folder: Path, ref: str) -> Place:
+    """For REMOTE/BRANCH the remote is asked each time; any other ref is only this repository's word."""
+    if ref.startswith("-"):
+        raise InputError(f"--ref: {ref!r} is not a git ref")
+    remote, _, branch = ref.partition("/")
+    is_remote = bool(branch) and remote in git("remote", cwd=folder, as_user=True).decode().split()
+
+    def read(name: str) -> bytes:
+        try:
+            if is_remote:
+                git("fetch", "--quiet", "--no-tags", "--", remote, branch, cwd=folder, as_user=True)
+            revision = "FETCH_HEAD" if is_remote else ref
+            return git("cat-file", "blob", f"{revision}:./{name}", cwd=folder, as_user=True)
+        except GitError:
+            # Git's own words may hold paths or a remote's credentials, and this goes into the log.
+            raise DriftgateError(f"{name}: git cannot find it there") from None
+
+    return Place(f"git ref {ref}" + ("" if is_remote else " of the local repository"), read)
+
+
+def _download(url: str, name: str) -> bytes:
+    headers = {"User-Agent": f"driftgate/{__version__}", "Cache-Control": "no-cache"}
+    deadline, data = time.monotonic() + _TIMEOUT_SECONDS, bytearray()
+    try:
+        # An auth that adds nothing keeps ~/.netrc out: what needs a login is not public.
+        with requests.get(
+            url, headers=headers, auth=lambda request: request, timeout=_TIMEOUT_SECONDS, stream=True
+        ) as reply:
+            if reply.status_code != 200:
+                raise DriftgateError(f"{name}: HTTP {reply.status_code}")
+            for chunk in reply.iter_content(2**16):
+                data += chunk
+                if len(data) > _LARGEST_FILE or time.monotonic() > deadline:
+                    raise DriftgateError(f"{name}: the reply is too large or too slow")
+    except (OSError, ValueError) as error:
+        raise DriftgateError(f"{name}: {type(error).__name__}") from None
+    return bytes(data)

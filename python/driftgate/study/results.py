@@ -1,0 +1,181 @@
+"""A study's results. They derive from its pinned files and its journal, and from nothing else."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from driftgate.errors import InputError, Mismatch
+from driftgate.records.atomic import write_atomically
+from driftgate.records.chain import Chain
+from driftgate.records.documents import Record, dump_record, parse_json
+from driftgate.records.tool import tool_identity
+from driftgate.runs import clock
+from driftgate.runs.journal import Call, calls_in
+from driftgate.runs.ledger import Ledger
+from driftgate.runs.lock import results_folder
+from driftgate.runs.runner import SPEND_CAP
+from driftgate.runs.verify import lost_tail
+from driftgate.scoring.design import Design
+from driftgate.scoring.score import score
+from driftgate.scoring.table import Item
+from driftgate.study import layout
+from driftgate.study.folder import Study
+from driftgate.study.hang_stop import HANG_STOP, HangStop
+from driftgate.study.items import join_items, outcome_of
+from driftgate.study.registration import budget_of
+
+
+@dataclass(frozen=True)
+class Results:
+    registration: Record
+    design: Design
+    items: list[Item]
+    document: Record
+    """results.json."""
+    study: Study | None = None
+    """None when the items came from a table."""
+
+
+def compute_results(study: Study, journal: Chain | None = None) -> Results:
+    """`journal` is an earlier state of the study's own, for an audit of older results."""
+    study.verify()
+    if journal is None:
+        refuse_lost_calls(study)
+    journal, terms, design = journal or study.journal, study.terms, study.design
+    calls = calls_in(journal)
+    series = {name: terms.series(name) for name in design.gates}
+    counted = [call for call in calls if call.key.mode == "counted"]
+    current = [call for call in counted if call.key.series == series.get(call.key.gate)]
+    excluded = {call.key: reason for call in current if (reason := _exclusion(call, design))}
+    outcomes = {
+        (call.key.gate, call.key.item, call.key.run): outcome_of(
+            call.answer, call.latency_ms, is_excluded=call.key in excluded
+        )
+        for call in current
+    }
+    baselines = study.tree.record("baselines", layout.BASELINES)
+    items = join_items(design, study.corpus.entries, study.labels, baselines, outcomes)
+    by_gate = {name: [call for call in current if call.key.gate == name] for name in design.gates}
+    stops = [stop for name, own in by_gate.items() if (stop := _stop(study, journal, name, own))]
+    superseded = Counter((call.key.gate, call.key.series) for call in counted)
+
+    document = {
+        "schemaVersion": 1,
+        "experiment": study.registration["experiment"]["id"],
+        "parentSha256": terms.versions[0].sha256,
+        "notBefore": terms.not_before,
+        **score(design, items, stops[0]["reason"] if stops else None),
+        "provenance": {
+            "published": terms.publication is not None,
+            "publication": terms.publication and {key: terms.publication[key] for key in ("at", "where")},
+            "callsBeforePublication": sum(not _was_published_for(study, call) for call in current),
+            "termsSha256": terms.current.sha256,
+            "logHead": terms.milestones[-1]["sha256"],
+            "amendments": [_amendment(version.amendment) for version in terms.versions if version.amendment],
+            "journalHead": journal.head,
+            "labels": {key: study.labels[key] for key in ("engine", "ownLabels") if key in study.labels},
+            "ledger": Ledger(budget_of(study.registration), calls).summary(),
+            "gates": {name: _gate(study, name, own) for name, own in by_gate.items()},
+            "excluded": [
+                {"gate": key.gate, "item": key.item, "run": key.run, "reason": reason}
+                for key, reason in excluded.items()
+            ],
+            "superseded": [
+                {"gate": gate, "series": number, "calls": count}
+                for (gate, number), count in superseded.items()
+                if number != series.get(gate)
+            ],
+            "stops": stops,
+            "tool": tool_identity(),
+        },
+    }
+    return Results(study.registration, design, items, document, study)
+
+
+def write_results(results: Results) -> None:
+    """Reports of other results go, so that results/ never holds two stories."""
+    study = results.study
+    if study is None:
+        raise ValueError("results from a table have no folder")
+    results_folder(study.path)
+    data = dump_record("results", results.document, layout.RESULTS)
+    if layout.RESULTS in study.tree.paths() and study.tree.read(layout.RESULTS) == data:
+        return
+    for report in layout.REPORTS:
+        (study.path / report).unlink(missing_ok=True)
+    write_atomically(study.path / layout.RESULTS, data)
+    study.tree.stage(layout.RESULTS, data)
+
+
+def refuse_lost_calls(study: Study, journal: Chain | None = None) -> None:
+    """Calls that fell off the journal's end would be made, and paid for, again."""
+    journal = journal or study.journal
+    heads = {layout.REGISTRATION_LOG: study.terms.log.entries[-1]["journalHead"]}
+    heads[layout.RESULTS] = _scored_head(study)
+    for source, head in heads.items():
+        if problem := lost_tail(journal, head, source):
+            raise Mismatch(problem)
+
+
+def _scored_head(study: Study) -> Any:
+    try:
+        return parse_json(study.tree.read(layout.RESULTS), layout.RESULTS)["provenance"]["journalHead"]
+    except (FileNotFoundError, InputError, KeyError, TypeError):
+        # results.json derives from the journal, so a missing or broken one is simply written again.
+        return None
+
+
+def _exclusion(call: Call, design: Design) -> str | None:
+    needs_header = design.gates[call.key.gate].kind == "systemone" and not call.answer.failure
+    started, not_before = clock.parse_stamp(call.intent["at"]), clock.parse_stamp(call.start["notBefore"])
+    return clock.exclusion(started, call.answer.server_date, not_before, needs_header=needs_header)
+
+
+def _was_published_for(study: Study, call: Call) -> bool:
+    return any(
+        line["type"] == "published" and line["at"] == call.start["notBefore"]
+        for line in study.terms.milestones
+    )
+
+
+def _stop(study: Study, journal: Chain, name: str, counted: list[Call]) -> Record | None:
+    """Why the gate's run stands stopped, if it does."""
+    if detail := HangStop(study.registration["gates"][name], counted).reason():
+        return {"gate": name, "reason": HANG_STOP, "detail": detail}
+    last = next((entry for entry in reversed(journal.entries) if entry.get("gate") == name), None)
+    if (
+        last
+        and last["type"] == "stop"
+        and last["reason"] == SPEND_CAP
+        and len(counted) < _planned(study, name)
+    ):
+        return {"gate": name, "reason": SPEND_CAP, "detail": last["detail"]}
+    return None
+
+
+def _planned(study: Study, name: str) -> int:
+    return len(study.corpus.entries) * study.design.gates[name].runs
+
+
+def _gate(study: Study, name: str, counted: list[Call]) -> Record:
+    identities: list[Record] = []
+    for start in {call.start["sha256"]: call.start for call in counted}.values():
+        if start["identity"] not in identities:
+            identities.append(start["identity"])
+    return {
+        "kind": study.design.gates[name].kind,
+        "series": study.terms.series(name),
+        "identities": identities,
+        "standIn": any(identity.get("standIn") for identity in identities),
+        "calls": len(counted),
+        "expectedCalls": _planned(study, name),
+    }
+
+
+def _amendment(amendment: Record) -> Record:
+    changed = [
+        f"{field}.{key}" if key else field
+        for field, change in amendment["changes"].items()
+        for key in (change if isinstance(change, dict) else [""])
+    ]
+    return {**{key: amendment[key] for key in ("id", "date", "reason")}, "changed": changed}
