@@ -4,15 +4,16 @@ from pathlib import Path
 
 from driftgate.errors import InputError
 from driftgate.report.study_files import render_reports
+from driftgate.report.suite_files import render_suite_reports
 from driftgate.runs.findings import Findings
 from driftgate.study import layout
 from driftgate.study.audit.own import audit_study
 from driftgate.study.folder import Study
 from driftgate.study.pack import checksum_mismatches, open_archive
+from driftgate.suite.audit import audit_suite
+from driftgate.suite.folder import SETTINGS as SUITE
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.tree import Tree
-
-SUITE = "suite.json"
 
 
 def audit(path: Path, root: Path | None = None) -> Findings:
@@ -27,9 +28,7 @@ def audit(path: Path, root: Path | None = None) -> Findings:
 
 def _audit_tree(tree: Tree, path: Path, root: Path | None) -> Findings:
     if SUITE in tree.paths():
-        from driftgate.suite.audit import audit_suite
-
-        return audit_suite(tree)
+        return audit_suite(tree, render_suite_reports)
     study = Study(tree, path)
     if layout.REGISTRATION_LOG not in tree.paths():
         if root:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 import click
 
 from driftgate.cli.options import print_json
+from driftgate.records.atomic import write_atomically
+from driftgate.records.documents import Record
 from driftgate.report.text import plain
 
 if TYPE_CHECKING:
-    from driftgate.records.documents import Record
     from driftgate.runs.findings import Findings
     from driftgate.study.derived import Derived
     from driftgate.study.results import Results
@@ -21,7 +22,7 @@ def say(text: str, *, err: bool = False) -> None:
     click.echo("\n".join(map(plain, text.split("\n"))), err=err)
 
 
-def finish_derived(derived: "Derived", name: str, summary: str, details: "Record", as_json: bool) -> None:
+def finish_derived(derived: "Derived", name: str, summary: str, details: Record, as_json: bool) -> None:
     if as_json:
         print_json({"file": name, "written": derived.written, "mismatches": derived.mismatches, **details})
     else:
@@ -45,7 +46,7 @@ def print_gate_runs(runs: "list[GateRun]", *, err: bool = False) -> None:
             say(f"  {call.key.item}: {said}", err=err)
 
 
-def gate_runs_json(runs: "list[GateRun]") -> "Record":
+def gate_runs_json(runs: "list[GateRun]") -> Record:
     return {
         run.gate: {"state": run.state, "reason": run.reason or None, "remedy": run.remedy or None}
         for run in runs
@@ -65,9 +66,16 @@ def print_findings(findings: "Findings", *, brief: bool = False) -> None:
         say("".join(f"\n{name}: {digest or 'none'}" for name, digest in findings.hashes.items()))
 
 
-def refresh_results(folder: Path) -> "Results":
+def baseline_lines(baselines: Record) -> str:
+    return "\n".join(
+        f"  {name}: {each['correct']} of {each['scored']} right, "
+        f"{len(each['missedRed'])} missed, {len(each['falseReject'])} falsely rejected"
+        for name, each in baselines["baselines"].items()
+    )
+
+
+def refresh_results(folder: Path, *, with_reports: bool = False) -> "Results":
     """Brings results.json up to the journal and the terms, and the reports too if there were any."""
-    from driftgate.report.study_files import write_reports
     from driftgate.study.folder import Study
     from driftgate.study.layout import REPORTS
     from driftgate.study.results import compute_results, write_results
@@ -75,6 +83,9 @@ def refresh_results(folder: Path) -> "Results":
     study = Study.open(folder)
     results = compute_results(study)
     write_results(results)
-    if any(report in study.tree.paths() for report in REPORTS):
-        write_reports(results)
+    if with_reports or any(report in study.tree.paths() for report in REPORTS):
+        from driftgate.report.study_files import render_reports
+
+        for name, data in render_reports(results).items():
+            write_atomically(folder / "results" / name, data)
     return results

@@ -1,10 +1,11 @@
 """Copies of a study: as it is, or as an editable draft."""
 
+import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from driftgate.bundled import EXPERIMENTS
+from driftgate.bundled import EXPERIMENTS, IS_CHECKOUT
 from driftgate.errors import InputError
 from driftgate.records.documents import Record, dump_json
 from driftgate.study import layout
@@ -34,14 +35,22 @@ def copy_study(source: Path, target: Path, reviewer: str | None = None) -> None:
     check_registration(draft, layout.REGISTRATION)
     files = _without_results(study.tree)
     for name in list(files):
-        if name in (layout.REGISTRATION_LOG, layout.CORPUS_PINS) or name.startswith("amendment-"):
+        if name in (layout.REGISTRATION_LOG, layout.CORPUS_PINS) or layout.AMENDMENT.fullmatch(name):
             del files[name]
     create_folder(target, files | {layout.REGISTRATION: dump_json(draft)})
 
 
-def copy_experiment(source: Path, target: Path) -> None:
-    """A study or suite exactly as it was pinned, ready to run."""
-    create_folder(target, _without_results(FolderTree(source)))
+def bundled_experiments(here: Path) -> list[Path]:
+    """Where each one runs: in place inside a checkout, else in a copy under `here`, made once."""
+    sources = sorted(path for path in EXPERIMENTS.iterdir() if path.is_dir())
+    in_checkout = IS_CHECKOUT and here.resolve().is_relative_to(EXPERIMENTS.parent.resolve())
+    home = EXPERIMENTS if in_checkout else here
+    if all((here / EXPERIMENTS.name / source.name).is_dir() for source in sources):
+        home = here / EXPERIMENTS.name
+    for source in sources:
+        if not (home / source.name).exists():
+            create_folder(home / source.name, _without_results(FolderTree(source)))
+    return [Path(os.path.relpath(home / source.name)) for source in sources]
 
 
 def create_folder(target: Path, files: Mapping[str, bytes]) -> None:

@@ -1,5 +1,7 @@
 """The files of a study's folder."""
 
+import re
+
 REGISTRATION = "preregistration.json"
 REGISTRATION_LOG = "registration-log.jsonl"
 MANIFEST = "manifest.json"
@@ -16,6 +18,7 @@ RESULTS = "results/results.json"
 REPORTS = ("results/report.html", "results/report.md", "results/items.csv")
 
 PINNED_FOLDERS = ("base/", "bases/", "corpus/", "practice/")
+AMENDMENT = re.compile(r"amendment-\d+\.json")
 
 
 def patch_file(item: str) -> str:

@@ -9,20 +9,28 @@ from driftgate.records.pins import broken_pins, dump_pin_list, parse_pin_list, p
 from driftgate.study import layout
 from driftgate.study.files import StudyFiles
 from driftgate.study.pinning import corpus_files, registration_pins
+from driftgate.suite.results import RECORDS as SUITE_RECORDS
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree
 
 CHECKSUMS = "SHA256SUMS"
 # Fixed, so that the bytes do not depend on what the folder was called.
 _FOLDER = "study/"
-_RECORDS = ("README.md", layout.REGISTRATION, layout.REGISTRATION_LOG, "suite.json", "cases.json")
+_RECORDS = {
+    "README.md",
+    layout.REGISTRATION,
+    layout.REGISTRATION_LOG,
+    layout.RESULTS,
+    *layout.REPORTS,
+    *SUITE_RECORDS,
+}
 
 
 def pack(tree: Tree) -> bytes:
     """Takes only the records. Anything else in the folder, such as a .env file, stays behind."""
     files = StudyFiles(tree)
     paths = corpus_files(files) | registration_pins(files).keys()
-    paths |= {path for path in files.paths() if _is_record(path)}
+    paths |= {path for path in files.paths() if path in _RECORDS or layout.AMENDMENT.fullmatch(path)}
     packed = {path: files.read(path) for path in paths}
     packed[CHECKSUMS] = dump_pin_list(pin(paths, files.read))
     return dump_archive({_FOLDER + path: data for path, data in packed.items()})
@@ -42,10 +50,3 @@ def checksum_mismatches(archive: Tree) -> Iterator[str]:
     yield from broken_pins(listed, archive.read)
     for path in sorted(archive.paths() - listed.keys() - {CHECKSUMS}):
         yield f"{path}: extra: {CHECKSUMS} does not list it"
-
-
-def _is_record(path: str) -> bool:
-    folder, _, name = path.rpartition("/")
-    if folder == "results":
-        return name in ("journal.jsonl", "results.json") or f"results/{name}" in layout.REPORTS
-    return not folder and (name in _RECORDS or name.startswith("amendment-"))

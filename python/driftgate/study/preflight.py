@@ -79,7 +79,7 @@ class Preflight:
         if (lag := _lag(call)) is None:
             return "the reply has no readable Date header, which the clock rule needs"
         if abs(lag) > MOST_SKEW:
-            return f"clock skew: the server's clock and this machine's are {abs(lag).total_seconds():.0f} s apart"
+            return f"clock skew: the server and this machine are {abs(lag).total_seconds():.0f} s apart"
         return None
 
     def _wait_for_the_servers_clock(self, call: Call) -> None:

@@ -109,7 +109,7 @@ def _labels(study: Study) -> Record:
         return stored
     if fresh["engine"] == NATIVE != stored["engine"]:
         raise Unavailable(
-            f"{engine_name(stored['engine'])} made the labels and is not here to make them again: {difference}",
+            f"{engine_name(stored['engine'])} made the labels, and is not here to redo them: {difference}",
             f"Install it, or run `driftgate label {study.path} --engine native`.",
         )
     return fresh

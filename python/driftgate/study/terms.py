@@ -4,7 +4,6 @@ registration-log.jsonl pins the registration and each amendment. Each amendment 
 The time of the last line that registers, amends or publishes is notBefore.
 """
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from driftgate.records.chain import Chain, parse_chain
 from driftgate.records.documents import Record
 from driftgate.records.pins import broken_pins
 from driftgate.study.files import StudyFiles
-from driftgate.study.layout import REGISTRATION, REGISTRATION_LOG, amendment_file
+from driftgate.study.layout import AMENDMENT, REGISTRATION, REGISTRATION_LOG, amendment_file
 from driftgate.study.registration import check_registration, parse_registration
 
 
@@ -76,7 +75,7 @@ def read_terms(files: StudyFiles, log: Chain) -> Terms:
     problems += [
         f"{path}: extra: {REGISTRATION_LOG} does not pin it. Remove it, and use `driftgate amend`."
         for path in sorted(files.paths() - pins.keys())
-        if re.fullmatch(r"amendment-\d+\.json", path)
+        if AMENDMENT.fullmatch(path)
     ]
     if problems:
         raise Mismatch("\n".join(problems))

@@ -58,9 +58,8 @@ def command(
         )
         return
     say(
-        f"Amended: {done.file} {done.sha256}\nIt holds for calls after {done.not_before}. Publish it before them."
+        f"Amended: {done.file} {done.sha256}\n"
+        f"It holds for calls after {done.not_before}. Publish it before them."
     )
     for gate in done.restarted:
-        say(
-            f"{gate} starts a new run. Its earlier calls stay on record and on the ledger, but no longer count."
-        )
+        say(f"{gate} starts a new run. Its earlier calls stay on record, but no longer count.")

@@ -15,7 +15,7 @@ def command(folder: Path, check: bool, as_json: bool) -> None:
     \b
         driftgate baselines my-study
     """
-    from driftgate.cli.study_output import finish_derived
+    from driftgate.cli.study_output import baseline_lines, finish_derived
     from driftgate.study.baselines import baseline_counts
     from driftgate.study.derived import derive_baselines
     from driftgate.study.folder import Study
@@ -23,11 +23,5 @@ def command(folder: Path, check: bool, as_json: bool) -> None:
 
     derived = derive_baselines(Study.open(folder), check=check)
     counts = {name: baseline_counts(scores) for name, scores in derived.record["baselines"].items()}
-    lines = (
-        f"\n  {name}: {each['correct']} of {each['scored']} right, "
-        f"{each['missedRed']} missed, {each['falseReject']} falsely rejected"
-        for name, each in counts.items()
-    )
-    finish_derived(
-        derived, BASELINES, f"{len(counts)} scored." + "".join(lines), {"baselines": counts}, as_json
-    )
+    summary = f"{len(counts)} scored.\n{baseline_lines(derived.record)}"
+    finish_derived(derived, BASELINES, summary, {"baselines": counts}, as_json)

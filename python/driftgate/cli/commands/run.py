@@ -37,7 +37,8 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
         print_gate_runs(runs)
         spent = f"${float(ledger['totalUsd']):.4f} of ${ledger['capUsd']}"
         say(
-            f"Ledger: {spent}. The run is {'partial' if results['partial'] else 'complete'}; see `driftgate score {folder}`."
+            f"Ledger: {spent}. "
+            f"The run is {'partial' if results['partial'] else 'complete'}; see `driftgate score {folder}`."
         )
     unavailable = [run for run in runs if run.state == "unavailable"]
     if unavailable and (gates or unavailable == runs):

@@ -32,7 +32,7 @@ def calls_out_of_terms(study: Study) -> Iterator[str]:
             or (entry["termsSha256"], entry["notBefore"]) != (version.sha256, in_force["at"])
             or entry["series"] != terms.series(entry["gate"], version)
         ):
-            yield f"{JOURNAL}: line {number} starts {entry['gate']} under terms that {REGISTRATION_LOG} did not have in force"
+            yield f"{JOURNAL}: line {number} starts {entry['gate']} under terms that were not in force"
 
 
 def forbidden_amendments(study: Study) -> Iterator[str]:

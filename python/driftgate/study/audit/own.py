@@ -82,7 +82,7 @@ def _journal(study: Study, findings: Findings) -> Iterator[str]:
 def _audit_calls(study: Study, findings: Findings) -> None:
     calls, terms = calls_in(study.journal), study.terms
     in_order = findings.check(
-        f"Each of the {len(calls)} calls was made once, under the terms and notBefore in force at its place in the chain.",
+        f"Each of the {len(calls)} calls was made once, under the terms and notBefore then in force.",
         lambda: audit_calls.calls_out_of_terms(study),
     )
     if not in_order:

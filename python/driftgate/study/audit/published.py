@@ -1,4 +1,4 @@
-"""Audits a checkout of the published study (Odin Labs, EXP 005), whose pins start at the repository's root."""
+"""Audits a checkout of the published study (Odin Labs, EXP 005), whose pins start at its root."""
 
 import re
 from collections.abc import Iterator
@@ -77,7 +77,7 @@ class _Audit:
 
     @cached_property
     def _amendments(self) -> list[str]:
-        return sorted(path for path in self._files.paths() if re.fullmatch(r"amendment-\d\d\.json", path))
+        return sorted(path for path in self._files.paths() if layout.AMENDMENT.fullmatch(path))
 
     def pins(self) -> Iterator[str]:
         pins = self._study.registration.get("files", {})

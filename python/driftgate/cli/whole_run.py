@@ -1,0 +1,82 @@
+"""What `run-all` does with each experiment, and prints on the way."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from driftgate.cli.auditing import audit
+from driftgate.cli.study_output import (
+    baseline_lines,
+    gate_runs_json,
+    print_findings,
+    print_gate_runs,
+    refresh_results,
+    say,
+)
+from driftgate.cli.suite_output import print_suite, run_and_score
+from driftgate.errors import InputError, Mismatch
+from driftgate.gates.gate import Options
+from driftgate.records.documents import Record
+from driftgate.report.study_terminal import print_results
+from driftgate.study.derived import derive_baselines, derive_inputs, derive_labels
+from driftgate.study.folder import Study
+from driftgate.study.labels import engine_name
+from driftgate.study.run import run_study
+from driftgate.suite.folder import SETTINGS, read_suite
+from driftgate.trees.folder import FolderTree
+
+
+def run_all(folders: Sequence[Path], options: Options, *, quiet: bool) -> dict[str, Record]:
+    """With `quiet`, nothing goes to stdout."""
+    studies = {folder: Study.open(folder) for folder in folders if not (folder / SETTINGS).exists()}
+    gates = {folder: _gate_names(folder, studies.get(folder)) for folder in folders}
+    if unknown := options.endpoints.keys() - {name for names in gates.values() for name in names}:
+        raise InputError(f"--endpoint: no gate or configuration is called {min(unknown)!r}")
+    outcomes = {}
+    # What needs no model comes first, so that nobody waits for a download to see a result.
+    for folder in sorted(folders, key=lambda folder: (folder not in studies, bool(gates[folder]))):
+        say(f"\n=== {folder} ===", err=quiet)
+        own = replace(
+            options, endpoints={name: url for name, url in options.endpoints.items() if name in gates[folder]}
+        )
+        outcome = _study(studies[folder], own, quiet) if folder in studies else _suite(folder, own, quiet)
+        findings = audit(folder)
+        if not quiet:
+            print_findings(findings, brief=True)
+        outcomes[folder.resolve().name] = {**outcome, "audit": findings.to_json()}
+    return outcomes
+
+
+def _gate_names(folder: Path, study: Study | None) -> list[str]:
+    if study:
+        return list(study.design.gates)
+    return [configuration.id for configuration in read_suite(FolderTree(folder)).configurations]
+
+
+def _study(study: Study, options: Options, quiet: bool) -> Record:
+    study.verify()
+    labels, inputs, baselines = derive_labels(study), derive_inputs(study), derive_baselines(study)
+    if mismatches := labels.mismatches + inputs.mismatches + baselines.mismatches:
+        raise Mismatch("\n  ".join([f"{study.path} does not rebuild from its files:", *mismatches]))
+    counts, engine = labels.record["counts"], engine_name(labels.record["engine"])
+    say(
+        f"Confirmed with {engine}: {counts['RED']} RED and {counts['GREEN']} GREEN, the inputs, and the baselines.",
+        err=quiet,
+    )
+    say(baseline_lines(baselines.record), err=quiet)
+
+    runs = run_study(study.path, (), options)
+    print_gate_runs(runs, err=quiet)
+    results = refresh_results(study.path, with_reports=True)
+    if not quiet:
+        say("")
+        print_results(results)
+        say(f"\nReport: {study.path / 'results/report.html'}")
+    return {"gates": gate_runs_json(runs), "results": results.document}
+
+
+def _suite(folder: Path, options: Options, quiet: bool) -> Record:
+    run, results = run_and_score(folder, options)
+    if not quiet:
+        print_suite(folder, results)
+    return {"skipped": run.skipped, "results": results}
