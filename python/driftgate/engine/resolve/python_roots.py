@@ -37,7 +37,8 @@ class PythonRoots:
     @cached_property
     def of_all_projects(self) -> list[str]:
         """For a name that the importer's own project lacks: a sibling's package may be installed."""
-        projects, level = [], [""]
+        projects: list[str] = []
+        level = [""]
         for _ in range(PROJECT_SEARCH_DEPTH):
             level = [
                 child(folder, name)

@@ -4,12 +4,19 @@ import re
 
 from driftgate.engine.scan.imports import Dialect, Import
 from driftgate.engine.scan.python_lexer import PythonLexer
-from driftgate.engine.scan.text import WORD_BYTES, pattern, source_error, with_line_feeds
+from driftgate.engine.scan.text import WORD_BYTES, pattern, run_of, source_error, with_line_feeds
 from driftgate.errors import SourceError
 
+_IMPORT = rb"import(?![\w\x80-\xff])"
 _STATEMENT = re.compile(
-    rb"(?:from\b((?:[ \t\f.]|\\\n|(?!import(?![\w\x80-\xff]))[\w\x80-\xff]++|(?!))++))?import(?![\w\x80-\xff])"
-    rb"((?:[ \t\f]|\\\n)*+\((?:[^()#]++|#[^\n]*+|(?!))*+\)|(?:[^\n;#\\]++|\\\n|(?!))*+)"
+    rb"(?:from(?![\w\x80-\xff])(%s))?%s(%s\(%s\)|%s)"
+    % (
+        run_of(rb"[ \t\f.]", rb"\\\n|(?!%s|from\s)[\w\x80-\xff]++" % _IMPORT),
+        _IMPORT,
+        run_of(rb"[ \t\f]", rb"\\\n"),
+        run_of(rb"[^()#]", rb"#[^\n]*+"),
+        run_of(rb"[^\n;#\\]", rb"\\\n"),
+    )
 )
 _CODING = rb"(?:[ \t\f]*+(?:#[^\n]*+)?\n)??[ \t\f]*+#[^\n]*?coding[:=][ \t]*+([-\w.]++)"
 _BCE_OPAQUE_WORDS = (b"exec", b"eval", b"sys")

@@ -46,7 +46,7 @@ def imports_by_calls(
         elif call and name in (_IMPORT_MODULE, *_DUNDER_IMPORTS):
             closing = _closing(outline, call.end())
             allowance.spend(closing - end, start)
-            yield _called(source[end : closing + 1], name == _IMPORT_MODULE, line)
+            yield from _called(source[end : closing + 1], name == _IMPORT_MODULE, line)
 
 
 def _aliases(outline: bytes, statements: list[tuple[str | None, list[str]]]) -> dict[str, str]:
@@ -95,8 +95,8 @@ def _closing(outline: bytes, position: int) -> int:
     return position + _MAX_CALL_BYTES
 
 
-def _called(arguments: bytes, is_import_module: bool, line: int) -> Import:
-    unknown = Import("", line, "call", True)
+def _called(arguments: bytes, is_import_module: bool, line: int) -> list[Import]:
+    unknown = [Import("", line, "call", True)]
     try:
         with warnings.catch_warnings(action="ignore"):
             call = ast.parse(b"f" + arguments, mode="eval").body
@@ -112,27 +112,32 @@ def _called(arguments: bytes, is_import_module: bool, line: int) -> Import:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return unknown
     if is_import_module:
-        if name.startswith(".") and (name := _from_package(name, given.get("package"))) == "":
-            return unknown
-        return Import(name, line, "call", is_computed)
+        is_relative = name.startswith(".") and not _starts_at_own_package(given["name"])
+        readings = _from_package(name, given.get("package")) if is_relative else [name]
+        return [Import(reading, line, "call", is_computed) for reading in readings] or unknown
     level = given.get("level", ast.Constant(0))
     if not isinstance(level, ast.Constant) or not isinstance(level.value, int) or level.value > 100:
         return unknown
     name = "." * level.value + name
     listed = getattr(given.get("fromlist"), "elts", [])
     taken = tuple(text for text, is_open in map(_fixed_start, listed) if text and not is_open)
-    return Import(name, line, "call", is_computed, taken) if name else unknown
+    return [Import(name, line, "call", is_computed, taken)] if name else unknown
 
 
-def _from_package(name: str, package: ast.expr | None) -> str:
-    """A relative name, given `import_module`'s second argument. Empty if that is not known."""
+def _from_package(name: str, package: ast.expr | None) -> list[str]:
+    """What a relative name may mean, given `import_module`'s second argument. Nothing if that is unknown."""
     if isinstance(package, ast.Name) and package.id in ("__package__", "__name__"):
-        return name
+        # `__name__` is the package in an `__init__.py`, and one level further in elsewhere.
+        return [name, name[1:]] if package.id == "__name__" and name.startswith("..") else [name]
     anchor, is_computed = _fixed_start(package)
     rest = name.lstrip(".")
     parts = anchor.split(".")
     kept = len(parts) - (len(name) - len(rest) - 1)
-    return "" if is_computed or kept < 1 else ".".join([*parts[:kept], rest])
+    return [] if is_computed or kept < 1 or anchor.startswith(".") else [".".join([*parts[:kept], rest])]
+
+
+def _starts_at_own_package(node: ast.expr) -> bool:
+    return any(isinstance(part, ast.Name) and part.id == "__package__" for part in ast.walk(node))
 
 
 def _fixed_start(node: ast.expr | None) -> tuple[str, bool]:

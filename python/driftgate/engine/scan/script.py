@@ -26,7 +26,7 @@ def scan_script(path: str, source: bytes, dialect: Dialect, has_tsconfig: bool) 
     if _may_import_in_comments(text, lexer.keywords, is_javascript):
         from driftgate.engine.scan.script_comments import imports_in_comments
 
-        found = sorted([*found, *imports_in_comments(lexer.outline, dialect, is_javascript)])
+        found = sorted([*found, *imports_in_comments(lexer.outline, original, dialect, is_javascript)])
     if dialect == "language":
         return _with_lines(text, found)
     found = _without_nested_statements(lexer.outline, found)

@@ -19,8 +19,10 @@ _TYPED_TAGS = frozenset(
 _REFERENCE = rb"///\s*+<reference\s[^\n]{0,200}?\b(?P<attribute>path|types)\s*+=\s*+" + _SPECIFIER
 
 
-def imports_in_comments(outline: Outline, dialect: Dialect, is_javascript: bool) -> Iterator[Found]:
-    text, source = outline.whole(), outline.source
+def imports_in_comments(
+    outline: Outline, source: bytes, dialect: Dialect, is_javascript: bool
+) -> Iterator[Found]:
+    text = outline.whole()
     code_start = len(text) - len(text.lstrip())
     for start, end in outline.comments:
         if source.startswith(b"/**", start):

@@ -17,7 +17,7 @@ _USUAL_STATEMENT = re.compile(
     rb"(?:import|export) (?:(?:type )?(?:\w+, )?(?:\{[\w\s,$]*+\}|\* as \w+|\*|\w+) from |(?<=import ))"
     rb"[\"']([^\"'\\\n]*+)[\"'](?=[;\n])"
 )
-_USUAL_NON_IMPORT = rb"import\.meta\.(?:url|env)|export (?:type )?\{[\w\s,$]*+\}(?:;|\s*+(?![f/\\]))"
+_USUAL_NON_IMPORT = rb"import\.meta\.(?:url|env)|export (?:type )?\{[\w\s,$]*+\}\s*+(?:[;a-eg-z]|\Z)"
 _USUAL_CALL = rb"(?:import|require)\(\s*+(\"[^\"\\\n]*+\"|'[^'\\\n]*+')\s*+\)"
 
 _I = ord("i")
