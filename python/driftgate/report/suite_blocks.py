@@ -16,7 +16,7 @@ _COUNTS = ("Choice", "Noul", "Score", "Score MAE")
 _MOST_PROBLEMS_IN_BRIEF = 20
 
 _READING = (
-    "Choice: the returned label. Where only probabilities come back, the most probable label; a tie is unresolved.",
+    "Choice: the returned label. With only probabilities, the most probable label; a tie is unresolved.",
     "Noul: true from 0.5 up. The raw value stands beside it.",
     "Score: floor(value + 0.5). MAE uses the unrounded values of the valid answers.",
     "An answer that is not valid is no match, and stays in the count. Nothing is clamped or coerced.",
@@ -25,7 +25,7 @@ _LIMITS = (
     "These are counts on these cases. They are not general accuracy, proof of reliability or a leaderboard.",
     "Choice, Noul and Score mean different things, so they are not combined.",
     "A Noul value is not the probability of being right, and is no evidence of calibration.",
-    "Elapsed times are context only. Local and hosted models run under different conditions, and are not ranked.",
+    "Elapsed times are context only. Local and hosted conditions differ, so latency is not ranked.",
 )
 
 

@@ -92,7 +92,7 @@ def _parse_case(entry: Any, domains: Record, source: str) -> Case:
         # Python takes 1 for True, so the type counts too.
         if type(label) is not type(labels[0]) or label not in labels:
             raise InputError(
-                f"{source}: the expected answer to {spell(name)} must be one of {spell(labels)}, found {spell(label)}"
+                f"{source}: expected: {spell(name)} must be one of {spell(labels)}, found {spell(label)}"
             )
     tags = entry.get("tags", ())
     return Case(entry["id"], entry["domain"], entry["state"], questions, expected, entry["rationale"], tags)

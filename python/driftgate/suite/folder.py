@@ -1,9 +1,10 @@
 """A suite's folder, read from any tree of files."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from driftgate.decisions.keys import parse_address
 from driftgate.errors import InputError, Mismatch
 from driftgate.records.documents import Record, parse_record
 from driftgate.records.hashing import sha256
@@ -42,10 +43,7 @@ class Freeze:
 
 def read_suite(tree: Tree) -> Suite:
     settings, document = _read(tree, "suite", SETTINGS), _read(tree, "suite-cases", CASES)
-    ids = Counter(entry["id"] for entry in settings["configurations"])
-    refuse(
-        f"{SETTINGS}: {count} configurations have the id {name}" for name, count in ids.items() if count > 1
-    )
+    refuse(_bad_configurations(settings["configurations"]))
     cases = parse_cases(document)
     refuse(imbalances(document, cases))
     return Suite(
@@ -76,6 +74,18 @@ def open_frozen(tree: Tree) -> tuple[Suite, Freeze]:
         )
         raise Mismatch("\n".join([*broken, remedy]))
     return read_suite(tree), freeze
+
+
+def _bad_configurations(entries: Sequence[Record]) -> Iterator[str]:
+    for name, count in Counter(entry["id"] for entry in entries).items():
+        if count > 1:
+            yield f"{SETTINGS}: {count} configurations have the id {name}"
+    for entry in entries:
+        try:
+            if "endpoint" in entry:
+                parse_address(entry["endpoint"])
+        except InputError as error:
+            yield f"{SETTINGS}: configuration {entry['id']}: {error}"
 
 
 def _read(tree: Tree, kind: str, path: str) -> Record:

@@ -66,14 +66,14 @@ def _read_choice(options: Mapping[str, Any], answer: Mapping[str, Any]) -> Readi
         return _invalid(label, "not one of the options")
 
     odds = answer.get("probabilities")
-    if not isinstance(odds, dict) or odds.keys() != options.keys():
-        return _invalid(odds, "neither a label nor a probability for each option")
+    if not (isinstance(odds, dict) and odds and odds.keys() <= options.keys()):
+        return _invalid(odds, "neither a label nor probabilities of the options")
     if not all(_is_within(p, 1) for p in odds.values()):
         return _invalid(odds, "a probability is not a number from 0 to 1")
     highest = max(odds.values())
-    if not highest:
-        return _invalid(odds, "every probability is 0")
-    leaders = [label for label in options if odds[label] == highest]
+    if odds.keys() != options.keys() and highest <= 1 - sum(odds.values()):
+        return _invalid(odds, "an option that is left out could be the most probable")
+    leaders = [label for label, p in odds.items() if p == highest]
     if len(leaders) > 1:
         return Reading("unresolved", raw=_shown(odds), problem=f"a tie of {', '.join(leaders)}")
     return Reading("valid", leaders[0], raw=_shown(odds))

@@ -1,0 +1,178 @@
+import json
+import subprocess
+import threading
+
+import pytest
+
+from tests.support.cli import DRIFTGATE, run
+from tests.support.fake_jev import KEY, FakeJev
+from tests.support.suites import (
+    QUESTIONS,
+    bundled_cases,
+    case,
+    copy_bundled,
+    frozen_suite,
+    journal,
+    reply,
+    score,
+)
+
+CASES = [case("a"), case("b"), case("c")]
+
+
+@pytest.fixture
+def server():
+    with FakeJev(lambda _: reply()) as server:
+        yield server
+
+
+def test_each_configuration_gets_one_request_a_case_identical_but_for_the_model(tmp_path, server):
+    other = {"kind": "systemone", "endpoint": server.url, "model": "other"}
+    folder = frozen_suite(tmp_path, [*CASES, case("d", state={"z": 1, "a": [2]})], server.url, other)
+    run("suite", "run", folder, "--allow-spend")
+    assert "already made" in run("suite", "run", folder, "--allow-spend").stderr
+
+    states = ["state of a", "state of b", "state of c", {"z": 1, "a": [2]}]
+    sent = [
+        {"model": model, "state": state, "questions": QUESTIONS}
+        for model in ("m", "other")
+        for state in states
+    ]
+    assert json.dumps(server.requests) == json.dumps(sent)
+
+
+def test_the_bundled_jev_configuration_keeps_envelope_reply_and_version_but_no_key(tmp_path, server):
+    cases = {each["state"]: each["expected"] for each in bundled_cases()["cases"]}
+
+    def as_openrouter(body):
+        right = cases[body["state"]]
+        answers = {
+            "category": {"type": "choice", "choice": right["category"]},
+            "risk": {"type": "noul", "noul": 0.75 if right["risk"] else 0.25},
+            "blockage": {"type": "score", "score": abs(right["blockage"] - 0.25)},
+        }
+        return {
+            "id": KEY,
+            "model": "typesafe/jev-1.13-20260917",
+            "answers": answers,
+            "usage": {"cost": 0.001},
+        }
+
+    server.answer = as_openrouter
+    folder = copy_bundled(tmp_path / "suite")
+    options = ("--configuration", "jev", "--endpoint", f"jev={server.url}", "--allow-spend")
+    assert "OPENROUTER_API_KEY is not set" in run("suite", "run", folder, *options, exit_code=2).stderr
+    output = run("suite", "run", folder, *options, env={"OPENROUTER_API_KEY": KEY}).output
+
+    assert {each["Authorization"] for each in server.headers} == {f"Bearer {KEY}"}
+    assert {each["model"] for each in server.requests} == {"typesafe/jev-1.13"}
+    evidence = [line["evidence"] for line in journal(folder) if line["type"] == "outcome"]
+    assert [each["request"] for each in evidence] == server.requests
+    assert evidence[0]["reply"] == json.dumps(as_openrouter(server.requests[0])).replace(KEY, "[key]")
+    assert KEY not in output + "".join(path.read_text() for path in (folder / "results").iterdir())
+
+    results = score(folder)
+    jev = results["configurations"]["jev"]
+    assert [(jev[kind]["matches"], jev[kind]["n"]) for kind in ("choice", "noul", "score")] == [(18, 18)] * 3
+    assert [each["noul"]["n"] for each in jev["domains"].values()] == [6, 6, 6]
+    assert (jev["score"]["mae"], jev["servedModels"]) == (0.25, ["typesafe/jev-1.13-20260917"])
+    assert results["ledger"]["totalUsd"] == "0.018"
+    assert jev["standIn"]
+    assert "A stand-in answered for jev" in output
+    assert results["configurations"]["laya-english"]["choice"]["unavailable"] == 18
+    assert results["partial"]
+
+
+def test_nothing_is_sent_without_allow_spend(tmp_path, server):
+    folder = frozen_suite(tmp_path, CASES, server.url)
+    assert "--allow-spend" in run("suite", "run", folder, exit_code=2, env={"OPENROUTER_API_KEY": KEY}).stderr
+    assert server.requests == []
+
+
+def test_one_configuration_can_be_named_and_one_that_cannot_run_does_not_stop_the_rest(tmp_path, server):
+    folder = frozen_suite(tmp_path, CASES, {"kind": "laya", "model": "nowhere"}, server.url, server.url)
+    assert "it has m1, m2, m3" in run("suite", "run", folder, "--configuration", "m4", exit_code=2).stderr
+    made = json.loads(run("suite", "run", folder, "--configuration", "m3", "--allow-spend", "--json").stdout)
+    assert (made["callsMade"], made["skipped"]) == ({"m3": 3}, {})
+    made = json.loads(run("suite", "run", folder, "--allow-spend", "--json").stdout)
+    assert (made["callsMade"], list(made["skipped"]), made["partial"]) == ({"m2": 3}, ["m1"], True)
+
+
+def test_the_cap_holds_across_runs(tmp_path, server):
+    server.answer = lambda _: reply(usage={"cost": 0.3})
+    folder = frozen_suite(tmp_path, [case(name) for name in "abcde"], server.url, spendCapUsd=1)
+    for _ in range(2):
+        assert "cap" in run("suite", "run", folder, "--allow-spend", exit_code=2).stderr
+    results = score(folder)
+    assert (len(server.requests), results["ledger"]["totalUsd"], results["partial"]) == (3, "0.9", True)
+
+
+def test_a_failure_stays_unavailable_and_a_rerun_is_marked_and_never_replaces_it(tmp_path, server):
+    server.answer = lambda body: {"state of a": 500, "state of b": reply(topic="zebra", level=7)}.get(
+        body["state"], reply()
+    )
+    folder = frozen_suite(tmp_path, CASES, server.url)
+    run("suite", "run", folder, "--allow-spend")
+    first = score(folder)
+
+    server.answer = lambda _: reply()
+    run("suite", "run", folder, "--allow-spend")
+    assert (
+        "needs a reason" in run("suite", "run", folder, "--allow-spend", "--rerun", " ", exit_code=2).stderr
+    )
+    assert len(server.requests) == 3
+    for _ in range(2):
+        output = run("suite", "run", folder, "--allow-spend", "--rerun", "the service was down").stdout
+    assert server.states[3:] == ["state of a"]
+
+    after = score(folder)
+    assert after["rows"] == first["rows"]
+    assert [row["problem"] for row in after["rows"][:3]] == ["http-500"] * 3
+    assert after["configurations"]["m1"]["noul"] == first["configurations"]["m1"]["noul"]
+    assert [(row["case"], row["rerun"], row["match"]) for row in after["reruns"]] == [("a", 1, True)] * 3
+    assert "the service was down" in output
+    assert [line["mode"] for line in journal(folder) if line["type"] == "intent"] == ["counted"] * 3 + [
+        "rerun"
+    ]
+    run("audit", folder)
+
+
+def test_a_call_cut_off_by_a_kill_is_not_made_again(tmp_path, server):
+    killed = threading.Event()
+
+    def kill_on_the_second(body):
+        if body["state"] == "state of b":
+            runner.kill()
+            killed.set()
+        return reply()
+
+    server.answer = kill_on_the_second
+    folder = frozen_suite(tmp_path, CASES, server.url)
+    with subprocess.Popen([*DRIFTGATE, "suite", "run", folder, "--allow-spend"]) as runner:
+        runner.wait()
+    assert killed.wait(10)
+
+    run("suite", "run", folder, "--allow-spend")
+    assert server.states == ["state of a", "state of b", "state of c"]
+    assert [row["problem"] for row in score(folder)["rows"][::3]] == [None, "interrupted", None]
+    run("audit", folder)
+
+
+def test_cutting_off_the_journal_wins_no_second_try(tmp_path, server):
+    folder = frozen_suite(tmp_path, CASES, server.url)
+    run("suite", "run", folder, "--allow-spend")
+    file = folder / "results/journal.jsonl"
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[:-2]))
+    for command in (("suite", "run", folder, "--allow-spend"), ("suite", "score", folder), ("audit", folder)):
+        assert "lines were removed" in run(*command, exit_code=1).output
+    assert len(server.requests) == 3
+
+
+def test_another_address_cannot_answer_into_the_same_column(tmp_path, server):
+    server.answer = lambda _: 500
+    folder = frozen_suite(tmp_path, CASES, server.url)
+    run("suite", "run", folder, "--allow-spend")
+    with FakeJev() as other:
+        options = ("--allow-spend", "--rerun", "down", "--endpoint", f"m1={other.url}")
+        assert "One column holds one model's" in run("suite", "run", folder, *options, exit_code=2).stderr
+    assert other.requests == []
