@@ -167,9 +167,9 @@ def _selector(fields: Fields, language: str) -> Modules:
     kind, _, name = fields.text("to").partition(":")
     if kind == "module" and name:
         return Modules(paths=Globs((name,)))
-    if kind == "package" and re.fullmatch(_PACKAGE[language], name):
-        return Modules(packages=(name,))
     if kind == "builtin" and language == "typescript" and re.fullmatch(r"[a-z0-9_/]+", name):
         return Modules(builtins=(name,))
-    others = " or builtin:NAME" if language == "typescript" else ""
-    fields.expected("to", f"module:GLOB or package:NAME (no wildcard, no sub-path){others}")
+    if kind != "package" or not re.fullmatch(_PACKAGE[language], name):
+        others = " or builtin:NAME" if language == "typescript" else ""
+        fields.expected("to", f"module:GLOB or package:NAME (no wildcard, no sub-path){others}")
+    return Modules(packages=(name,))

@@ -61,6 +61,13 @@ class Globs:
         )
 
 
+def rebased(pattern: str, old_folder: str, new_folder: str) -> list[str]:
+    """Patterns that match in `new_folder` what `pattern` matches in `old_folder`."""
+    tokens = _TOKEN.findall(pattern)
+    positions = sorted(_positions(tokens, f"{old_folder}/") - {len(tokens)})
+    return [f"{new_folder}/{''.join(tokens[position:])}" for position in positions]
+
+
 def fixed_start(pattern: str) -> str:
     """What comes before the first wildcard."""
     return pattern.partition("*")[0].partition("?")[0]

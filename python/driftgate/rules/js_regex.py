@@ -1,15 +1,19 @@
 """Regular expressions that match what they match in JavaScript, and never hang."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import compress, count, repeat
+from operator import contains
 from typing import Any, NamedTuple
 
 from driftgate.errors import InputError
 from driftgate.rules.js_syntax import translate
 
 LONGEST_PATTERN = 10_000
-SECONDS_PER_SEARCH = 1.0
+SECONDS_OF_BACKTRACKING = 1.0
+SECONDS_PER_CHARACTER = 2e-6
 
 
 class JsMatch(NamedTuple):
@@ -41,6 +45,11 @@ class JsRegex:
     def __repr__(self) -> str:
         return f"/{self.source}/"
 
+    def candidates(self, texts: Sequence[str]) -> list[int]:
+        """Which of many texts are worth searching."""
+        holds = (map(contains, texts, repeat(literal)) for literal in self.literals)
+        return sorted(set().union(*(compress(count(), each) for each in holds)))
+
     def search(self, text: str) -> JsMatch | None:
         return next(self.finditer(text), None)
 
@@ -71,9 +80,20 @@ class JsRegex:
             return re.compile(self._translation.pattern, re.ASCII).search
         import regex  # Slower to load, but it has a timeout and lookbehind of any length.
 
-        return partial(
-            regex.compile(self._translation.pattern, regex.ASCII).search, timeout=SECONDS_PER_SEARCH
-        )
+        compiled = regex.compile(self._translation.pattern, regex.ASCII)
+        allowance = SECONDS_OF_BACKTRACKING
+
+        def search(text: str, position: int) -> Any:
+            # The allowance is shared by all searches, so that many slow ones cannot add up.
+            nonlocal allowance
+            allowance = min(allowance, SECONDS_OF_BACKTRACKING) + SECONDS_PER_CHARACTER * (len(text) + 20)
+            started = time.thread_time()
+            try:
+                return compiled.search(text, position, timeout=max(allowance, 0.01))
+            finally:
+                allowance = max(allowance - (time.thread_time() - started), 0)
+
+        return search
 
 
 def _code_units(text: str) -> str:

@@ -1,5 +1,6 @@
 """Reads driftgate.toml."""
 
+import posixpath
 import re
 import tomllib
 from collections.abc import Iterator
@@ -11,7 +12,6 @@ from driftgate.records.documents import decode_text
 from driftgate.rules.fields import Fields
 from driftgate.rules.globs import Globs
 from driftgate.rules.model import (
-    EVERYTHING,
     SEVERITY_WEIGHTS,
     CycleRule,
     ImportRule,
@@ -36,7 +36,7 @@ LONGEST_GLOB = 1_000
 MOST_BRACE_CHOICES = 256
 
 
-def load_toml(data: bytes, source: str) -> RuleSet:
+def load_toml(data: bytes, source: str, folder: str) -> RuleSet:
     top = Fields(_parse(data, source), f"{source}: ")
     top.allow_only(("rule", "cascade"))
     if not isinstance(top.values.get("rule"), list) or not top.values["rule"]:
@@ -48,7 +48,7 @@ def load_toml(data: bytes, source: str) -> RuleSet:
         name = table.text("id")
         if name in rules:
             table.refuse("id", f'two rules are named "{name}"')
-        rules[name] = list(_rules(Fields(table.values, f'{source}: rule "{name}": ')))
+        rules[name] = list(_rules(Fields(table.values, f'{source}: rule "{name}": '), folder))
     every = [rule for group in rules.values() for rule in group]
     return RuleSet(
         source=source,
@@ -70,7 +70,7 @@ def _parse(data: bytes, source: str) -> dict[str, Any]:
         raise InputError(f"{source}: not valid TOML: {error}.{hint}") from None
 
 
-def _rules(table: Fields) -> Iterator[Rule]:
+def _rules(table: Fields, folder: str) -> Iterator[Rule]:
     """One rule for each demand that the table makes."""
     table.allow_only(RULE_KEYS)
     for key, needed in NEEDS_ONE_OF.items():
@@ -80,17 +80,20 @@ def _rules(table: Fields) -> Iterator[Rule]:
         raise InputError(f"{table.place}demands nothing. Give it one of {', '.join(DEMANDS)}.")
     common: dict[str, Any] = {
         "id": table.text("id"),
-        "files": Scope(_globs(table, "in") or EVERYTHING, _globs(table, "except")),
+        "files": Scope(
+            _globs(table, "in", folder) or Globs((posixpath.join(folder, "**"),)),
+            _globs(table, "except", folder),
+        ),
         "severity": table.choice("severity", SEVERITY_WEIGHTS, "high"),
         "why": table.text("why", ""),
     }
-    allowed = Modules(_globs(table, "allow_imports"), _packages(table, "allow_packages"))
+    allowed = Modules(_globs(table, "allow_imports", folder), _packages(table, "allow_packages"))
     if "forbid_imports" in table or "forbid_packages" in table:
-        forbidden = Modules(_globs(table, "forbid_imports"), _packages(table, "forbid_packages"))
+        forbidden = Modules(_globs(table, "forbid_imports", folder), _packages(table, "forbid_packages"))
         transitive = table.flag("transitive", False)
         yield ImportRule(**common, forbidden=forbidden, allowed=allowed, transitive=transitive)
     if "layers" in table:
-        yield LayerRule(**common, layers=_layers(table), allowed=allowed)
+        yield LayerRule(**common, layers=_layers(table, folder), allowed=allowed)
     if table.flag("forbid_cycles", False):
         yield CycleRule(**common)
     if "forbid_pattern" in table:
@@ -121,10 +124,11 @@ def _packages(table: Fields, key: str) -> tuple[str, ...]:
     return tuple(name.removeprefix("node:") for name in names)
 
 
-def _globs(table: Fields, key: str) -> Globs:
+def _globs(table: Fields, key: str, folder: str) -> Globs:
     patterns: list[str] = []
     written: list[str] = []
-    for glob in _entries(table, key):
+    for entry in _entries(table, key):
+        glob = posixpath.normpath(f"{folder}/{entry}") if folder else entry
         choices = list(islice(_without_braces(glob.removeprefix("./")), MOST_BRACE_CHOICES + 1))
         if len(choices) > MOST_BRACE_CHOICES or len(glob) > LONGEST_GLOB:
             table.refuse(key, f"a glob may have {LONGEST_GLOB:,} characters and {MOST_BRACE_CHOICES} choices")
@@ -144,8 +148,8 @@ def _without_braces(glob: str) -> Iterator[str]:
             yield glob
 
 
-def _layers(table: Fields) -> tuple[Globs, ...]:
+def _layers(table: Fields, folder: str) -> tuple[Globs, ...]:
     layers = table.values["layers"]
     if not isinstance(layers, list) or len(layers) < 2:
         table.expected("layers", "a list of at least two layers, each a glob or a list of globs")
-    return tuple(_globs(Fields({"layers": layer}, table.place), "layers") for layer in layers)
+    return tuple(_globs(Fields({"layers": layer}, table.place), "layers", folder) for layer in layers)

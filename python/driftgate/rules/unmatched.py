@@ -5,23 +5,27 @@ from itertools import chain
 
 from driftgate.errors import InputError
 from driftgate.rules.globs import Globs, fixed_start
-from driftgate.rules.model import ImportRule, LayerRule, Rule, RuleSet
+from driftgate.rules.model import CycleRule, ImportRule, LayerRule, Rule, RuleSet
 
 
-def find_witnesses(rules: RuleSet, *sides: Collection[str]) -> set[str]:
+def find_witnesses(rules: RuleSet, source_suffixes: tuple[str, ...], *sides: Collection[str]) -> set[str]:
     """A matching path for each glob. While these exist, no glob needs checking again."""
-    witnesses: dict[str, str] = {}
+    witnesses: dict[tuple[str, bool], str] = {}
     for rule in rules.rules + rules.prose:
         for key, globs in _globs(rule):
+            needs_source = key == "in" and isinstance(rule, ImportRule | LayerRule | CycleRule)
             for written, choices in globs.by_spelling().items():
-                witness = witnesses.get(written) or next(choices.select(chain(*sides)), None)
-                if witness is not None:
-                    witnesses[written] = witness
-                elif written != "**":
-                    raise InputError(
-                        f'{rules.source}: rule "{rule.id}": {key}: "{written}" matches no file.'
-                        f"{_suggestion(choices.patterns[0], set(chain(*sides)))}"
-                    )
+                if written == "**" or (written, needs_source) in witnesses:
+                    continue
+                place = f'{rules.source}: rule "{rule.id}": {key}: "{written}"'
+                matching = choices.select(chain(*sides))
+                if (witness := next(matching, None)) is None:
+                    suggestion = _suggestion(choices.patterns[0], set(chain(*sides)))
+                    raise InputError(f"{place} matches no file.{suggestion}")
+                while needs_source and not witness.endswith(source_suffixes):
+                    if (witness := next(matching, None)) is None:
+                        raise InputError(f"{place} matches no TypeScript, JavaScript or Python file.")
+                witnesses[written, needs_source] = witness
     return set(witnesses.values())
 
 

@@ -1,0 +1,66 @@
+"""Tells the violations that a change adds from those that it only moves."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+from driftgate.engine.scan import SOURCE_SUFFIXES
+from driftgate.engine.violation import Violation
+from driftgate.trees.tree import Tree
+
+_Key = tuple[str, str, str]
+
+
+def added_violations(
+    before: Iterable[Violation],
+    after: Iterable[Violation],
+    origins: Mapping[str, str],
+    trees: tuple[Tree, Tree],
+) -> list[Violation]:
+    """One rule's new violations. `origins` gives each renamed file's old path."""
+    renamed = {old: new for new, old in origins.items()}
+    old, new = _grouped(before, renamed), _grouped(after, {})
+    added: list[Violation] = []
+    for key, violations in new.items():
+        earlier = old.get(key, [])
+        if len(violations) > len(earlier):
+            added += _newest(earlier, violations, trees) if earlier else violations
+    return added
+
+
+def _grouped(violations: Iterable[Violation], renamed: Mapping[str, str]) -> dict[_Key, list[Violation]]:
+    groups = defaultdict(list)
+    for violation in violations:
+        path, target = (renamed.get(each, each) for each in (violation.path, violation.target))
+        groups[path, _module(target), violation.subject].append(violation)
+    return groups
+
+
+def _module(path: str) -> str:
+    """The same for every way to spell one module, so that creating an imported file adds nothing."""
+    if path.endswith(SOURCE_SUFFIXES):
+        path = path.rpartition(".")[0].removesuffix(".d")
+    return path.removesuffix("/index").removesuffix("/__init__")
+
+
+def _newest(earlier: list[Violation], now: list[Violation], trees: tuple[Tree, Tree]) -> list[Violation]:
+    """Of several alike, those whose lines look least like the earlier ones."""
+    old_lines, new_lines = (
+        tree.read(group[0].path).split(b"\n") for tree, group in zip(trees, (earlier, now), strict=True)
+    )
+    remaining, unmatched = now, len(earlier)
+    for context in (1, 0):
+        known = Counter(_around(old_lines, violation.line, context) for violation in earlier)
+        unknown = []
+        for violation in remaining:
+            text = _around(new_lines, violation.line, context)
+            if unmatched and known[text]:
+                known[text] -= 1
+                unmatched -= 1
+            else:
+                unknown.append(violation)
+        remaining = unknown
+    return remaining[unmatched:]
+
+
+def _around(lines: list[bytes], number: int, context: int) -> tuple[bytes, ...]:
+    return tuple(line.strip() for line in lines[max(number - 1 - context, 0) : number + context])

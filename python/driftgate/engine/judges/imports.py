@@ -1,0 +1,179 @@
+"""Direct imports that driftgate.toml forbids: by path, by package, or by layer."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Self
+
+from driftgate.engine.judges.judge import Judge, SomeRule
+from driftgate.engine.memo import Memo
+from driftgate.engine.resolve.target import Target
+from driftgate.engine.scan import PYTHON_SUFFIXES, Import
+from driftgate.engine.snapshot import Link
+from driftgate.engine.violation import Violation
+from driftgate.rules.globs import fixed_start
+from driftgate.rules.model import ImportRule, LayerRule, Modules
+
+
+class _DirectJudge(Judge[SomeRule]):
+    def violations(self, paths: Collection[str]) -> Iterator[Violation]:
+        for path in paths:
+            for link, target in self.offences(path):
+                yield self.violation(
+                    path, link.origin.line, describe(link.origin, target), **identity(target)
+                )
+
+    def offences(self, path: str) -> Iterator[tuple[Link, Target]]:
+        raise NotImplementedError
+
+
+class ImportJudge(_DirectJudge[ImportRule]):
+    def offences(self, path: str) -> Iterator[tuple[Link, Target]]:
+        links: Iterable[Link] = self.snapshot.links(path)
+        if self._names_parts:
+            links = [_with_parts(link, path.endswith(PYTHON_SUFFIXES)) for link in links]
+        return _offences(links, self._forbids.__getitem__)
+
+    def minds_new_file(self, path: str) -> bool:
+        return bool(self.rule.forbidden.paths.matches(path))
+
+    def inherit(self, earlier: Self, stale: Set[str]) -> None:
+        self._forbids = earlier._forbids
+
+    @cached_property
+    def _forbids(self) -> dict[Target, bool]:
+        rule = self.rule
+        return Memo(
+            lambda target: may_be_among(target, rule.forbidden) and not is_among(target, rule.allowed)
+        )
+
+    @cached_property
+    def _names_parts(self) -> bool:
+        """Whether the rule names a part of a package, such as `lodash/fp` or `django.db`."""
+        names = self.rule.forbidden.packages + self.rule.allowed.packages
+        return any("." in name or name.count("/") > name.startswith("@") for name in names)
+
+
+class LayerJudge(_DirectJudge[LayerRule]):
+    def offences(self, path: str) -> Iterator[tuple[Link, Target]]:
+        depth = self._depth(path)
+        highest = self._highest_layer
+        return _offences(self.snapshot.links(path), lambda target: highest[target] < depth)
+
+    def governed(self, paths: Iterable[str]) -> list[str]:
+        """The top layer may import anything, so it needs no scanning."""
+        return [path for path in super().governed(paths) if self._depth(path)]
+
+    def minds_new_file(self, path: str) -> bool:
+        return any(layer.matches(path) for layer in self.rule.layers[:-1])
+
+    def inherit(self, earlier: Self, stale: Set[str]) -> None:
+        self._highest_layer = earlier._highest_layer
+
+    def _depth(self, path: str) -> int:
+        """A file that moved out of every layer keeps the one that it had."""
+        for name in (path, self.rule.files.moved.get(path)):
+            for depth, layer in enumerate(self.rule.layers if name else ()):
+                if layer.matches(name or ""):
+                    return depth
+        return 0
+
+    @cached_property
+    def _highest_layer(self) -> dict[Target, int]:
+        layers, allowed = [Modules(layer) for layer in self.rule.layers], self.rule.allowed
+
+        def highest(target: Target) -> int:
+            depths = (depth for depth, layer in enumerate(layers) if may_be_among(target, layer))
+            return len(layers) if is_among(target, allowed) else next(depths, len(layers))
+
+        return Memo(highest)
+
+
+def _with_parts(link: Link, is_python: bool) -> Link:
+    """The link with each package named as far down as the import goes."""
+    origin, targets = link
+    whole = origin.specifier.replace(".", "/") if is_python else origin.specifier
+    named: list[Target] = []
+    for target in targets:
+        if target.kind == "package" and whole.startswith(target.name) and not origin.computed:
+            parts = [f"{whole}/{name}" for name in origin.names] or [whole]
+            named += [target._replace(name=part) for part in parts]
+        elif target.kind == "package" and origin.computed:
+            named.append(Target("package-prefix", whole))
+        elif target.package and whole.startswith(target.package):
+            named.append(target._replace(package=whole))
+        else:
+            named.append(target)
+    return Link(origin, tuple(named))
+
+
+def _offences(links: Iterable[Link], forbids: Callable[[Target], bool]) -> Iterator[tuple[Link, Target]]:
+    """Each file that an import names counts. Its other targets are guesses at one thing."""
+    for link in links:
+        for target in link.targets:
+            if forbids(target):
+                yield link, target
+                if target.kind != "module":
+                    break
+
+
+def may_be_among(target: Target, modules: Modules) -> bool:
+    match target.kind:
+        case "unresolved":
+            return True
+        case "path-prefix":
+            return modules.paths.match_some_after(target.name) or _is_package(target.package, modules)
+        case "package-prefix":
+            starts = ((fixed_start(name), name) for name in _spellings(modules))
+            return _is_package(target.name, modules) or any(
+                start.startswith(target.name) or (start != name and target.name.startswith(start))
+                for start, name in starts
+            )
+    return is_among(target, modules)
+
+
+def is_among(target: Target, modules: Modules) -> bool:
+    match target.kind:
+        case "module" | "missing":
+            return bool(modules.paths.matches(target.name)) or _is_package(target.package, modules)
+        case "package" | "builtin":
+            return _is_package(target.name, modules)
+        case "path-prefix":
+            return modules.paths.match_all_after(target.name)
+    return False
+
+
+def _is_package(name: str, modules: Modules) -> bool:
+    """A package's parts go with it."""
+    return bool(name) and any(
+        f"{name}/".startswith(f"{spelling}/") or ("*" in spelling and fnmatchcase(name, spelling))
+        for spelling in _spellings(modules)
+    )
+
+
+def _spellings(modules: Modules) -> set[str]:
+    """The parts of a Python package are set off by slashes here, since `lodash.get` is no part of `lodash`."""
+    return {spelling for name in modules.packages for spelling in (name, name.replace(".", "/"))}
+
+
+def identity(target: Target) -> dict[str, str]:
+    """The fields of a violation that say what was imported."""
+    if target.kind in ("module", "missing"):
+        return {"target": target.name}
+    return {"subject": f"{target.kind}:{target.name}"}
+
+
+def describe(origin: Import, target: Target) -> str:
+    """What an import does, as the end of a sentence about its file."""
+    if origin.computed:
+        start = f' that starts with "{origin.specifier}"' if origin.specifier else ""
+        return f"has a computed import{start}, which may lead to something forbidden"
+    said = f'imports "{origin.specifier}"'
+    match target.kind:
+        case "module":
+            return f"{said} ({target.name})"
+        case "missing":
+            return f"{said} ({target.name}, which does not exist)"
+        case "unresolved":
+            return f"{said}, which cannot be resolved ({target.reason}) and so may be anything"
+    return said

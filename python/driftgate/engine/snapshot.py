@@ -1,0 +1,155 @@
+"""One tree's imports and where they lead, each worked out when first asked for."""
+
+from collections.abc import Iterable, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from driftgate.engine.memo import Memo
+from driftgate.engine.resolve.resolver import (
+    Resolver,
+    bce_python_resolver,
+    bce_script_resolver,
+    language_resolver,
+)
+from driftgate.engine.resolve.target import Target
+from driftgate.engine.scan import SOURCE_SUFFIXES, Import, scan
+from driftgate.errors import InputError
+from driftgate.rules.model import Extraction
+from driftgate.trees.tree import Tree
+
+_FEWEST_FILES_TO_FORK = 16
+_FEWEST_BYTES_TO_FORK = 400_000
+_MOST_BYTES_AT_ONCE = 32_000_000
+
+
+class Link(NamedTuple):
+    origin: Import
+    targets: tuple[Target, ...]
+
+
+class Snapshot:
+    def __init__(self, tree: Tree, extraction: Extraction | None = None) -> None:
+        self.tree = tree
+        self.extraction = extraction
+        self.imports = Memo(self._scan)
+        self._links = Memo(self._link)
+
+    def links(self, path: str) -> tuple[Link, ...]:
+        return self._links[path]
+
+    def files(self) -> Set[str]:
+        """Those that rules can govern: for a blueprint, only the ones that it has scanned."""
+        return self._scanned(self.extraction) if self.extraction else self.tree.paths()
+
+    def is_file(self, path: str) -> bool:
+        """A link is judged where it leads."""
+        return path in self.files() and self.tree.link_target(path) is None
+
+    def is_source(self, path: str) -> bool:
+        return path.endswith(SOURCE_SUFFIXES) and self.is_file(path)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        if self.extraction is None:
+            return language_resolver(self.tree)
+        if self.extraction.language == "python":
+            return bce_python_resolver(self.tree, self.extraction.python_roots, self.files())
+        return bce_script_resolver(self.tree, self.extraction.tsconfig)
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Scans many files on every core. One that fails is left to fail when it is asked for."""
+        pending = [path for path in paths if path not in self.imports]
+        if len(pending) < _FEWEST_FILES_TO_FORK:
+            return
+        batch, size = [], 0
+        for path in pending:
+            try:
+                source = self.tree.read(path)
+            except (InputError, OSError):
+                continue
+            batch.append((path, source))
+            size += len(source)
+            if size > _MOST_BYTES_AT_ONCE:
+                self._scan_batch(batch, size)
+                batch, size = [], 0
+        self._scan_batch(batch, size)
+
+    def _scan_batch(self, batch: list[tuple[str, bytes]], size: int) -> None:
+        def attempt(file: tuple[str, bytes]) -> tuple[str, list[Import] | None]:
+            try:
+                return file[0], self._scan_source(*file)
+            except InputError:
+                return file[0], None
+
+        if size < _FEWEST_BYTES_TO_FORK:
+            results = list(map(attempt, batch))
+        else:
+            from driftgate.engine.parallel import forked_map
+
+            results = forked_map(
+                attempt,
+                sorted(batch, key=lambda file: len(file[1])),
+                pack=lambda result: (result[0], result[1] and list(map(tuple, result[1]))),
+                unpack=lambda result: (result[0], result[1] and list(map(Import._make, result[1]))),
+            )
+        self.imports.update((path, imports) for path, imports in results if imports is not None)
+
+    _scanned_files: Set[str] | None = None
+
+    def _scanned(self, extraction: Extraction) -> Set[str]:
+        if self._scanned_files is None:
+            self._scanned_files = self._select(extraction)
+        return self._scanned_files
+
+    def _select(self, extraction: Extraction) -> Set[str]:
+        from driftgate.engine.extraction import scanned_files
+
+        return scanned_files(extraction, self.tree, self.tree.paths())
+
+    def _scan(self, path: str) -> list[Import]:
+        return self._scan_source(path, self.tree.read(path))
+
+    def _scan_source(self, path: str, source: bytes) -> list[Import]:
+        if self.extraction is None:
+            return scan(path, source, "language")
+        return scan(path, source, "bce", has_tsconfig=self.extraction.tsconfig is not None)
+
+    def _link(self, path: str) -> tuple[Link, ...]:
+        resolve = self.resolver.resolve
+        return tuple([Link(origin, resolve(path, origin)) for origin in self.imports[path]])
+
+
+class ChangedSnapshot(Snapshot):
+    """A changed tree, which takes from its base whatever the change leaves as it was."""
+
+    def __init__(self, base: Snapshot, tree: Tree, touched: Set[str]) -> None:
+        super().__init__(tree, base.extraction)
+        self.base = base
+        self.touched = touched
+        self.stale: Set[str] | None = None
+        """Once they are known, the only files whose links may differ from the base's."""
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        pending = set(paths)
+        self.base.prefetch(pending - self.touched)
+        super().prefetch(pending & self.touched)
+
+    def changes_links(self) -> bool:
+        return any(
+            self.tree.link_target(path) is not None or self.base.tree.link_target(path) is not None
+            for path in self.touched
+        )
+
+    def _select(self, extraction: Extraction) -> Set[str]:
+        from driftgate.engine.extraction import scanned_files
+
+        if self.changes_links():
+            return super()._select(extraction)
+        present = [path for path in self.touched if path in self.tree.paths()]
+        return scanned_files(extraction, self.tree, present, self.base.files() - self.touched)
+
+    def _scan(self, path: str) -> list[Import]:
+        return super()._scan(path) if path in self.touched else self.base.imports[path]
+
+    def _link(self, path: str) -> tuple[Link, ...]:
+        return super()._link(path) if self.stale is None or path in self.stale else self.base.links(path)
