@@ -69,7 +69,7 @@ class Cascade(Gate):
         threshold = context.decision_rules.get("decisionThreshold", decide.DECISION_THRESHOLD)
         self._threshold = settings.get("decisionThreshold", threshold)
         kinds = {TYPED: settings.get(TYPED, {}).get("kind", "systemone"), REVIEWER: REVIEWER}
-        self._max_bytes: int = settings.get("maxStateBytes", _MAX_STATE_BYTES[kinds[TYPED]])
+        self.max_state_bytes: int = settings.get("maxStateBytes", _MAX_STATE_BYTES[kinds[TYPED]])
         self._reviews: int = settings.get(REVIEWER, {}).get("k", 1)
         self._stages = {
             stage: create_gate(f"{name}.{stage}", kind, settings[stage], context)
@@ -136,7 +136,7 @@ class Cascade(Gate):
 
     def _ask_typed(self, whole: Change, files: Part, ruling: Ruling, meter: Meter | None) -> Part:
         """Returns what it is unsure of. A confident rejection goes into `ruling`."""
-        room = self._max_bytes - len(build_state(whole.rules_text, "").encode())
+        room = self.max_state_bytes - len(build_state(whole.rules_text, "").encode())
         waiting = split_diff(files, room)
         unsure: Part = ()
         while waiting:
@@ -159,7 +159,7 @@ class Cascade(Gate):
     def _ask_reviewer(self, change: Change, ruling: Ruling, meter: Meter | None) -> None:
         if REVIEWER not in self._stages:
             failure = next((answer.failure for _, answer in ruling.calls if answer.failure), "unsure")
-            raise _NoCall(failure, "The typed gate did not decide, and the cascade has no reviewer.")
+            raise _NoCall(failure, f"the typed gate did not decide ({failure}), and there is no reviewer.")
         ruling.stage = REVIEWER
         answers = []
         votes: list[Decision | None] = [None] * self._reviews
@@ -178,7 +178,8 @@ class Cascade(Gate):
         gate = self._stages[stage]
         if gate.paid and not self._allow_spend:
             raise _NoCall(
-                "not-allowed", f"The {stage} gate costs money and sends code away: add --allow-spend."
+                "not-allowed",
+                "its gate sends code away and may cost money. Add --allow-spend, or --exact-only.",
             )
         if gate.paid and meter and not meter.allows(stage):
             raise _NoCall("spend-cap", "Raise max_spend_usd under [cascade], or split the change.")

@@ -24,6 +24,7 @@ from driftgate.trees.paths import decode_path, encode_path, index_folders
 _NO_FILE = ("000000", SUBMODULE_MODE, "040000")
 _ON_DISK = "disk"
 _RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=all")
+_VISIBLE = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 _STATUS = (
     "status",
     "-z",
@@ -74,9 +75,13 @@ class Repository:
             )
         raise InputError(f"{problem}. Check the name, or run `git fetch`." if unknown else f"{problem}.")
 
+    def ignores(self, folder: str) -> bool:
+        """Whether git sees no file in a folder."""
+        return not self._git(*_VISIBLE, "--", folder).output()
+
     def working_tree(self) -> FolderTree:
         """The files on disk that git tracks or would add."""
-        listing = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard").output()
+        listing = self._git(*_VISIBLE).output()
         # A submodule, or a repository inside this one, is listed as one path: the walk keeps nothing in it.
         paths = set(decode_path(listing).split("\0"))
         return FolderTree(self.root, paths.union(index_folders(paths)).__contains__)
