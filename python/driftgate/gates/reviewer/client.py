@@ -1,0 +1,108 @@
+"""Finds Claude Code, and spells the command line that it gets."""
+
+import json
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+from driftgate.bundled import EXPERIMENTS, IS_CHECKOUT
+from driftgate.errors import Unavailable
+from driftgate.gates.reviewer.agent import NAME, Agent
+from driftgate.gates.reviewer.environment import FIXED
+from driftgate.gates.reviewer.sandbox import Sandbox
+from driftgate.gates.reviewer.settings import CLIENT_VERSION, Settings
+from driftgate.gates.scratch import open_scratch
+
+CLIENT_VARIABLE = "DRIFTGATE_CLAUDE"
+
+_DENIED_IN_GIT = ("--output", "--no-index", "<", ">", '"', "'", "\\", "{", "}", "`")
+# The most that the client will show of a command's output. Past its default, it shows 2 KB of a diff.
+_LONGEST_OUTPUT = 128_000
+
+
+class WrongVersion(Unavailable):
+    """The tool is there, but it is not the pinned one."""
+
+
+@dataclass(frozen=True)
+class Client:
+    path: Path
+    version: str
+
+    @property
+    def is_stand_in(self) -> bool:
+        """The real client is a native program, which only Nix wraps in a script."""
+        with self.path.open("rb") as file:
+            return file.read(2) == b"#!" and not self.path.is_relative_to("/nix/store")
+
+
+def locked_packages(lock: str, pattern: str) -> list[Path]:
+    """What `npm ci` installed from one of the checkout's locks."""
+    return sorted((EXPERIMENTS.parent / "node" / lock / "node_modules").glob(pattern)) if IS_CHECKOUT else []
+
+
+def find_client(version: str = CLIENT_VERSION, sandbox: Sandbox | None = None) -> Client:
+    remedy = (
+        f"Install it with `npm install --prefix DIR @anthropic-ai/claude-code@{version}`, and set "
+        f"{CLIENT_VARIABLE} to DIR/node_modules/.bin/claude. In a checkout: `npm ci --prefix node/claude-code`."
+    )
+    if named := os.environ.get(CLIENT_VARIABLE):
+        found = shutil.which(named)
+        if found is None:
+            raise Unavailable(f"{CLIENT_VARIABLE} names {named}, which is not a program that can run", remedy)
+    else:
+        locked = locked_packages("claude-code", "@anthropic-ai/claude-code-*/claude")
+        found = str(locked[0]) if locked else shutil.which("claude")
+        if found is None:
+            raise Unavailable("Claude Code is not installed", remedy)
+    path = Path(found).resolve()
+    with open_scratch() as scratch:
+        finished = (sandbox or Sandbox()).run(scratch, [str(path), "--version"], FIXED)
+    reported = re.match(r"(\S+) \(Claude Code\)", finished.stdout)
+    if not (finished.succeeded and reported):
+        raise Unavailable(f"{path} does not start as Claude Code ({finished.complaint})", remedy)
+    if reported[1] != version:
+        raise WrongVersion(f"{path} is Claude Code {reported[1]}, and {version} is pinned", remedy)
+    return Client(path, version)
+
+
+def client_arguments(
+    settings: Settings, agent: Agent, repository: Path, isolation: dict[str, Any], prompt: str
+) -> list[str]:
+    client_settings = {
+        "permissions": {
+            "blockReadsOutsideWorkingDirectories": True,
+            "deny": [f"Bash(git *{text}*)" for text in _DENIED_IN_GIT],
+        },
+        "bashOutputMaxChars": _LONGEST_OUTPUT,
+        "disableAllHooks": not agent.has_hooks,
+        **isolation,
+    }
+    tools = dict.fromkeys(rule.partition("(")[0] for rule in settings.allowed_tools)
+    return [
+        *("-p", prompt, *agent.arguments, "--agent", NAME),
+        *("--model", settings.model, "--effort", settings.effort),
+        *("--output-format", "stream-json", "--verbose", "--include-hook-events", "--no-session-persistence"),
+        *("--strict-mcp-config", "--disable-slash-commands", "--permission-mode", "dontAsk"),
+        *("--tools", ",".join(tools), "--settings", json.dumps(client_settings)),
+        *("--allowedTools", *(form for rule in settings.allowed_tools for form in _forms(rule, repository))),
+    ]
+
+
+def _forms(rule: str, repository: Path) -> list[str]:
+    """A file tool kept to the repository, or a git command with the harmless options that may precede it."""
+    if not rule.startswith("Bash"):
+        return [f"{rule.partition('(')[0]}(./**)"]
+    # Any other character could end the rule or widen it.
+    folders = [".", *re.findall(r"^[\w./+-]+$", str(repository))]
+    options = [
+        chosen
+        for folder in folders
+        for count in range(3)
+        for chosen in permutations(("--no-pager ", f"-C {folder} "), count)
+    ]
+    return [rule.replace("git ", f"git {''.join(chosen)}") for chosen in dict.fromkeys(options)]
