@@ -33,7 +33,7 @@ def read_event(data: bytes) -> Event:
 
 
 def hook_settings(arguments: list[str]) -> dict[str, Any]:
-    """What .claude/settings.json needs to run `driftgate hook` after each edit, and before the agent stops."""
+    """Settings that run `driftgate hook` after each edit, and before the agent stops."""
     hook = {"type": "command", "command": shlex.join(["driftgate", "hook", *arguments])}
     return {
         "hooks": {

@@ -1,7 +1,5 @@
 """The rule file's `[cascade]` table. A gate's keys are those of a registration, in snake case."""
 
-import json
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -103,6 +101,7 @@ def render_cascade_table(
     decision_threshold: float = 0.5,
 ) -> str:
     """The table that runs these gates of a study in `check`. `typed` and `reviewer` are their names."""
+    from driftgate.check.toml_text import toml_value
     from driftgate.scoring.design import gate_kind
 
     top = {
@@ -124,17 +123,8 @@ def render_cascade_table(
             key: entry[key] for key in _GATE_KEYS[kind] + _OWN_KEYS[kind] if key in entry
         }
     return "\n".join(
-        f"[{name}]\n" + "".join(f"{_snake(key)} = {_toml(value)}\n" for key, value in table.items())
+        f"[{name}]\n" + "".join(f"{_snake(key)} = {toml_value(value)}\n" for key, value in table.items())
         for name, table in tables.items()
-    )
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_toml(key)} = {_toml(each)}" for key, each in value.items()) + " }"
-    # TOML reads JSON's spelling of texts, numbers and lists, but for control characters that JSON leaves raw.
-    return re.sub(
-        "[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False)
     )
 
 

@@ -1,11 +1,10 @@
 """One change through the exact rules, then the cascade."""
 
-import posixpath
 from collections.abc import Mapping
 from typing import Any
 
 from driftgate.check.outcome import Outcome, Problem, ProseResult
-from driftgate.check.subject import Mode, RuleFile, Subject, within
+from driftgate.check.subject import Mode, RuleFile, Subject
 from driftgate.engine.analysis import Analysis
 from driftgate.errors import InputError, SourceError
 from driftgate.rules.load import load_rules
@@ -17,17 +16,20 @@ from driftgate.trees.tree import Tree
 
 def judge(mode: Mode, subject: Subject, gate_options: Mapping[str, Any] | None) -> Outcome:
     rule_file = subject.rule_file
-    tree = within(subject)
+    tree = subject.tree
+    if isinstance(tree, ChangedTree) and not all(old and new for old, new in tree.changes):
+        from driftgate.trees.renames import find_renames
+
+        tree = find_renames(tree)
     changed_files = len(tree.changes) if isinstance(tree, ChangedTree) else None
     outcome = Outcome(mode, rule_file=rule_file, base_commit=subject.base_commit, changed_files=changed_files)
     try:
-        rules = load_rules(rule_file.data, rule_file.name)
-        outcome = _apply(rules, tree, outcome._replace(rules=rules.rules + rules.prose), gate_options)
+        rules = load_rules(rule_file.data, rule_file.name, rule_file.folder)
+        return _apply(rules, tree, outcome._replace(rules=rules.rules + rules.prose), gate_options)
     except SourceError as error:
-        outcome = outcome._replace(problems=[Problem(error.problem, error.path, error.line)])
+        return outcome._replace(problems=[Problem(error.problem, error.path, error.line)])
     except InputError as error:
-        outcome = outcome._replace(problems=[Problem(f"{error}{_advice(str(error), rule_file)}")])
-    return _from_root(outcome, rule_file.folder)
+        return outcome._replace(problems=[Problem(f"{error}{_advice(str(error), rule_file)}")])
 
 
 def _apply(rules: RuleSet, tree: Tree, outcome: Outcome, gate_options: Mapping[str, Any] | None) -> Outcome:
@@ -80,17 +82,3 @@ def _advice(message: str, rule_file: RuleFile) -> str:
     if rule_file.side != "base" or not message.startswith(f"{rule_file.name}: "):
         return ""
     return f" (These are the base commit's rules. To try your edit of them, add --rules {rule_file.name}.)"
-
-
-def _from_root(outcome: Outcome, folder: str) -> Outcome:
-    def rooted(path: str) -> str:
-        return posixpath.join(folder, path)
-
-    violations = [
-        each._replace(path=rooted(each.path), chain=tuple(map(rooted, each.chain)))
-        for each in outcome.violations
-    ]
-    return outcome._replace(
-        violations=sorted(violations, key=lambda each: (each.path, each.line, each.rule)),
-        problems=[each._replace(path=each.path and rooted(each.path)) for each in outcome.problems],
-    )

@@ -9,7 +9,7 @@ from driftgate.check.cascade_table import PRICE, CascadeTable
 from driftgate.check.outcome import Outcome, Problem, ProseResult
 from driftgate.engine.violation import Violation
 from driftgate.errors import InputError
-from driftgate.gates.cascade import REVIEWER, TYPED, Cascade, Ruling
+from driftgate.gates.cascade import INTERRUPTED, REVIEWER, TYPED, Cascade, Ruling
 from driftgate.gates.gate import Context, Options
 from driftgate.records.money import dollars
 from driftgate.records.schema import validate
@@ -51,6 +51,8 @@ def judge_prose(
     for rule, changed in parts.items():
         rules_text = render_rules(RuleSet(source="", rules=(), prose=(rule,)))
         ruling = cascade.decide(rules_text, question, changed, meter=ledger)
+        if ruling.failure == INTERRUPTED:
+            raise KeyboardInterrupt
         results.append(_result(rule, ruling))
         if ruling.decision == "REJECT":
             violations.append(_violation(rule, ruling))

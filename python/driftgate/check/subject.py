@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from driftgate.errors import InputError
-from driftgate.trees.changed import ChangedTree
 from driftgate.trees.folder import FolderTree, read_file
 from driftgate.trees.paths import parents
 from driftgate.trees.repository import Repository
@@ -48,9 +47,9 @@ class Subject(NamedTuple):
 
 def start_subject(request: Request) -> Callable[[], Subject]:
     """Sets git to work, and returns a function that waits for it."""
-    repository = Repository.find(request.folder)
     if request.mode in ("all", "patch"):
-        return lambda: _whole_or_patched(request, repository)
+        return lambda: _whole_or_patched(request, find_repository(request.folder))
+    repository = Repository.find(request.folder)
     if repository is None:
         raise InputError(
             "not in a git repository, so there is no change to judge. Use --all or --patch FILE."
@@ -66,6 +65,12 @@ def start_subject(request: Request) -> Callable[[], Subject]:
     return finish
 
 
+def find_repository(folder: str) -> Repository | None:
+    """None also in a folder whose files the repository around it ignores."""
+    repository = Repository.find(folder)
+    return None if repository and repository.prefix and repository.ignores(repository.prefix) else repository
+
+
 def files_on_disk(root: str, repository: Repository | None) -> Tree:
     if repository:
         return repository.working_tree()
@@ -73,8 +78,6 @@ def files_on_disk(root: str, repository: Repository | None) -> Tree:
 
 
 def _whole_or_patched(request: Request, repository: Repository | None) -> Subject:
-    if repository and repository.prefix and repository.ignores(repository.prefix):
-        repository = None
     root, prefix = (repository.root, repository.prefix) if repository else _plain_root(request)
     if request.mode == "all":
         rule_file = _rule_file(request, root, prefix, None)
@@ -118,17 +121,3 @@ def _rule_file(request: Request, root: str, prefix: str, base: Tree | None) -> R
     raise InputError(
         f"no {RULE_FILE} in this folder or above it. Run `driftgate init`, or name a rule file with --rules."
     )
-
-
-def within(subject: Subject) -> Tree:
-    """The subject's tree from the folder of its rule file on, with a change's renames found."""
-    tree, folder = subject.tree, subject.rule_file.folder
-    if folder:
-        from driftgate.trees.subtree import SubTree, changes_within
-
-        tree = changes_within(tree, folder) if isinstance(tree, ChangedTree) else SubTree(tree, folder)
-    if isinstance(tree, ChangedTree) and not all(map(all, tree.changes)):
-        from driftgate.trees.renames import find_renames
-
-        tree = find_renames(tree)
-    return tree

@@ -15,7 +15,7 @@ from typing import Any, Protocol
 from driftgate.errors import DriftgateError, Unavailable
 from driftgate.gates.cascade_masking import mask_change
 from driftgate.gates.cascade_parts import Part, halve, part_text, split_diff
-from driftgate.gates.gate import Answer, Change, Context, Gate, build_state
+from driftgate.gates.gate import Answer, Change, Context, Gate, Interrupted, build_state
 from driftgate.gates.kinds import create_gate
 from driftgate.records.money import spell
 from driftgate.records.secrets import mask_secrets
@@ -26,6 +26,7 @@ from driftgate.trees.diff import parse_diff, write_diff
 from driftgate.trees.patch import apply_patch
 
 TYPED, REVIEWER = "typed", "reviewer"
+INTERRUPTED = "interrupted"
 # Jev takes 32,000 tokens of state, and no token is shorter than a byte. Laya takes about 1,000 tokens,
 # and refuses what it would cut.
 _MAX_STATE_BYTES = {"systemone": 32_000, "laya": 4_000}
@@ -92,6 +93,11 @@ class Cascade(Gate):
     def judge(self, change: Change) -> Answer:
         changed = apply_patch(change.base, change.diff.encode(), "the change")
         ruling = self.decide(change.rules_text, change.question, changed, change.diff.encode())
+        if ruling.failure == INTERRUPTED:
+            raise Interrupted(self._answer(ruling))
+        return self._answer(ruling)
+
+    def _answer(self, ruling: Ruling) -> Answer:
         answers = [answer for _, answer in ruling.calls]
         costs = [answer.cost_usd for stage, answer in ruling.calls if self._stages[stage].paid]
         return Answer(
@@ -130,6 +136,9 @@ class Cascade(Gate):
                 if len(paths) < len(masked.changes):
                     whole = _narrowed(whole, masked.focus(lambda change: change.path in paths))
                 self._ask_reviewer(whole, ruling, meter)
+        except Interrupted as stop:
+            ruling.calls.append((ruling.stage, stop.answer))
+            ruling.failure = INTERRUPTED
         except _NoCall as stop:
             ruling.failure, ruling.remedy = stop.failure, stop.remedy
         return ruling
@@ -183,8 +192,8 @@ class Cascade(Gate):
             )
         if gate.paid and meter and not meter.allows(stage):
             raise _NoCall("spend-cap", "Raise max_spend_usd under [cascade], or split the change.")
-        # A study has prepared both stages for its changes. `check` needs a reviewer only on escalation.
-        if stage not in self.identities or (meter and stage == REVIEWER):
+        # A study prepares both stages first. `check` needs a reviewer only once something escalates.
+        if stage not in self.identities:
             try:
                 self.identities[stage] = gate.prepare([change])
             except Unavailable as error:

@@ -3,9 +3,8 @@
 from collections.abc import Set
 
 from driftgate.engine.scan import SOURCE_SUFFIXES
-from driftgate.records.hashing import sha256
+from driftgate.gates.reviewer.inert import shown_bytes
 from driftgate.records.secrets import mask_secrets
-from driftgate.trees.binary import is_binary
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.paths import Listing, read_through_links
 from driftgate.trees.tree import Tree
@@ -25,18 +24,16 @@ class MaskedTree(Listing):
         if path not in self.paths() or self.link_target(path) is not None:
             return read_through_links(self, path)
         if path not in self._masked:
-            self._masked[path] = _mask_file(path, self._tree.read(path))
+            self._masked[path] = self._mask(path)
         return self._masked[path]
 
     def link_target(self, path: str) -> str | None:
         return self._tree.link_target(path)
 
-
-def _mask_file(path: str, data: bytes) -> bytes:
-    # Code stays code: a NUL in a comment may not hide the rest of its file.
-    if is_binary(data) and not path.endswith(tuple(SOURCE_SUFFIXES)):
-        return f"(binary file {sha256(data)[:8]}, left out)\n".encode()
-    return mask_secrets(data.replace(b"\0", b"").decode(errors="replace")).encode()
+    def _mask(self, path: str) -> bytes:
+        # Code stays code, however many control characters its comments hold.
+        data = self._tree.read(path) if path.endswith(SOURCE_SUFFIXES) else shown_bytes(self._tree, path)
+        return mask_secrets(data.replace(b"\0", b"").decode(errors="replace")).encode()
 
 
 def mask_change(changed: ChangedTree) -> ChangedTree:

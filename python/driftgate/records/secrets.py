@@ -27,6 +27,7 @@ _SECRET_NAME = (
     r"|encryption|master|license)[_-]?key)(?i:[_-]?(?:key|value|base|id)){0,2}"
 )
 _TYPE = r"(?::[ \t]*[\w\[\]| ]{1,30}?)?"
+_ASSIGNED = rf"[\"'\])]{{0,2}}[ \t]{{0,40}}(?:{_TYPE}=|:=?|=>|\?\?|\|\|)"
 # In each pattern, the last group that matched is the secret.
 _PATTERNS = [
     re.compile(pattern, re.MULTILINE | re.ASCII)
@@ -36,7 +37,7 @@ _PATTERNS = [
         r"hooks\.slack\.com/services/([\w/]{20,})",
         r"\b(?:Bearer|Basic) (?=[\w.~+/=-]{0,200}[\d=])([\w.~+/=-]{16,})",
         # password = "...", also with a type, as a key of a mapping, or as the default of a lookup
-        rf"{_SECRET_NAME}[\"'\])]{{0,2}}[ \t]{{0,40}}(?:{_TYPE}=|:=?|=>|\?\?|\|\|)[ \t]{{0,40}}[bru]?"
+        rf"{_SECRET_NAME}(?![\"'] :\s)(?:{_ASSIGNED}|(?<=[A-Z])[\"'],)[ \t]{{0,40}}[bru]?"
         r"(?:\"((?:[^\"\\\n]|\\.){4,2000})\"|'((?:[^'\\\n]|\\.){4,2000})'|`([^`$\\\n]{4,2000})`)",
         # Unquoted, as in .env, INI and YAML files. Code has brackets, dots or no digit there.
         rf"{_SECRET_NAME}[ \t]{{0,40}}[=:][ \t]{{0,40}}(?=[\w+/=!@#%^&*~-]{{0,200}}[\d!@#%^&*])"
@@ -46,8 +47,9 @@ _PATTERNS = [
     )
 ]
 _KEY_BLOCK = re.compile(
-    r"(?:(?<=PRIVATE KEY-----)|(?<=PRIVATE KEY BLOCK-----))(?:(?!-----(?:BEGIN|END) ).){1,20000}",
-    re.DOTALL,
+    r"(?:(?<=PRIVATE KEY-----)|(?<=PRIVATE KEY BLOCK-----))"
+    # Up to the closing line, or to code, where the opening line was only a marker to look for.
+    r"(?:\([\w/ ]{1,40}\)|(?!-----(?:BEGIN|END) )[^(){};]){1,20000}",
 )
 # Key material, without the sign of a diff line before it or the "n" of an escaped newline.
 _KEY_DATA = re.compile(

@@ -3,7 +3,6 @@
 from collections.abc import Set
 from functools import cached_property
 
-from driftgate.trees.changed import ChangedTree, FileChange
 from driftgate.trees.paths import Listing, read_through_links
 from driftgate.trees.tree import Tree
 
@@ -29,15 +28,3 @@ class SubTree(Listing):
 
     def link_target(self, path: str) -> str | None:
         return self._tree.link_target(self._prefix + path)
-
-
-def changes_within(changed: ChangedTree, folder: str) -> ChangedTree:
-    """A file that moves into the folder is new there, and one that moves out is deleted."""
-    prefix = f"{folder}/"
-    changes = (
-        FileChange(
-            *(path.removeprefix(prefix) if path and path.startswith(prefix) else None for path in change)
-        )
-        for change in changed.changes
-    )
-    return ChangedTree(SubTree(changed.base, folder), filter(any, changes), SubTree(changed, folder))
