@@ -48,9 +48,7 @@ def run_all(folders: Sequence[Path], options: Options, *, quiet: bool) -> dict[s
 
 
 def _gate_names(folder: Path, study: Study | None) -> list[str]:
-    if study:
-        return list(study.design.gates)
-    return [configuration.id for configuration in read_suite(FolderTree(folder)).configurations]
+    return list(study.design.gates if study else read_suite(FolderTree(folder)).configurations)
 
 
 def _study(study: Study, options: Options, quiet: bool) -> Record:
@@ -60,7 +58,7 @@ def _study(study: Study, options: Options, quiet: bool) -> Record:
         raise Mismatch("\n  ".join([f"{study.path} does not rebuild from its files:", *mismatches]))
     counts, engine = labels.record["counts"], engine_name(labels.record["engine"])
     say(
-        f"Confirmed with {engine}: {counts['RED']} RED and {counts['GREEN']} GREEN, the inputs, and the baselines.",
+        f"Labels confirmed by {engine}: {counts['RED']} RED, {counts['GREEN']} GREEN. Baselines:",
         err=quiet,
     )
     say(baseline_lines(baselines.record), err=quiet)

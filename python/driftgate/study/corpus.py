@@ -10,6 +10,7 @@ from driftgate.rules.load import load_rules
 from driftgate.rules.model import RuleSet
 from driftgate.study.files import StudyFiles
 from driftgate.study.layout import MANIFEST, QUESTION, RULE_FILES, RULES_TEXT, patch_file
+from driftgate.trees.diff_reader import clean_patch
 from driftgate.trees.patch import apply_patch
 from driftgate.trees.subtree import SubTree
 from driftgate.trees.tree import Tree
@@ -84,7 +85,7 @@ class Corpus:
         return {entry["id"]: entry["base"] for entry in self.entries if "base" in entry}
 
     def _text(self, path: str) -> str:
-        return decode_text(self.files.require(path), path)
+        return decode_text(clean_patch(self.files.require(path), path), path)
 
     def _patches_in(self, folder: str) -> list[str]:
         return sorted(
