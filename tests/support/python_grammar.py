@@ -4,7 +4,8 @@ from tests.support.grammar import generate
 
 # fmt: off
 _GRAMMAR = {
-    "file": ["import importlib\nfrom importlib import import_module as load\n«line»«line»«line»«line»«line»"],
+    "file": [
+             "import importlib\nfrom importlib import import_module as load\n«line»«line»«line»«line»«line»"],
     "_": [" ", " ", " ", "\t", " \\\n ", "\f "],
     "end": ["\n", "\n", "\r\n", "  # «decoy»\n", "  # it's \\\n", '  # """\n', "\n\n"],
     "decoy": ["x", "import no", "from no import x", "__import__(no)", "#", "é", "(", "\\\\"],
@@ -19,14 +20,15 @@ _GRAMMAR = {
                "from . import «names»", "from.import«_»a", "from ...«dotted» import «names»",
                "from . .«_»«name» import*", "from «dotted» import(«name»,«end» b as c,«end»)"],
     "names": ["«name»", "a as b,«_»«name»", "( # ) import no\n a,\n «name»\n as b)"],
-    "string": ["'a'", '"«decoy»"', "'''\n«decoy»\n'' '''", '"""\nimport no\\""""', r"r'\''", "b'\\\nimport no'",
-               "''", '""""a"""', "f'«decoy»{a!r:>{b}}'", "F\"{{'{a['import no']}}}\"", "rf'\\{a}\\''",
-               "f'''{\"'\"} {\n«call»}\nimport no'''", "f'\\N{DIGIT ONE}{a:#x}'", "f'{a[1:2]} {b:\"^4}'",
-               "f'{{«decoy»}}'", "f''"],
+    "string": ["'a'", '"«decoy»"', "'''\n«decoy»\n'' '''", '"""\nimport no\\""""', r"r'\''",
+               "b'\\\nimport no'", "''", '""""a"""', "f'«decoy»{a!r:>{b}}'", "F\"{{'{a['import no']}}}\"",
+               "rf'\\{a}\\''", "f'''{\"'\"} {\n«call»}\nimport no'''", "f'\\N{DIGIT ONE}{a:#x}'",
+               "f'{a[1:2]} {b:\"^4}'", "f'{{«decoy»}}'", "f''"],
     "call": ['importlib.import_module("c«n».d")', 'load(\n"c«n»")', '__import__("c«n»")', "load(name)",
              'importlib . import_module(name="c«n»")'],
     "expression": ["a", "«string»", "«string»", "«call»", "[«expression», # ' \n «expression»]",
-                   "a if'{'else «expression»", "not\"{\"", "a.imports", "«string» % «string»", "a.load('no')"],
+                   "a if'{'else «expression»", "not\"{\"", "a.imports", "«string» % «string»",
+                   "a.load('no')"],
 }
 # fmt: on
 

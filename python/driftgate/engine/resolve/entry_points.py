@@ -17,8 +17,10 @@ def entry_paths(package: Package, subpath: str) -> list[str]:
     """What an import of the package may load, under any condition."""
     if exported := list(package.exported(subpath, None)):
         return exported
-    fields = [] if subpath else strings([package.manifest.get(field) for field in _MAIN_FIELDS])
-    return [*filter(None, fields)] or [f".{subpath or '/index'}"]
+    if subpath:
+        return [f".{subpath}"]
+    named = [*filter(None, strings([package.manifest.get(field) for field in _MAIN_FIELDS]))]
+    return [*named, "./index"]
 
 
 class EntryPoints:
@@ -31,9 +33,14 @@ class EntryPoints:
         found: list[str | None] = []
         for target in targets:
             path = join(package.folder, target)
-            itself = lookup.entry_point(path) or lookup.path(path) or self._files.file(path)
-            sources = self._sources(package, path, guesses_freely=itself is None)
-            found += [next(filter(None, (self._source_file(stem, lookup) for stem in sources)), None), itself]
+            itself = lookup.types_and_code(path, target.endswith("/")) or [
+                self._files.first_file(path, ("", ".json"))
+            ]
+            sources = self._sources(package, path, guesses_freely=not itself[0])
+            found += [
+                next(filter(None, (self._source_file(stem, lookup) for stem in sources)), None),
+                *itself,
+            ]
         return list(dict.fromkeys(filter(None, found)))
 
     def _source_file(self, path: str, lookup: Lookup) -> str | None:

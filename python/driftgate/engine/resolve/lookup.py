@@ -48,12 +48,16 @@ class Lookup:
         return self._first([(path, is_folder)])
 
     def relative(self, folder: str, specifier: str) -> str | None:
-        path, is_folder = join(folder, specifier), names_folder(specifier)
-        places = [path]
-        if roots := [root for root in self.config.root_dirs if path.startswith(child(root, ""))]:
-            rest = path.removeprefix(child(max(roots, key=len), ""))
-            places += [child(root, rest) for root in self.config.root_dirs]
-        return self._first([(place, is_folder) for place in places])
+        path, root_dirs = join(folder, specifier), self.config.root_dirs
+        places = []
+        written = child(path, "") if specifier.endswith("/") else path
+        if root_dirs and (roots := [root for root in root_dirs if written.startswith(child(root, ""))]):
+            rest = written.removeprefix(child(max(roots, key=len), ""))
+            # Under `rootDirs` the compiler also tries `.` and `..` as files.
+            places = [
+                (join(root, rest), specifier.endswith("/")) for root in (max(roots, key=len), *root_dirs)
+            ]
+        return self._first([*places, (path, names_folder(specifier))])
 
     def aliased(self, specifier: str) -> str | None:
         """By `paths` or, if no key of it applies, by `baseUrl`."""
@@ -80,6 +84,13 @@ class Lookup:
             return self._try(stem, extension)
         passes = self._passes if extensions is None else [extensions]
         return next(filter(None, (self._replacing_extension(path, allowed) for allowed in passes)), None)
+
+    def types_and_code(self, path: str, is_folder: bool) -> list[str]:
+        """In another package the compiler looks for types first, and Node only for code."""
+        found = (
+            self.entry_point(path, each) or self._load(path, is_folder, each) for each in (TYPED, UNTYPED)
+        )
+        return [*filter(None, found)]
 
     def _first(self, places: list[Place]) -> str | None:
         for extensions in self._passes:

@@ -30,7 +30,9 @@ class Package:
         """Where `exports` sends a subpath such as "" or `/db`. No conditions means any."""
         exports = self.manifest.get("exports")
         has_subpaths = any(key.startswith(".") for key in table(exports))
-        return _mapped(table(exports) if has_subpaths else {".": exports}, f".{subpath}", conditions)
+        return _mapped(
+            table(exports) if has_subpaths else {".": exports}, f".{subpath}".rstrip("/"), conditions
+        )
 
     def imported(self, specifier: str, conditions: Container[str] | None) -> Iterator[str]:
         return _mapped(table(self.manifest, "imports"), specifier, conditions)
@@ -54,7 +56,7 @@ def alternatives(value: object, conditions: Container[str] | None) -> Iterator[s
 def _mapped(entries: Json, name: str, conditions: Container[str] | None) -> Iterator[str]:
     # A key that ends in a slash is the older spelling of a pattern.
     keys = {f"{key}*" if key.endswith("/") else key: key for key in entries}
-    if match := best_match(keys, name):
+    if match := best_match(sorted(keys, key=len, reverse=True), name):
         key, star = keys[match[0]], match[1]
         for target in alternatives(entries[key], conditions):
             yield target + star if key.endswith("/") else target.replace("*", star) if "*" in key else target

@@ -8,6 +8,8 @@ from driftgate.engine.resolve.target import Target
 from driftgate.engine.scan import PYTHON_SUFFIXES, Import
 from driftgate.trees.tree import Tree
 
+_CONFIG_ENDINGS = (".json", ".jsonc", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg")
+
 
 class Resolver(ABC):
     """Belongs to one tree, and reads only what the imports given to it need."""
@@ -26,7 +28,7 @@ class Resolver(ABC):
 
 def configures(path: str) -> bool:
     """Whether what is written in this file can decide where an import in another file leads."""
-    return path.endswith((".json", ".jsonc", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg"))
+    return path.endswith(_CONFIG_ENDINGS) or path.rpartition("/")[2].startswith("tsconfig")
 
 
 def bce_script_resolver(tree: Tree, tsconfig: str | None) -> Resolver:

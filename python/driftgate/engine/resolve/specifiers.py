@@ -48,13 +48,13 @@ def is_package_name(name: str) -> bool:
 
 
 def best_match(keys: Iterable[str], name: str) -> tuple[str, str] | None:
-    """The key that equals the name, or else the closest pattern, with what its `*` stands for."""
-    best, best_rank = None, (-1, 0)
+    """The key that equals the name, or the first pattern with the longest head, and what its `*` is."""
+    best, longest = None, -1
     for key in keys:
         head, star, tail = key.partition("*")
         if not star:
             if key == name:
                 return key, ""
-        elif name.startswith(head) and name.endswith(tail, len(head)) and (len(head), len(key)) > best_rank:
-            best, best_rank = (key, name[len(head) : len(name) - len(tail)]), (len(head), len(key))
+        elif name.startswith(head) and name.endswith(tail, len(head)) and len(head) > longest:
+            best, longest = (key, name[len(head) : len(name) - len(tail)]), len(head)
     return best

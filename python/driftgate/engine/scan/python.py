@@ -7,12 +7,13 @@ from driftgate.engine.scan.python_lexer import PythonLexer
 from driftgate.engine.scan.text import WORD_BYTES, pattern, run_of, source_error, with_line_feeds
 from driftgate.errors import SourceError
 
-_IMPORT = rb"import(?![\w\x80-\xff])"
+_WORD_END = rb"(?![\w\x80-\xff])"
 _STATEMENT = re.compile(
-    rb"(?:from(?![\w\x80-\xff])(%s))?%s(%s\(%s\)|%s)"
+    rb"(?:from%s(%s))?import%s(%s\(%s\)|%s)"
     % (
-        run_of(rb"[ \t\f.]", rb"\\\n|(?!%s|from\s)[\w\x80-\xff]++" % _IMPORT),
-        _IMPORT,
+        _WORD_END,
+        run_of(rb"[ \t\f.]", rb"\\\n|(?!(?:import|from)%s)[\w\x80-\xff]++" % _WORD_END),
+        _WORD_END,
         run_of(rb"[ \t\f]", rb"\\\n"),
         run_of(rb"[^()#]", rb"#[^\n]*+"),
         run_of(rb"[^\n;#\\]", rb"\\\n"),

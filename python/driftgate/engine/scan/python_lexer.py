@@ -75,8 +75,6 @@ class PythonLexer:
 
     def _text(self, start: int, position: int, quote: bytes, nesting: int, is_format_spec: bool) -> int:
         """Reads an f-string's text up to its closing quote, or a format spec up to its brace."""
-        if nesting > MAX_NESTING:
-            raise self._error(start, f"f-strings nest more than {MAX_NESTING} deep")
         source, text_start = self._source, start
         while part := pattern(rb"\\N\{[\w -]++\}|\\[^{}]|\{\{?|[}\"'\n]").search(source, position):
             position, token = part.end(), part[0]
@@ -96,6 +94,8 @@ class PythonLexer:
 
     def _field(self, start: int, quote: bytes, nesting: int) -> int:
         """Reads an f-string's expression, up to the brace that closes it."""
+        if nesting > MAX_NESTING:
+            raise self._error(start, f"f-strings nest more than {MAX_NESTING} deep")
         source, position, depth, cross = self._source, start, 0, pattern(_FIELD).match
         while (position := cross(source, position).end()) < len(source):  # type: ignore[union-attr]
             byte = source[position]

@@ -44,7 +44,9 @@ def _import_types(source: bytes, start: int, end: int) -> Iterator[Found]:
     takes_type, depth = False, 0
     for part in pattern(_TYPE_PART).finditer(source, start, end):
         if part["tag"]:
-            takes_type, depth = part["tag"] in _TYPED_TAGS, 0
+            takes_type = part["tag"] in _TYPED_TAGS
+            # `@type` may go without braces.
+            depth = int(part["tag"] == b"type" and source.startswith(b" import", part.end()))
         elif part[0] == b"{":
             depth += 1
         elif part[0] == b"}":

@@ -40,7 +40,7 @@ _CALLS = {
     % (_MEMBER, _MEMBER, _MEMBER, _CALL_OPENING),
 }
 _TYPE_MEMBER = rb"\s*+\.\s*+(?!(?:then|catch|finally)\b)"
-_PARAMETER = rb"\s*+(?:\)|\.\.\.|(?:%s|%s)\s*+(?:\?\s*+[:,)]|:))" % (_NAME, _BRACES)
+_PARAMETER = rb"\s*+(?:\)|(?:%s|%s)\s*+(?:\?\s*+[:,)]|:))" % (_NAME, _BRACES)
 _TEMPLATE_HEAD = b"`" + run_of(rb"[^`\\$]", rb"\\.|\$(?!\{)")
 _ESCAPE = r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))"
 _SHORT_ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": ""}

@@ -1,0 +1,86 @@
+"""Any bytes get imports or a SourceError. The inputs are so long that quadratic time would not finish."""
+
+import contextlib
+import random
+
+import pytest
+
+from driftgate.engine.scan import scan
+from driftgate.engine.scan.text import MAX_NESTING
+from driftgate.errors import SourceError
+from tests.support.grammar import damaged
+from tests.support.python_grammar import generated_python
+from tests.support.script_grammar import generated_script
+
+PIECES = [*"'\"`/<>{}()[]\\\n;#\0", "/*", "${", "'''", 'f"{', "import ", "require", "\\u{", "</", "\u2028"]
+
+
+def test_damaged_files_never_crash():
+    outcomes = {"read": 0, "refused": 0}
+    for seed in range(2500):
+        chance = random.Random(seed)
+        name, text = generated_script(chance) if seed % 3 else ("a.py", generated_python(chance))
+        source = damaged(text, chance, PIECES).encode()[: chance.choice((None, chance.randrange(400)))]
+        for dialect in ("bce", "language"):
+            try:
+                lines = [found.line for found in scan(name, source, dialect, has_tsconfig=True)]
+                outcomes["read"] += 1
+            except SourceError as error:
+                lines = [error.line]
+                outcomes["refused"] += 1
+            assert all(1 <= line <= len(source) + 1 for line in lines)
+    assert min(outcomes.values()) > 500
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.tsx", "a.py"])
+def test_binary_files_never_crash(name):
+    for seed in range(200):
+        with contextlib.suppress(SourceError):
+            assert scan(name, random.Random(seed).randbytes(500), "language") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "repeated"),
+    [
+        ("a.ts", "a=(b)/2/c;"),
+        ("a.ts", "import {"),
+        ("a.ts", "// import 'a'\n"),
+        ("a.ts", "x=`${f(a)}`;"),
+        ("a.ts", "f(a, require);"),
+        ("a.tsx", "type F=<T>(a:T)=>T;"),
+        ("a.tsx", "x=<a>it's</a>;"),
+        ("a.py", "from."),
+        ("a.py", "f'{a}';"),
+    ],
+)
+def test_a_long_minified_file_is_read_to_its_end(name, repeated):
+    ending = "\nimport pg" if name == "a.py" else "\n;require('pg')"
+    source = (repeated * (300_000 // len(repeated)) + ending).encode()
+    assert [found.specifier for found in scan(name, source, "bce")] == ["pg"]
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "closing"),
+    [("a.ts", "(", ")/2/"), ("a.ts", "a/[", ""), ("a.ts", "import(", ")"), ("a.py", "__import__(", ")")],
+)
+def test_what_would_take_more_than_linear_time_is_refused(name, opening, closing):
+    with pytest.raises(SourceError, match="too ambiguous or too deeply nested"):
+        scan(name, (opening * 50_000 + "a" + closing * 50_000).encode(), "language")
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "closing"), [("a.ts", "`${", "}`"), ("a.tsx", "<a>{", "}</a>"), ("a.py", "f'{", "}'")]
+)
+def test_nesting_is_read_up_to_the_limit(name, opening, closing):
+    def nested(depth):
+        inner = "__import__('pg')" if name == "a.py" else "import('pg')"
+        return (opening * depth + inner + closing * depth).encode()
+
+    assert [found.specifier for found in scan(name, nested(MAX_NESTING), "language")] == ["pg"]
+    with pytest.raises(SourceError, match=f"more than {MAX_NESTING} deep"):
+        scan(name, nested(MAX_NESTING + 1), "language")
+
+
+def test_elements_and_brackets_nest_without_limit():
+    source = "<a>" * 20_000 + "{" + "[" * 20_000 + "import('pg')" + "]" * 20_000 + "}" + "</a>" * 20_000
+    assert [found.specifier for found in scan("a.tsx", source.encode(), "language")] == ["pg"]
