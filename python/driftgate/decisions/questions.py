@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from driftgate.errors import InputError
 
+MAX_REQUEST_BYTES = 8 * 2**20
 MAX_QUESTIONS = 64
 MAX_OPTIONS = 255
 MAX_LEVELS = 10

@@ -1,0 +1,81 @@
+"""Laya as a gate: in this process, or behind a `driftgate serve` elsewhere.
+
+Either way its hashes are held to the pins before the first call, and an input that does not fit is an abstention.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from driftgate.decisions.questions import Noul, Refused, parse_question
+from driftgate.errors import DriftgateError, InputError, Unavailable
+from driftgate.gates.gate import Answer, Change, Context, Gate, Options
+from driftgate.laya import Laya, source
+
+QUESTION_ID = "q"
+REFUSED = "refused-input"
+
+
+class LocalLayaGate(Gate):
+    def __init__(self, settings: Mapping[str, Any], options: Options) -> None:
+        self._settings = settings
+        self._options = options
+        self._source = source.Source.from_settings(settings)
+
+    def prepare(self, changes: Sequence[Change]) -> Mapping[str, Any]:
+        try:
+            self._laya = Laya.load(
+                self._source,
+                weights=self._options.laya_weights,
+                offline=self._options.offline,
+                precision=self._options.laya_precision,
+                max_len=self._settings.get("maxLen"),
+                head_max_len=self._settings.get("headMaxLen"),
+            )
+        except (InputError, OSError) as error:
+            raise Unavailable(f"Laya could not be loaded: {error}".rstrip("."), "Check its files.") from None
+        fits = [self._laya.measure(change.state, questions_of(change)) for change in changes]
+        return describe(self._source, self._laya.identity, fits)
+
+    def judge(self, change: Change) -> Answer:
+        try:
+            response = self._laya.ask(change.state, questions_of(change))
+        except Refused as refusal:
+            return Answer(failure=REFUSED, evidence={"fit": refusal.counts})
+        except DriftgateError:
+            return Answer(failure="malformed-answer")
+        return Answer(p=response.nouls[QUESTION_ID].noul, tokens=response.input_tokens)
+
+
+def questions_of(change: Change) -> dict[str, Noul]:
+    question = parse_question(change.question, "The gate question")
+    if not isinstance(question, Noul):
+        raise InputError(f"The gate question must be a noul, not a {question.type}")
+    return {QUESTION_ID: question}
+
+
+def describe(
+    pinned: source.Source, identity: Mapping[str, Any], fits: Sequence[Mapping[str, Any]]
+) -> dict[str, Any]:
+    """What will answer, and how every input fits. An input too long even to tokenize has no count."""
+    tokens = [fit["questions"][QUESTION_ID]["tokens"] if "questions" in fit else None for fit in fits]
+    summary = {
+        "inputs": len(fits),
+        "refused": sum(not fit["fits"] for fit in fits),
+        "longest": max(filter(None, tokens), default=None),
+        "tokens": tokens,
+    }
+    hashes = identity["fileSha256"]
+    return {
+        **identity,
+        "fileSha256": {pinned.path_of(name): digest for name, digest in hashes.items()},
+        "fit": summary,
+        **({"standIn": True} if source.is_stand_in(pinned, hashes) else {}),
+    }
+
+
+def create(name: str, settings: Mapping[str, Any], context: Context) -> Gate:
+    if endpoint := context.options.endpoints.get(name):
+        from driftgate.gates.laya_remote import RemoteLayaGate
+
+        return RemoteLayaGate(endpoint, settings, context.options)
+    return LocalLayaGate(settings, context.options)

@@ -1,0 +1,114 @@
+"""The Laya gate through a `driftgate serve` elsewhere, such as on the host of a container."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from driftgate.decisions.client import Exchange, SystemOneClient
+from driftgate.decisions.keys import SERVE_KEY
+from driftgate.decisions.usage import input_tokens
+from driftgate.errors import InputError, Unavailable
+from driftgate.gates.gate import Answer, Change, Gate, Options
+from driftgate.gates.laya import QUESTION_ID, REFUSED, describe, questions_of
+from driftgate.gates.typed import noul_probability
+from driftgate.laya import source
+from driftgate.laya.sequence import MAX_CHARACTERS, too_many_characters
+from driftgate.records.documents import Record, parse_record
+
+DEFAULT_TIMEOUT_SECONDS = 120
+_EMPTY_REQUEST = {"state": "", "questions": {QUESTION_ID: {"type": "noul"}}}
+
+
+class RemoteLayaGate(Gate):
+    def __init__(self, endpoint: str, settings: Mapping[str, Any], options: Options) -> None:
+        self._settings = settings
+        self._options = options
+        self._source = source.Source.from_settings(settings)
+        self._server = endpoint.rstrip("/").removesuffix("/systemone").removesuffix("/v1")
+        timeout = settings.get("timeoutSeconds", DEFAULT_TIMEOUT_SECONDS)
+        self._asker, self._measurer = (
+            SystemOneClient(
+                f"{self._server}/v1/{route}", timeout, chosen_by_user=True, key_variable=SERVE_KEY
+            )
+            for route in ("systemone", "fit")
+        )
+
+    def prepare(self, changes: Sequence[Change]) -> Mapping[str, Any]:
+        if not (self._asker.address.is_loopback or self._options.allow_spend):
+            raise Unavailable(
+                f"Asking Laya at {self._server} sends code off this machine", "Pass --allow-spend."
+            )
+        self._identity = self._measure(_EMPTY_REQUEST)["identity"]
+        hashes = self._identity["fileSha256"]
+        source.verify(self._source, hashes, f"the server at {self._server}")
+        self._check_settings()
+        # The name follows from the hashes, whatever the server calls itself.
+        identity = {**self._identity, "model": source.model_name(hashes), "endpoint": self._asker.address.url}
+        return describe(self._source, identity, [self._fit(change) for change in changes])
+
+    def judge(self, change: Change) -> Answer:
+        if len(change.state) > MAX_CHARACTERS:
+            return Answer(failure=REFUSED, evidence={"fit": self._fit(change)})
+        exchange = self._asker.ask(_request(change))
+        if counts := _refusal(exchange):
+            return Answer(failure=REFUSED, evidence={"fit": counts})
+        reply = exchange.document or {}
+        p, failure = noul_probability(reply), exchange.failure
+        # The server may have been restarted with other weights.
+        if not failure and reply.get("identity") != self._identity:
+            failure = "unexpected-release"
+        elif not failure and p is None:
+            failure = "malformed-answer"
+        return Answer(p=None if failure else p, failure=failure, tokens=input_tokens(reply))
+
+    def _check_settings(self) -> None:
+        for field, option, wanted in (
+            ("maxLen", "--max-len", self._settings.get("maxLen")),
+            ("headMaxLen", "--head-max-len", self._settings.get("headMaxLen")),
+            ("precision", "--precision", self._options.laya_precision),
+        ):
+            if wanted not in (None, self._identity[field]):
+                raise Unavailable(
+                    f"The server at {self._server} has {field} {self._identity[field]}, not {wanted}",
+                    f"Start it with {option} {wanted}.",
+                )
+
+    def _fit(self, change: Change) -> Mapping[str, Any]:
+        if len(change.state) > MAX_CHARACTERS:
+            return too_many_characters(len(change.state)).counts
+        fit: Record = self._measure(_request(change))["fit"]
+        return fit
+
+    def _measure(self, request: Mapping[str, Any]) -> Record:
+        exchange = self._measurer.ask(request)
+        if exchange.status == 401:
+            raise Unavailable(
+                f"The server at {self._server} refused the key", f"Export its key as {SERVE_KEY}."
+            )
+        problem = exchange.failure
+        if not problem:
+            try:
+                return parse_record("laya-fit", (exchange.text or "").encode(), "its reply")
+            except InputError as error:
+                problem = str(error)
+        raise Unavailable(
+            f"No `driftgate serve` answered at {self._server} ({problem})",
+            "Start one there. Other System One servers report no hashes, and may cut their input.",
+        )
+
+
+def _request(change: Change) -> Record:
+    questions_of(change)
+    return {"model": "laya", "state": change.state, "questions": {QUESTION_ID: change.question}}
+
+
+def _refusal(exchange: Exchange) -> Record | None:
+    """The counts, if the server refused an input that does not fit."""
+    try:
+        refusal = (
+            parse_record("laya-refusal", (exchange.text or "").encode(), "")
+            if exchange.status == 400
+            else None
+        )
+    except InputError:
+        return None
+    return refusal and refusal["error"]["fit"]

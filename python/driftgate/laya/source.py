@@ -1,0 +1,168 @@
+"""Which checkpoint is meant, where its files are, and whether they are the ones that were pinned."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from driftgate.errors import InputError, Unavailable
+from driftgate.records.documents import read_record, write_record
+from driftgate.records.hashing import sha256, sha256_file
+
+WEIGHTS = "model.safetensors"
+AGENT_CONFIG = "rl_agent_config.json"
+ENCODER_CONFIG = "encoder/config.json"
+TOKENIZER = "tokenizer/tokenizer.json"
+FILES = (WEIGHTS, AGENT_CONFIG, ENCODER_CONFIG, TOKENIZER, "tokenizer/tokenizer_config.json")
+
+Hashes = Mapping[str, str]
+"""The SHA-256 of files, by their path within a checkpoint."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A checkpoint in a hub repository."""
+
+    repository: str = "convaiinnovations/laya"
+    revision: str = "55cf4c4ebb4ebe31b2550e8bdf3bd21b99753851"
+    subdir: str = ""
+    pins: Hashes = field(default_factory=dict, compare=False)
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> "Source":
+        """From a registration's gate entry, whose hashes go by their path in the repository."""
+        subdir = settings.get("subdir", "typed-decisions")
+        pins = {path.removeprefix(f"{subdir}/"): pin for path, pin in settings.get("fileSha256", {}).items()}
+        if strays := pins.keys() - FILES:
+            raise InputError(
+                f"fileSha256 pins {min(strays)!r}, which is no file of the checkpoint in {subdir!r}"
+            )
+        repository = settings.get("repository", cls.repository).removeprefix("https://huggingface.co/")
+        return cls(repository.rstrip("/"), settings.get("revision", cls.revision), subdir, pins)
+
+    def path_of(self, name: str) -> str:
+        return f"{self.subdir}/{name}" if self.subdir else name
+
+    def within(self, weights: Path) -> Path:
+        """`weights` may be a copy of the whole repository, or of this checkpoint's folder alone."""
+        return weights / self.subdir if (weights / self.path_of(AGENT_CONFIG)).exists() else weights
+
+
+# The revision and hashes are those of Odin Labs' EXP 005 pre-registration. None are published for English.
+NAMED = {
+    "typed-decisions": Source(
+        subdir="typed-decisions",
+        pins=dict(
+            zip(
+                FILES,
+                (
+                    "4fa56de72383a9d3efa9cfa78955733c81b9fc8067a587ca4beb82c78107a24e",
+                    "ebf0cd524d92342a6be5e48e9fca3d7c2babfb5a56ccd79d2171ef5d8c7f7be8",
+                    "5268d24ad3b77c8151de5dcb0762ba4391619aad9ab0bda33e36fb083cfeae6d",
+                    "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30",
+                    "08d4cf3ac4dca381759441b85b91a6d40e688471dcd33d15d6649eb0a9a854d1",
+                ),
+                strict=True,
+            )
+        ),
+    ),
+    "english": Source(),
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Files whose hashes were taken, and found to match every pin."""
+
+    folder: Path
+    hashes: Hashes
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("DRIFTGATE_CACHE") or user_cache_path("driftgate")) / "laya"
+
+
+def is_downloaded(source: Source) -> bool:
+    from driftgate.laya import hub
+
+    return hub.cached_folder(source) is not None
+
+
+def open_checkpoint(model: str | Path | Source, weights: Path | None, *, offline: bool) -> Checkpoint:
+    """A name or a Source is held to its hashes, wherever its files come from. A folder is taken as it is."""
+    source = NAMED.get(model, model) if isinstance(model, str) else model
+    if not isinstance(source, Source):
+        if not Path(source).is_dir():
+            raise InputError(f"{source} is neither a folder nor a known model ({', '.join(NAMED)})")
+        if weights is not None:
+            raise InputError("Give either a model's name with a folder of its weights, or only a folder")
+        return _hash_folder(Path(source))
+
+    if weights is None:
+        from driftgate.laya import hub
+
+        folder = hub.cached_folder(source) or hub.download(source, offline=offline)
+    else:
+        folder = source.within(weights)
+    checkpoint = _hash_folder(folder)
+    verify(source, checkpoint.hashes, str(folder), folder)
+    # A folder could hold anything, so only the hub's copy can vouch for a revision without published hashes.
+    if weights is None and not _true_hashes(source):
+        write_record("laya-first-use", _first_use_file(source), {"fileSha256": dict(checkpoint.hashes)})
+    return checkpoint
+
+
+def verify(source: Source, hashes: Hashes, place: str, folder: Path | None = None) -> None:
+    for name, pin in {**_true_hashes(source), **source.pins}.items():
+        if hashes.get(name) == pin:
+            continue
+        reason = f"{source.path_of(name)} in {place} has SHA-256 {hashes.get(name)}, but {pin} is pinned"
+        if folder and name != WEIGHTS and sha256((folder / name).read_bytes().replace(b"\r\n", b"\n")) == pin:
+            raise Unavailable(
+                f"{reason}; only its line ends differ", "Copy it again without converting them."
+            )
+        raise Unavailable(
+            reason,
+            "Delete a damaged copy and fetch it again. To study other weights, register their hashes in fileSha256.",
+        )
+
+
+def model_name(hashes: Hashes) -> str:
+    """Only the real files get a real name."""
+    known = (name for name, source in NAMED.items() if hashes == _true_hashes(source))
+    return f"laya-{next(known, f'custom-{content_hash(hashes)[:12]}')}"
+
+
+def is_stand_in(source: Source, hashes: Hashes) -> bool:
+    """Whether verified files are known not to be the revision that `source` names, or nothing vouches for them."""
+    return hashes != (_true_hashes(source) or source.pins)
+
+
+def content_hash(hashes: Hashes) -> str:
+    return sha256("".join(hashes[name] for name in FILES).encode())
+
+
+def _hash_folder(folder: Path) -> Checkpoint:
+    if missing := [name for name in FILES if not (folder / name).is_file()]:
+        raise Unavailable(
+            f"{folder} is not a Laya checkpoint: it lacks {', '.join(missing)}",
+            f"Name the folder that holds {WEIGHTS} and {AGENT_CONFIG}.",
+        )
+    return Checkpoint(folder, {name: sha256_file(folder / name) for name in FILES})
+
+
+def _true_hashes(source: Source) -> Hashes:
+    """What that revision is known to hold: as published, or else as first downloaded."""
+    if published := next((each.pins for each in NAMED.values() if each == source), None):
+        return published
+    file = _first_use_file(source)
+    recorded: Hashes = read_record("laya-first-use", file)["fileSha256"] if file.exists() else {}
+    return recorded
+
+
+def _first_use_file(source: Source) -> Path:
+    identity = sha256(f"{source.repository}\n{source.revision}\n{source.subdir}".encode())
+    return cache_folder() / "first-use" / f"{identity[:32]}.json"
