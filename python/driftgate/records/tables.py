@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@']")
 _DECORATION = re.compile(r"[\s$'\u2019]|USD")
 _NUMBER = re.compile(r"[+-]?(\d{1,20}(\.\d{0,400})?|\.\d{1,400})([eE][+-]?\d{1,3})?", re.ASCII)
 _GROUPED = {
@@ -34,16 +34,16 @@ def column_key(name: str) -> str:
 
 
 class Row:
-    __slots__ = ("_cells", "_table", "line")
+    __slots__ = ("_cells", "line", "table")
 
     def __init__(self, table: "Table", line: int, cells: list[str]) -> None:
-        self._table, self.line, self._cells = table, line, cells
+        self.table, self.line, self._cells = table, line, cells
 
     def __getitem__(self, column: str) -> str:
         """The cell's text; empty if the table has no such column."""
-        index = self._table.index(column)
+        index = self.table.index(column)
         text = self._cells[index].strip() if index is not None and index < len(self._cells) else ""
-        return text[1:] if text[:1] == "'" and text[1:].startswith(_FORMULA_STARTS) else text
+        return text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
 
     def choice(self, column: str, meanings: Mapping[str, T]) -> T:
         """What the cell means, in any letter case. The key "" allows an empty cell."""
@@ -60,7 +60,7 @@ class Row:
             return Decimal(text)
         digits = _DECORATION.sub("", text).removesuffix("%")
         if either := _EITHER_WAY.fullmatch(digits):
-            marks = self._table.decimal_marks or ({"."} if either[1] == "." else set())
+            marks = self.table.decimal_marks or ({"."} if either[1] == "." else set())
             if len(marks) != 1:
                 raise self.error(column, "a number with a decimal point and no thousands separator")
         else:
@@ -73,7 +73,7 @@ class Row:
 
     def error(self, column: str, expected: str) -> InputError:
         found = repr(self[column][:80]) if self[column] else "an empty cell"
-        return InputError(f"{self._table.source}:{self.line}: {column}: expected {expected}, found {found}")
+        return InputError(f"{self.table.source}:{self.line}: {column}: expected {expected}, found {found}")
 
 
 class Table:
@@ -154,11 +154,7 @@ def write_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> byte
 
 def _spell(cell: object) -> object:
     if isinstance(cell, str):
-        return (
-            f"'{cell}"
-            if cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith(_FORMULA_STARTS)
-            else cell
-        )
+        return f"'{cell}" if _FORMULA.match(cell) else cell
     return f"{cell:f}" if isinstance(cell, Decimal) else cell
 
 

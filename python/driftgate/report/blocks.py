@@ -1,4 +1,4 @@
-"""A report's content, written once and shown in the terminal, as Markdown or as HTML. All of it is plain text."""
+"""A report's content as plain text, written once and shown in the terminal, as Markdown or as HTML."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

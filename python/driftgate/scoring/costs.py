@@ -58,13 +58,17 @@ class Costs:
         if name == CASCADE and (cascade := self._design.cascade):
             escalated = [each for each in judgements if each.escalated]
             asked = {cascade.fast_gate: judgements, cascade.escalate_to: escalated}
-        spent = Fraction(0)
-        for gate, own in asked.items():
-            if (missing := self.largest[gate] if impute else Decimal(0)) is None:
-                return None
-            calls = (call for each in own for call in each.item.calls.get(gate, ()))
-            spent += _total(missing if call.cost_usd is None else call.cost_usd for call in calls)
-        return spent / len(judgements) if judgements else None
+        amounts = [self.spent(gate, own, impute=impute) for gate, own in asked.items()]
+        if None in amounts or not judgements:
+            return None
+        return sum(filter(None, amounts), Fraction(0)) / len(judgements)
+
+    def spent(self, gate: str, judgements: Iterable[Judgement], *, impute: bool) -> Fraction | None:
+        """What all of the gate's runs on these items cost."""
+        if (missing := self.largest[gate] if impute else Decimal(0)) is None:
+            return None
+        calls = (call for each in judgements for call in each.item.calls.get(gate, ()))
+        return _total(missing if call.cost_usd is None else call.cost_usd for call in calls)
 
 
 def _total(amounts: Iterable[Decimal]) -> Fraction:

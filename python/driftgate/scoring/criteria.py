@@ -55,10 +55,9 @@ def paired_state(criterion: Criterion, pairs: Pairs, z: float) -> State | None:
 
 def _state(criterion: Criterion, estimate: Fraction, interval: Interval, *, may_touch: bool) -> State:
     """A single rate passes with its bound on the threshold; a difference must lie entirely short of it."""
-    sign, bound = (1, interval.upper) if criterion.refuted_when == "greater-than" else (-1, interval.lower)
-    if sign * (estimate - exact(criterion.threshold)) > 0:
+    if estimate > exact(criterion.threshold):
         return "refuted"
-    excess = sign * (bound - criterion.threshold)
+    excess = interval.upper - criterion.threshold
     return "passes" if excess < 0 or (may_touch and excess == 0) else "notEstablished"
 
 

@@ -30,10 +30,10 @@ _TELLING_FIELDS: Mapping[GateKind, tuple[str, ...]] = {
     "command": ("command",),
     "cascade": (),
 }
-_RATES = ("missedDrift", "falseReject", "agreement", "abstentionRate", "escalation")
+_RATES = ("missedDrift", "falseReject", "abstentionRate", "escalation")
 _METRICS_AND_TESTS = {
-    "single-rate": (_RATES, ("greater-than", "less-than")),
-    "paired-difference": (_RATES[:-1], ("greater-than", "less-than")),
+    "single-rate": (_RATES, ("greater-than",)),
+    "paired-difference": (_RATES[:-1], ("greater-than",)),
     "point-ratio": (("meanCostPerChange",), ("not-below-fraction",)),
 }
 

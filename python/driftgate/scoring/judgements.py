@@ -22,7 +22,7 @@ class Judgement(NamedTuple):
     @property
     def wrong(self) -> bool:
         """Worst case: an abstention counts against the gate."""
-        return self.decision != DECISION_FOR[self.item.label]
+        return self.decision != DECISION_FOR.get(self.item.label)
 
 
 def is_primary(item: Item) -> bool:
@@ -39,7 +39,7 @@ def judge_all(design: Design, items: Sequence[Item]) -> dict[str, list[Judgement
     items = sorted(items, key=lambda item: item.id)
     judged = {gate: _judge_gate(gate, items, design.decision_threshold) for gate in design.gates}
     for baseline in design.baselines:
-        judged[baseline] = [Judgement(item, DECISION_FOR[item.baselines[baseline]]) for item in items]
+        judged[baseline] = [Judgement(item, DECISION_FOR.get(item.baselines.get(baseline))) for item in items]
     if cascade := design.cascade:
         pairs = paired(judged[cascade.fast_gate], judged[cascade.escalate_to])
         judged[CASCADE] = judge_cascade(pairs, cascade.confidence_threshold)

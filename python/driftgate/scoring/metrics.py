@@ -13,10 +13,10 @@ Figures = dict[str, Any]
 
 
 class Rate(NamedTuple):
-    """A rate that a criterion may name."""
+    """Which items a rate is taken over, and which of them it counts."""
 
     label: Label | None
-    """The items that it is taken over; None is all."""
+    """None is all items."""
     happened: Callable[[Judgement], bool]
 
     def covers(self, judgement: Judgement) -> bool:

@@ -52,10 +52,9 @@ def score(design: Design, items: Sequence[Item], stopped: str | None = None) -> 
 def chosen_baseline(design: Design, items: Sequence[Item]) -> str | None:
     if design.best_baseline:
         return design.best_baseline
+    items = [item for item in items if is_primary(item)]
     predictions = {name: {item.id: item.baselines[name] for item in items} for name in design.baselines}
-    return best_baseline(
-        predictions, {item.id: item.label for item in items if item.label and is_primary(item)}
-    )
+    return best_baseline(predictions, {item.id: item.label for item in items if item.label})
 
 
 def resolved(criterion: Criterion, best: str | None) -> Criterion:

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import click
+
+from driftgate.cli.options import FOLDER, json_flag, print_json, study_folder
+
+
+class _Number(click.FloatRange):
+    """click's own range lets NaN through."""
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = super().convert(value, param, ctx)
+        if number != number:
+            self.fail("expected a number", param, ctx)
+        return number
+
+
+def _costs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, float]:
+    pairs = (value.partition("=") for value in values)
+    return {name: _Number(0, 1e9).convert(usd, param, ctx) for name, _, usd in pairs}
+
+
+@click.command()
+@study_folder
+@click.option("--rate", type=_Number(0, 1), help="The true error rate of a gate under test. Default: 0.03.")
+@click.option("--compared-rate", type=_Number(0, 1), help="That of a gate it is compared with. Default: 0.1.")
+@click.option("--power", type=_Number(0.01, 0.9999), help="The wanted chance of passing. Default: 0.8.")
+@click.option(
+    "--cost", "costs", multiple=True, metavar="NAME=USD", callback=_costs, help="What one call costs."
+)
+@click.option("--laya-weights", type=FOLDER, help="Take Laya's tokenizer from this folder.")
+@json_flag
+def command(
+    folder: Path, costs: dict[str, float], laya_weights: Path | None, as_json: bool, **given: float | None
+) -> None:
+    """Show the sample size that each criterion needs, and the expected cost.
+
+    \b
+        driftgate plan my-study --rate 0.05 --power 0.9
+    """
+    from driftgate.records.money import dollars
+    from driftgate.report.plan import plan_json, print_plan
+    from driftgate.study.folder import Study
+    from driftgate.study.plan import Assumptions, make_plan
+
+    rates = {name: value for name, value in given.items() if value is not None}
+    assumptions = Assumptions(call_usd={name: dollars(usd) for name, usd in costs.items()}, **rates)
+    plan = make_plan(Study.open(folder), assumptions, laya_weights)
+    if as_json:
+        print_json(plan_json(plan))
+    else:
+        print_plan(plan)

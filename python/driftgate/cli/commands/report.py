@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import click
+
+from driftgate.cli.options import json_flag, print_json
+from driftgate.cli.results_source import items_option, load_results, source_argument
+
+
+@click.command()
+@source_argument
+@items_option
+@click.option(
+    "--out",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="With --items: where the reports go.",
+)
+@json_flag
+def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -> None:
+    """Write a study's report.html, report.md and items.csv.
+
+    \b
+        driftgate report my-study
+        driftgate report preregistration.json --items items.csv --out reports
+    """
+    from driftgate.cli.study_output import say
+    from driftgate.records.atomic import write_atomically
+    from driftgate.report.study_files import render_reports
+    from driftgate.report.study_wording import verdict
+    from driftgate.study.layout import REPORTS
+
+    if bool(items) != bool(out):
+        raise click.UsageError(
+            "--items and --out go together. A study's own reports go to its results/ folder."
+        )
+    results = load_results(source, items, with_reports=True)
+    files = [source / name for name in REPORTS]
+    if items and out:
+        reports = {out / name: data for name, data in render_reports(results).items()}
+        # The table that was read may hold more than its rewriting would.
+        files = [path for path in reports if not (path.exists() and path.samefile(items))]
+        for path in files:
+            write_atomically(path, reports[path])
+    if as_json:
+        print_json({"claim": results.document["claim"], "files": list(map(str, files))})
+    else:
+        say("\n".join([verdict(results).text, *map(str, files)]))

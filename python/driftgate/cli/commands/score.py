@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import click
+
+from driftgate.cli.options import json_flag, print_json
+from driftgate.cli.results_source import items_option, load_results, source_argument
+
+
+@click.command()
+@source_argument
+@items_option
+@json_flag
+def command(source: Path, items: Path | None, as_json: bool) -> None:
+    """Compute every metric and verdict of a study.
+
+    A refuted claim is a result, so it exits 0.
+
+    \b
+        driftgate score my-study
+        driftgate score preregistration.json --items items.csv --json
+    """
+    results = load_results(source, items)
+    if as_json:
+        print_json(results.document)
+        return
+    from driftgate.report.study_terminal import print_results
+
+    print_results(results)

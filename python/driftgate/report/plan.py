@@ -1,0 +1,147 @@
+"""A study's plan, for the terminal and as JSON."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from driftgate.records.documents import Record
+from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from driftgate.report.study_wording import requirement, short_percent
+from driftgate.report.terminal import print_blocks
+from driftgate.report.text import counted, dollars, percent
+from driftgate.scoring.costs import as_number
+from driftgate.scoring.metrics import RATES
+from driftgate.scoring.power import MOST_ITEMS
+from driftgate.study.plan import Outlook, Plan
+
+
+def print_plan(plan: Plan) -> None:
+    print_blocks([*_criteria(plan), *_costs(plan), *_fits(plan)])
+
+
+def plan_json(plan: Plan) -> Record:
+    outlooks = {each.trial.criterion.id: _outlook_json(each) for each in plan.outlooks}
+    return {
+        "red": plan.labels["RED"],
+        "green": plan.labels["GREEN"],
+        "power": plan.assumptions.power,
+        "criteria": [
+            {"id": each.id, "kind": each.kind, **outlooks.get(each.id, {"canBeEstablished": True})}
+            for each in plan.design.criteria
+        ],
+        "cost": {
+            "gates": {
+                each.gate: {"calls": each.calls, "usd": as_number(each.usd), "basis": each.basis}
+                for each in plan.expenses
+            },
+            "spentUsd": as_number(plan.spent_usd),
+            "expectedUsd": as_number(plan.expected_usd),
+            "capUsd": as_number(plan.cap_usd),
+            "withinCap": _is_within_cap(plan),
+        },
+        "layaFit": list(map(asdict, plan.fits)),
+    }
+
+
+def _outlook_json(outlook: Outlook) -> Record:
+    trial = outlook.trial
+    return {
+        "n": outlook.items,
+        "canBeEstablished": outlook.most_errors >= 0,
+        "mostErrors": outlook.most_errors if outlook.most_errors >= 0 else None,
+        "fewestItems": outlook.fewest_items,
+        "rate": trial.rate,
+        "comparedRate": trial.other_rate if trial.criterion.compared_with else None,
+        "powerAtN": outlook.power,
+        "itemsNeeded": outlook.items_needed,
+        "studySizeNeeded": outlook.study_size,
+    }
+
+
+def _is_within_cap(plan: Plan) -> bool | None:
+    if plan.expected_usd > plan.cap_usd:
+        return False
+    return None if any(each.calls and each.usd is None for each in plan.expenses) else True
+
+
+def _criteria(plan: Plan) -> Iterator[Block]:
+    size = f"{plan.labels['RED']:,} RED and {plan.labels['GREEN']:,} GREEN items"
+    if beyond := sum(each.most_errors < 0 for each in plan.outlooks):
+        total = counted(len(plan.design.criteria), "criterion", "criteria")
+        yield Paragraph(
+            f"With {size}, {beyond} of {total} cannot be established, even without an error.", "warn"
+        )
+    else:
+        yield Paragraph(f"With {size}, every criterion can be established.", "good")
+    needed = f"N for {short_percent(plan.assumptions.power)} power"
+    header = ["Criterion", "Requires", "Can be established at this N", "True rate", "Power now", needed]
+    outlooks = {each.trial.criterion.id: each for each in plan.outlooks}
+    yield Table(
+        header,
+        [
+            _row(outlooks[each.id])
+            if each.id in outlooks
+            else [each.id, requirement(each), Paragraph("yes: it has no interval", "good"), "", "", ""]
+            for each in plan.design.criteria
+        ],
+    )
+    if plan.outlooks:
+        yield Paragraph(
+            "A baseline's rate is measured. The others are assumed: set them with "
+            "`driftgate plan --rate R --compared-rate R --power P`.",
+            "muted",
+        )
+
+
+def _row(outlook: Outlook) -> list[str | Paragraph]:
+    trial, criterion = outlook.trial, outlook.trial.criterion
+    label = RATES[criterion.metric].label or "items"
+    if outlook.most_errors >= 0:
+        allowed = f"at most {counted(outlook.most_errors, 'error')}" if outlook.most_errors else "no error"
+        now = Paragraph(f"yes, with {allowed} in {outlook.items:,}", "good")
+    elif outlook.fewest_items:
+        now = Paragraph(f"no: {outlook.fewest_items:,} {label} at the least", "warn")
+    elif criterion.compared_with and not trial.other_rate:
+        now = Paragraph(f"no: {criterion.compared_with} makes no such error", "warn")
+    else:
+        now = Paragraph("no", "warn")
+    rates = [trial.rate, *([trial.other_rate] if criterion.compared_with else [])]
+    if outlook.items_needed:
+        needed = f"{outlook.items_needed:,} {label}"
+        needed += f" ({outlook.study_size:,} in all)" if outlook.study_size and label != "items" else ""
+    else:
+        needed = "none at this rate" if trial.is_hopeless else f"over {MOST_ITEMS:,}"
+    assumed = " against ".join(map(percent, rates))
+    return [criterion.id, requirement(criterion), now, assumed, f"{outlook.power:.0%}", needed]
+
+
+def _costs(plan: Plan) -> Iterator[Block]:
+    yield Heading("Expected cost")
+    if rows := [
+        [each.gate, f"{each.calls:,}", dollars(as_number(each.usd)), each.basis] for each in plan.expenses
+    ]:
+        yield Table(["Gate", "Calls left", "Cost", "Basis"], rows, (1, 2))
+    expected, spent, cap = (
+        dollars(float(each)) for each in (plan.expected_usd, plan.spent_usd, plan.cap_usd)
+    )
+    total = f"{expected}, with the {spent} already spent,"
+    match _is_within_cap(plan):
+        case True:
+            yield Paragraph(f"About {total} is within the cap of {cap}.")
+        case False:
+            yield Paragraph(
+                f"About {total} is over the cap of {cap}. The run would stop early and decide nothing.", "bad"
+            )
+        case None:
+            yield Paragraph(f"At least {total} against a cap of {cap}. Some prices are unknown.", "warn")
+
+
+def _fits(plan: Plan) -> Iterator[Block]:
+    lines = [
+        f"{each.gate}: not counted. {each.problem}"
+        if each.fitting is None
+        else f"{each.gate}: {each.fitting:,} of {counted(each.inputs, 'input')} fit."
+        + (" The rest would be refused, and count against it." if each.fitting < each.inputs else "")
+        for each in plan.fits
+    ]
+    if lines:
+        yield from (Heading("Inputs that fit Laya"), Bullets(lines))

@@ -1,0 +1,88 @@
+"""The data behind the HTML report's table of items. It is compact, since there may be many thousands."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from driftgate.report.text import dollars, milliseconds, visible
+from driftgate.runs.journal import calls_in
+from driftgate.scoring.decide import call_decision
+from driftgate.scoring.design import CASCADE
+from driftgate.scoring.judgements import Judgement, is_primary
+from driftgate.scoring.table import NOT_RUN, Item, Outcome
+from driftgate.study.results import Results
+
+MOST_CHARACTERS = 50_000
+"""Of one diff or one review. The page says where the rest is."""
+
+_LETTERS = {"ACCEPT": "A", "REJECT": "R", None: "?"}
+
+
+def item_data(results: Results, judged: Mapping[str, Sequence[Judgement]], sizes: Mapping[str, int]) -> Any:
+    design, study = results.design, results.study
+    by_id = {name: {each.item.id: each for each in own} for name, own in judged.items()}
+    reviews = _reviews(results)
+    violations = {each["id"]: each["violations"] for each in study.labels["items"]} if study else {}
+
+    def answers(name: str, item: Item) -> list[list[str]]:
+        if name == CASCADE and design.cascade:
+            own = by_id[name].get(item.id)
+            gate = design.cascade.escalate_to if own and own.escalated else design.cascade.fast_gate
+            return [[f"decided by {gate}"]] if own else []
+        return [
+            [_describe(call, design.decision_threshold), *reviews.get((name, item.id, run), ())]
+            for run, call in enumerate(item.calls.get(name, ()), 1)
+            if call.failure != NOT_RUN
+        ]
+
+    def row(item: Item) -> list[object]:
+        broken = [f"{each['rule']} at {each['ref']}" for each in violations.get(item.id, ())]
+        return [
+            visible(item.id),
+            visible(item.family),
+            item.label or "EXCLUDED",
+            int(is_primary(item)),
+            [visible(text) for text in broken or item.violated_rules],
+            sizes.get(item.id),
+            "".join(_LETTERS[own[item.id].decision] if item.id in own else "-" for own in by_id.values()),
+            [answers(name, item) for name in judged],
+            _shortened(study.corpus.diff(item.id), f"corpus/{item.id}.patch") if study else None,
+        ]
+
+    return {
+        "gates": list(judged),
+        "rows": [row(item) for item in sorted(results.items, key=lambda item: item.id)],
+    }
+
+
+def _describe(call: Outcome, threshold: float) -> str:
+    decision = call_decision(call, threshold)
+    facts = (
+        decision.lower() if decision else f"abstained: {visible(call.failure or 'no verdict')}",
+        call.p is not None and f"p = {call.p}",
+        call.cost_usd is not None and dollars(float(call.cost_usd)),
+        call.latency_ms is not None and milliseconds(call.latency_ms),
+        call.saw_change is False and "blind",
+        call.conflicting and "conflicting verdicts",
+    )
+    return ", ".join(fact for fact in facts if isinstance(fact, str))
+
+
+def _reviews(results: Results) -> dict[tuple[str, str, int], list[str]]:
+    """What a reviewer wrote, by gate, item and run."""
+    if results.study is None:
+        return {}
+    gates = results.document["provenance"]["gates"]
+    return {
+        (call.key.gate, call.key.item, call.key.run): [_shortened(text, "results/journal.jsonl")]
+        for call in calls_in(results.study.journal)
+        if call.key.mode == "counted"
+        and isinstance(text := call.answer.evidence.get("result"), str)
+        and call.key.series == gates.get(call.key.gate, {}).get("series")
+    }
+
+
+def _shortened(text: str, whole: str) -> str:
+    rest = f"\n[{len(text) - MOST_CHARACTERS:,} more characters are in {whole}]" * (
+        len(text) > MOST_CHARACTERS
+    )
+    return visible(text[:MOST_CHARACTERS].replace("\r\n", "\n") + rest)

@@ -1,0 +1,66 @@
+"""From a study's evidence to the settings of a gate."""
+
+from driftgate.check.cascade_table import render_cascade_table
+from driftgate.errors import InputError
+from driftgate.scoring.tuning import Tuning, split, tune
+from driftgate.study.results import Results
+
+
+def tune_study(
+    results: Results, typed: str | None, reviewer: str | None, *, alone: bool, allow_stand_in: bool
+) -> Tuning:
+    """Without names, the registered cascade's gates are tuned, or else the study's only ones."""
+    design, cascade = results.design, results.design.cascade
+    typed_gates = [name for name, gate in design.gates.items() if gate.typed]
+    reviewers = [name for name, gate in design.gates.items() if gate.kind == "reviewer"]
+    typed = _choose("--typed", typed or (cascade.fast_gate if cascade else None), typed_gates)
+    if cascade and cascade.escalate_to in reviewers:
+        reviewer = reviewer or cascade.escalate_to
+    reviewer = None if alone or not (reviewer or reviewers) else _choose("--reviewer", reviewer, reviewers)
+    _require_finished(results, typed, "--typed NAME tunes another gate")
+    if reviewer:
+        _require_finished(results, reviewer, f"--alone tunes {typed} without it")
+    for gate in filter(None, (typed, reviewer)):
+        if results.document["provenance"]["gates"][gate]["standIn"] and not allow_stand_in:
+            raise InputError(
+                f"{gate} was answered by a stand-in, so this study is no evidence about the registered gate. "
+                "If `check` will meet the same stand-in, add --allow-stand-in."
+            )
+    if any({item.label for item in half} != {"RED", "GREEN"} for half in split(results.items)):
+        raise InputError("Tuning needs RED and GREEN items in each half, so at least two of each")
+    return tune(design, results.items, typed, reviewer)
+
+
+def cascade_settings(results: Results, tuning: Tuning) -> str | None:
+    """The [cascade] table for driftgate.toml; None when the evidence supports none."""
+    if not tuning.succeeded:
+        return None
+    threshold = tuning.chosen.threshold
+    return render_cascade_table(
+        results.registration,
+        results.document["parentSha256"],
+        typed=tuning.typed,
+        reviewer=tuning.reviewer,
+        # Every answer has a confidence of at least a half, so with no reviewer each one is final.
+        confidence_threshold=threshold if tuning.reviewer else 0.5,
+        decision_threshold=results.design.decision_threshold if tuning.reviewer else threshold,
+    )
+
+
+def _choose(option: str, name: str | None, candidates: list[str]) -> str:
+    if not candidates:
+        raise InputError(f"There is nothing to tune: this study has no {option.removeprefix('--')} gate")
+    if name is None and len(candidates) == 1:
+        return candidates[0]
+    if name not in candidates:
+        raise InputError(f"{option}: expected one of {', '.join(candidates)}")
+    return name
+
+
+def _require_finished(results: Results, gate: str, otherwise: str) -> None:
+    calls = results.document["calls"][gate]
+    if calls["made"] < calls["planned"]:
+        raise InputError(
+            f"{gate} has made {calls['made']} of its {calls['planned']} calls. "
+            f"`driftgate run` makes the rest; {otherwise}."
+        )
