@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "dummy-key-0123456789"
@@ -18,7 +19,7 @@ class FakeJev:
         self.answer = answer
         self.requests = []
         self.headers = []
-        self.date = None
+        self.ahead_seconds = 0
         fake = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -38,13 +39,13 @@ class FakeJev:
 
             def reply(self, status, data, **headers):
                 self.send_response(status)
-                for name, value in {"Content-Length": len(data), **headers}.items():
+                for name, value in {"Content_Length": len(data), **headers}.items():
                     self.send_header(name.replace("_", "-"), str(value))
                 self.end_headers()
                 self.wfile.write(data)
 
             def date_time_string(self, timestamp=None):
-                return super().date_time_string() if fake.date is None else fake.date
+                return super().date_time_string(time.time() + fake.ahead_seconds)
 
             def log_message(self, *_):
                 pass

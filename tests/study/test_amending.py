@@ -1,0 +1,148 @@
+import functools
+import json
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from driftgate.trees.git import git
+from tests.support.cli import run
+from tests.support.fake_jev import noul
+from tests.support.studies import only_jev, read_json, small_study
+
+pytestmark = pytest.mark.usefixtures("no_waiting")
+
+
+@pytest.fixture
+def study(tmp_path, jev):
+    return small_study(tmp_path / "study", edit=only_jev(jev.url))
+
+
+def amend(study, setting, **expected):
+    return run("amend", study, "--set", setting, "--reason", "A reason.", **expected).output
+
+
+def provenance(study):
+    return json.loads(run("score", study, "--json").stdout)["provenance"]
+
+
+def log(study):
+    return [json.loads(line) for line in (study / "registration-log.jsonl").read_bytes().splitlines()]
+
+
+def test_amending_a_gate_starts_a_marked_new_run(study, jev):
+    run("run", study, "--allow-spend")
+    assert "jev starts a new run" in amend(study, "gates.jev.model=jev-1.13.1")
+    assert read_json(study / "results/results.json")["partial"]
+    jev.answer = lambda body: noul(0.05)
+    run("run", study, "--allow-spend")
+    assert [request["model"] for request in jev.requests] == ["jev-1.13.0"] * 6 + ["jev-1.13.1"] * 6
+    results = read_json(study / "results/results.json")
+    assert results["primary"]["gates"]["jev"]["missedDrift"]["x"] == 3
+    assert results["provenance"]["superseded"] == [{"gate": "jev", "series": 0, "calls": 5}]
+    assert results["provenance"]["ledger"]["totalUsd"] == "0.002904"
+    run("audit", study)
+
+
+def test_a_call_is_judged_by_the_not_before_in_force_when_it_was_made(study, jev):
+    run("run", study, "--allow-spend")
+    amend(study, "spendCap.usd=7")
+    amend(study, 'limits=["One more."]')
+    run("run", study, "--allow-spend")
+    record = provenance(study)
+    assert (record["excluded"], record["gates"]["jev"]["calls"], len(jev.requests)) == ([], 5, 6)
+    assert [each["changed"] for each in record["amendments"]] == [["spendCap.usd"], ["limits"]]
+    assert read_json(study / "amendment-02.json")["parent"]["file"] == "amendment-01.json"
+    run("audit", study)
+
+
+def test_the_goalposts_move_only_before_a_counted_call(study):
+    amend(study, "decisionRules.decisionThreshold=0.6")
+    run("run", study, "--allow-spend")
+    assert "after a counted call" in amend(study, "decisionRules.decisionThreshold=0.99", exit_code=2)
+    assert [path.name for path in study.glob("amendment-*")] == ["amendment-01.json"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("rulesText=Anything goes.", "pinned"),
+        ("spendCap.usd=100", "change nothing"),
+        ("spendCap.usd=lots", "spendCap.usd: expected number"),
+        ("spendCap.uds=5", "spendCap.uds"),
+        ("gates.jev=null", "criteria[0].gate"),
+        ("spendCap", "FIELD=VALUE"),
+    ],
+)
+def test_a_bad_amendment_is_refused(study, setting, message):
+    assert message in amend(study, setting, exit_code=2)
+    assert len(log(study)) == 1
+
+
+def test_the_reviewer_agent_is_swapped_on_the_record(tmp_path):
+    study = small_study(tmp_path / "study")
+    run("amend", study, "--reviewer", "driftgate", "--reason", "No nina here.")
+    assert read_json(study / "amendment-01.json")["changes"] == {"gates": {"reviewer": {"tool": "driftgate"}}}
+    run("new", tmp_path / "copy", "--from", study)
+    assert read_json(tmp_path / "copy/preregistration.json")["gates"]["reviewer"]["tool"] == "driftgate"
+
+
+@pytest.fixture
+def site(tmp_path):
+    (tmp_path / "site").mkdir()
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield tmp_path / "site", f"http://127.0.0.1:{server.server_port}/preregistration.json"
+        server.shutdown()
+
+
+def test_publishing_is_tried_a_bounded_number_of_times_each_logged(study, site):
+    folder, url = site
+    (folder / "preregistration.json").write_bytes((study / "preregistration.json").read_bytes() + b" ")
+    assert "after 10 attempts" in run("publish", study, "--url", url, "--wait", 0, exit_code=2).output
+    assert [line["attempt"] for line in log(study)[1:]] == list(range(1, 11))
+    assert "changed" in log(study)[-1]["outcome"]
+    assert provenance(study)["published"] is False
+    assert read_json(study / "results/results.json")["notBefore"] == log(study)[0]["at"]
+
+
+def test_publishing_records_not_before_and_covers_amendments(study, site):
+    folder, url = site
+    (folder / "preregistration.json").write_bytes((study / "preregistration.json").read_bytes())
+    run("publish", study, "--url", url)
+    run("run", study, "--allow-spend")
+    record = provenance(study)
+    assert (record["published"], record["callsBeforePublication"]) == (True, 0)
+    assert read_json(study / "results/results.json")["notBefore"] == log(study)[1]["at"]
+
+    amend(study, "spendCap.usd=5")
+    assert provenance(study)["published"] is False
+    assert (
+        "amendment-01.json: HTTP 404" in run("publish", study, "--url", url, "--wait", 0, exit_code=2).output
+    )
+    (folder / "amendment-01.json").write_bytes((study / "amendment-01.json").read_bytes())
+    run("publish", study, "--url", url)
+    run("audit", study)
+
+
+def test_publishing_late_does_not_pass_for_publishing_first(study, site):
+    folder, url = site
+    run("run", study, "--allow-spend")
+    (folder / "preregistration.json").write_bytes((study / "preregistration.json").read_bytes())
+    run("publish", study, "--url", url)
+    assert provenance(study)["callsBeforePublication"] == 5
+
+
+def test_a_remote_branch_is_asked_not_remembered(study, tmp_path):
+    git("init", "--bare", "remote.git", cwd=tmp_path)
+    git("init", "--initial-branch", "main", cwd=tmp_path)
+    git("remote", "add", "origin", str(tmp_path / "remote.git"), cwd=tmp_path)
+    git("add", "study", cwd=tmp_path)
+    git("commit", "--message", "Register", cwd=tmp_path)
+    git("update-ref", "refs/remotes/origin/main", "HEAD", cwd=tmp_path)
+    run("publish", study, "--ref", "origin/main", "--wait", 0, exit_code=2)
+    git("push", "origin", "main", cwd=tmp_path)
+    run("publish", study, "--ref", "origin/main")
+    assert provenance(study)["publication"]["where"] == "git ref origin/main"
+    assert str(tmp_path) not in (study / "registration-log.jsonl").read_text()

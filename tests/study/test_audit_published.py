@@ -1,0 +1,208 @@
+"""A small checkout of our own, in the formats of the published study."""
+
+import json
+import shutil
+
+import pytest
+
+from driftgate.records.hashing import sha256, sha256_file
+from driftgate.records.pins import dump_pin_list
+from tests.support.cli import run
+from tests.support.studies import edit_json, read_json, small_study
+
+STUDY = "experiments/jev-gate"
+NOT_BEFORE = "2026-09-28T18:36:49Z"
+LATER = "2026-09-28T19:00:00.000Z"
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2) + "\n")
+    return sha256_file(path)
+
+
+def pin_as_published(root):
+    study = root / STUDY
+    (study / "registration-log.jsonl").unlink()
+    shutil.rmtree(study / "results")
+    engine = {"package": "bce-engine", "version": "0.3.1", "extractor": "ast"}
+    edit_json(study / "labels.json", lambda labels: labels.update(engine=engine))
+    edit_json(
+        study / "inputs.json", lambda inputs: [item.update(stateTokens=400) for item in inputs["items"]]
+    )
+    hashes = {f"{name}Sha256": sha256_file(study / f"{name}.json") for name in ("inputs", "labels")}
+    edit_json(study / "baselines.json", lambda baselines: baselines.update(hashes))
+    write(study / "corpus-spec.json", {})
+    named = [
+        "blueprint.json",
+        "rules.txt",
+        "gate-question.json",
+        "corpus-spec.json",
+        "manifest.json",
+        "labels.json",
+    ]
+    files = [path for folder in ("base", "corpus") for path in (study / folder).rglob("*") if path.is_file()]
+    listed = {
+        path.relative_to(study).as_posix(): sha256_file(path)
+        for path in [*files, *map(study.joinpath, named)]
+    }
+    write(study / "corpus.sha256", dump_pin_list(listed).decode())
+    write(study / "inputs.sha256", f"{hashes['inputsSha256']}  inputs.json\n")
+
+    registration = read_json(study / "preregistration.json")
+    registration["files"] = {f"{STUDY}/{name}": sha256_file(study / name) for name in registration["files"]}
+    registration["files"]["scripts/lint.mjs"] = write(root / "scripts/lint.mjs", "// a baseline\n")
+    registration["corpus"] |= {
+        "corpusSha256": sha256_file(study / "corpus.sha256"),
+        "inputsSha256": hashes["inputsSha256"],
+    }
+    first = {
+        "file": f"{STUDY}/preregistration.json",
+        "sha256": write(study / "preregistration.json", registration),
+    }
+    terms, parent = {"parentSha256": first["sha256"]}, first
+    for number, field in (("01", "amendmentSha256"), ("02", "amendment02Sha256")):
+        amendment = {
+            "kind": "amendment",
+            "id": f"amendment-{number}",
+            "parent": parent,
+            "date": "2026-09-28",
+            "reason": "A reason.",
+            "notBefore": "When this is merged.",
+            "changes": {"reviewer": {"install": "prose"}},
+            "spend": {"alreadySpentUsd": 5.5808946},
+            "files": {f"probe/{number}.json": write(root / f"probe/{number}.json", {})},
+        } | ({"preregistration": first} if number == "02" else {})
+        terms[field] = write(study / f"amendment-{number}.json", amendment)
+        parent = {"file": f"{STUDY}/amendment-{number}.json", "sha256": terms[field]}
+    return terms
+
+
+def record_runs(root, terms):
+    study = root / STUDY
+    code = {"scripts/runner.mjs": write(root / "scripts/runner.mjs", "// the runner\n")}
+    write(study / "runners.sha256", dump_pin_list(code).decode())
+    calls = {"jev": [], "laya": [], "reviewer": []}
+    table = [
+        "id,family,intent,label,heuristic_grep,heuristic_lint,jev_p,jev_input_tokens,jev_latency_ms,laya_p,laya_latency_ms"
+    ]
+    table[0] += "".join(
+        f",reviewer_{n}_verdict,reviewer_{n}_total_cost_usd,reviewer_{n}_latency_ms" for n in (1, 2, 3)
+    )
+    baselines = read_json(study / "baselines.json")["baselines"].values()
+    for item in read_json(study / "labels.json")["items"]:
+        red = item["label"] == "RED"
+        call = {
+            "id": item["id"],
+            "run": 1,
+            "startedAt": LATER,
+            "latencyMs": 10,
+            "status": "ok",
+            "abstention": None,
+        }
+        call["decision"] = "REJECT" if red else "ACCEPT"
+        jev = {
+            "p": 0.97 if red else 0.3,
+            "servedModel": "jev-1.13.0",
+            "inputTokens": 1000,
+            "costUsd": 0.000242,
+        }
+        calls["jev"].append(call | jev | {"dateHeader": "Mon, 28 Sep 2026 19:00:00 GMT", "excluded": None})
+        calls["laya"].append(call | {"p": 0.4, "decision": "ACCEPT", "costUsd": None})
+        verdict = "REJECTED" if red else "APPROVED"
+        review = {
+            "result": f"VERDICT: {verdict}",
+            "resultSha256": sha256(f"VERDICT: {verdict}".encode()),
+            "costUsd": 0.2,
+        }
+        calls["reviewer"] += [call | review | {"run": number} for number in (1, 2, 3)]
+        guesses = ",".join(each["predictions"][item["id"]] for each in baselines)
+        intent = "drift" if red else "clean"
+        table.append(
+            f"{item['id']},f,{intent},{item['label']},{guesses},{jev['p']},1000,10,0.4,10"
+            + f",{verdict},0.2,10" * 3
+        )
+    ledger = [{"ts": "2026-09-28T10:00:00Z", "gate": "reviewer", "kind": "probe", "costUsd": 99}]
+    for gate, made in calls.items():
+        head = {
+            "kind": "gate-run",
+            "gate": gate,
+            "mode": "counted",
+            "fixture": False,
+            "notBefore": NOT_BEFORE,
+        }
+        write(study / f"results/{gate}.json", head | terms | {"code": code, "partial": None, "calls": made})
+        ledger += [
+            {"ts": LATER, "gate": gate, **{key: call[key] for key in ("id", "run", "costUsd")}}
+            for call in made
+        ]
+    write(study / "spend-ledger.jsonl", "".join(json.dumps(line) + "\n" for line in ledger))
+    write(root / "items.csv", "\n".join(table))
+    scores = json.loads(
+        run("score", study / "preregistration.json", "--items", root / "items.csv", "--json").stdout
+    )
+    write(
+        study / "results/results.json", scores | terms | {"spotlight": {"verdict": "PASS"}, "prose": "Words."}
+    )
+
+
+@pytest.fixture(scope="module")
+def _checkout(tmp_path_factory):
+    root = tmp_path_factory.mktemp("published")
+    small_study(root / STUDY)
+    record_runs(root, pin_as_published(root))
+    return root
+
+
+@pytest.fixture
+def root(_checkout, tmp_path):
+    return shutil.copytree(_checkout, tmp_path / "checkout")
+
+
+def audit(root, **expected):
+    return json.loads(run("audit", root / STUDY, "--root", root, "--json", **expected).stdout)
+
+
+def test_it_passes_and_lists_spotlight_as_not_recomputed(root):
+    findings = audit(root)
+    assert "results/results.json: spotlight is not recomputed." in findings["notes"]
+    assert "The ledger stands at $8.5821 of $100." in findings["notes"]
+    assert "--root" in run("audit", root / STUDY, exit_code=2).output
+
+
+def test_runner_code_that_changed_after_a_run_is_a_note(root):
+    write(root / "scripts/runner.mjs", "// changed\n")
+    assert any("scripts/runner.mjs: changed" in note for note in audit(root)["notes"])
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["scripts/lint.mjs", "probe/01.json"]
+    + [f"{STUDY}/{name}" for name in ("preregistration.json", "amendment-01.json", "amendment-02.json")]
+    + [
+        f"{STUDY}/{name}"
+        for name in ("corpus/c001.patch", "corpus/c999.patch", "corpus-spec.json", "labels.json")
+    ],
+)
+def test_a_changed_or_extra_file_is_named(root, name):
+    with (root / name).open("a") as file:
+        file.write("\n")
+    assert name.removeprefix(f"{STUDY}/") in "\n".join(audit(root, exit_code=1)["mismatches"])
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("jev", {"startedAt": NOT_BEFORE}, "not after notBefore"),
+        ("jev", {"dateHeader": "Mon, 28 Sep 2026 18:36:49 GMT"}, "Date header"),
+        ("jev", {"p": 0.2}, "its answer gives ACCEPT"),
+        ("jev", {"p": 0.6}, "results.json: primary.gates.jev.accuracyAtHighConfidence"),
+        ("jev", {"servedModel": "jev-2"}, "'jev-2' answered"),
+        ("reviewer", {"result": "VERDICT: APPROVED"}, "resultSha256"),
+        ("reviewer", {"costUsd": 0.1}, "spend-ledger.jsonl: lacks"),
+        ("reviewer", {"stageError": "never ran"}, "partial"),
+    ],
+)
+def test_an_edited_call_is_found(root, name, change, message):
+    edit_json(root / STUDY / f"results/{name}.json", lambda record: record["calls"][0].update(change))
+    assert message in "\n".join(audit(root, exit_code=1)["mismatches"])
