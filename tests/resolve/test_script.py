@@ -58,9 +58,7 @@ def test_a_declaration_file_comes_with_its_javascript():
     [
         {"tsconfig.json": ALIAS},
         {"jsconfig.json": ALIAS},
-        {
-            "tsconfig.json": '\ufeff{ // "a\r\n"compilerOptions": { /* , */ "paths": {"@/*": ["./src/*",],}, }, }'
-        },
+        {"tsconfig.json": '\ufeff{ // "a\r\n"compilerOptions":{/* , */"paths":{"@/*":["./src/*",],}, },}'},
         {"tsconfig.json": {}, "src/tsconfig.json": {"compilerOptions": {"paths": {"@/*": ["./*"]}}}},
         {"tsconfig.json": {"extends": ["@tsconfig/node20", "./base"]}, "base.json": ALIAS},
         {

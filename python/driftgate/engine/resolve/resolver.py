@@ -8,7 +8,7 @@ from driftgate.engine.resolve.target import Target
 from driftgate.engine.scan import PYTHON_SUFFIXES, Import
 from driftgate.trees.tree import Tree
 
-_CONFIG_ENDINGS = (".json", ".jsonc", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg")
+_CONFIG_ENDINGS = (".json", ".jsonc", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg", "setup.py")
 
 
 class Resolver(ABC):
@@ -27,7 +27,7 @@ class Resolver(ABC):
 
 
 def configures(path: str) -> bool:
-    """Whether what is written in this file can decide where an import in another file leads."""
+    """Whether this file, without being imported, can decide where an import in another file leads."""
     return path.endswith(_CONFIG_ENDINGS) or path.rpartition("/")[2].startswith("tsconfig")
 
 

@@ -1,6 +1,7 @@
 """The imports of a Python file, at any depth."""
 
 import re
+from functools import lru_cache
 
 from driftgate.engine.scan.imports import Dialect, Import
 from driftgate.engine.scan.python_lexer import PythonLexer
@@ -19,6 +20,7 @@ _STATEMENT = re.compile(
         run_of(rb"[^\n;#\\]", rb"\\\n"),
     )
 )
+_USUAL_NAMES = re.compile(rb" (\w[\w.]*+(?:, \w++)*)").fullmatch
 _CODING = rb"(?:[ \t\f]*+(?:#[^\n]*+)?\n)??[ \t\f]*+#[^\n]*?coding[:=][ \t]*+([-\w.]++)"
 _BCE_OPAQUE_WORDS = (b"exec", b"eval", b"sys")
 
@@ -58,12 +60,21 @@ def scan_python(path: str, source: bytes, dialect: Dialect) -> list[Import]:
 
 def _parts(statement: re.Match[bytes]) -> tuple[str | None, list[str]]:
     """The module after `from`, and each entry after `import`, such as `a.b` or `a as b`."""
+    if usual := _USUAL_NAMES(statement[2]):
+        return _module(statement[1]), usual[1].decode().split(", ")
     listed = statement[2]
+    if b"(" in listed and not listed.endswith(b")"):
+        return None, []
     if b"#" in listed:
         listed = pattern(rb"#[^\n]*+").sub(b"", listed)
     names = " ".join(_words(listed)).strip("( )").replace(" .", ".").replace(". ", ".")
     entries = [stripped for entry in names.split(",") if (stripped := entry.strip())]
-    return (None if statement[1] is None else "".join(_words(statement[1]))), entries
+    return _module(statement[1]), entries
+
+
+@lru_cache(maxsize=4096)
+def _module(written: bytes | None) -> str | None:
+    return None if written is None else "".join(_words(written))
 
 
 def _words(code: bytes) -> list[str]:

@@ -1,13 +1,16 @@
 """Python's imports at run time: `importlib.import_module` and `__import__`, and what else bce distrusts."""
 
 import ast
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from driftgate.engine.scan.imports import Dialect, Import
 from driftgate.engine.scan.text import WORD, Allowance, pattern
 
 _MAX_CALL_BYTES = 10_000
+_MAX_SEARCHES = 20
+"""With more aliases than this, one pass over every name is quicker than a search for each."""
 _SPACE = rb"[\s\\]*+"
 _IMPORT_MODULE = "importlib.import_module"
 _DUNDER_IMPORTS = ("__import__", "importlib.__import__")
@@ -22,6 +25,7 @@ _DOTTED_NAME = rb"(?<![\w.\x80-\xff])(%s++)(?:%s\.%s%s++){0,3}(?=[ \t]*+[-+*|(\[
     WORD,
 )
 _ASSIGNMENT = rb"[ \t]*+(?:\[[^][]*+\][ \t]*+)?[-+*|]?=(?!=)"
+_MAY_ALIAS = rb"=[ \t]*+[\w.]*+(?:(?<=_module)|(?<=import__)|(?<=exec)|(?<=eval))[ \t]*+\n"
 _ALIASING = rb"(?m)^[ \t]*+(\w++)[ \t]*+=[ \t]*+([\w.]++)[ \t]*+$"
 
 
@@ -62,7 +66,7 @@ def _aliases(outline: bytes, statements: list[tuple[str | None, list[str]]]) -> 
             meaning = _IMPORT_MODULE if module and name == "import_module" else meaning
             if meaning in _WATCHED:
                 aliases[alias or name] = meaning
-    if pattern(rb"=[ \t]*+[\w.]*?(?:import_module|__import__|exec|eval)[ \t]*+\n").search(outline + b"\n"):
+    if pattern(_MAY_ALIAS).search(outline):
         for alias, value in pattern(_ALIASING).findall(outline):
             if (meaning := _meaning(value, aliases)) in _BCE_CALLS:
                 aliases[alias.decode()] = meaning
@@ -80,10 +84,22 @@ def _meaning(dotted: bytes, aliases: dict[str, str]) -> str:
 
 def _uses(outline: bytes, aliases: dict[str, str]) -> Iterator[tuple[int, int, str]]:
     """Each dotted name that starts with one of the aliases: its start, end and meaning."""
-    words = {alias.encode() for alias in aliases}
-    for found in pattern(_DOTTED_NAME).finditer(outline):
+    words, dotted_name = {alias.encode() for alias in aliases}, pattern(_DOTTED_NAME)
+    if len(words) > _MAX_SEARCHES:
+        candidates: Iterable[re.Match[bytes] | None] = dotted_name.finditer(outline)
+    else:
+        starts = sorted({start for word in words for start in _occurrences(outline, word)})
+        candidates = (dotted_name.match(outline, start) for start in starts)
+    for found in filter(None, candidates):
         if found[1] in words and not outline.endswith(b"def ", 0, found.start()):
             yield found.start(), found.end(), _meaning(found[0], aliases)
+
+
+def _occurrences(text: bytes, word: bytes) -> Iterator[int]:
+    position = text.find(word)
+    while position >= 0:
+        yield position
+        position = text.find(word, position + len(word))
 
 
 def _closing(outline: bytes, position: int) -> int:

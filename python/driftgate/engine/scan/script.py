@@ -8,12 +8,17 @@ from driftgate.engine.scan.text import pattern, with_line_feeds
 
 _WITHOUT_JSX = (".ts", ".mts", ".cts")
 _BCE_ORDER = {"import": 0, "export": 1, "import-equals": 2, "jsdoc": 3, "import-type": 4, "call": 5}
-_ASCII = bytes(range(128))
-_UNICODE_SPACES = [
-    chr(code).encode()
-    for code in (0x85, 0xA0, 0x1680, *range(0x2000, 0x200C), 0x202F, 0x205F, 0x3000, 0xFEFF)
-]
-_LINE_SEPARATORS = ["\u2028".encode(), "\u2029".encode()]
+# Unicode's other spaces, by their first byte in UTF-8, which can be searched for quickly.
+_UNICODE_SPACES = {
+    b"\xc2": rb"[\x85\xa0]",
+    b"\xe1": rb"\x9a\x80",
+    b"\xe2": rb"(?:\x80[\x80-\x8b\xaf]|\x81\x9f)",
+    b"\xe3": rb"\x80\x80",
+    b"\xef": rb"\xbb\xbf",
+}
+_LINE_SEPARATOR = rb"\xe2\x80[\xa8\xa9]"
+# A clause and a specifier, which the CSS in a string seldom has.
+_LIKELY_JSDOC_IMPORT = rb"@import(?<=[\s*]@import)[\w\s$\x80-\xff*,{}]*+[\"']"
 
 
 def scan_script(path: str, source: bytes, dialect: Dialect, has_tsconfig: bool) -> list[Import]:
@@ -37,22 +42,25 @@ def scan_script(path: str, source: bytes, dialect: Dialect, has_tsconfig: bool) 
 
 def _with_plain_spaces(text: bytes) -> bytes:
     """The same offsets, with Unicode's spaces and line separators as the lexer knows them."""
-    beyond_ascii = text.translate(None, _ASCII)
-    for space in _UNICODE_SPACES:
-        if space in beyond_ascii:
-            text = text.replace(space, b" " * len(space))
-    for separator in _LINE_SEPARATORS:
+    for first, rest in _UNICODE_SPACES.items():
+        if first in text:
+            text = pattern(first + rest).sub(b"  " if first == b"\xc2" else b"   ", text)
+    if b"\xe2" in text and pattern(_LINE_SEPARATOR).search(text):
         # It ends a line comment and counts as a line, yet does not end a string. Nor does this.
-        if separator in beyond_ascii:
-            text = text.replace(b"\\" + separator, b"\\ \\\n").replace(separator, b" \\\n")
+        text = pattern(rb"\\" + _LINE_SEPARATOR).sub(rb"\\ \\\n", text)
+        text = pattern(_LINE_SEPARATOR).sub(rb" \\\n", text)
     return text
 
 
 def _may_import_in_comments(text: bytes, keywords: list[int], is_javascript: bool) -> bool:
     header_end = keywords[0] if keywords else len(text)
-    if text.find(b"<reference", 0, header_end) >= 0 or (b"@" in text and b"@import" in text):
+    if text.find(b"<reference", 0, header_end) >= 0 or _has_jsdoc_import(text):
         return True
     return is_javascript and b"/**" in text and pattern(rb"import\s*+\(").search(text) is not None
+
+
+def _has_jsdoc_import(text: bytes) -> bool:
+    return b"@" in text and b"@import" in text and pattern(_LIKELY_JSDOC_IMPORT).search(text) is not None
 
 
 def _with_lines(text: bytes, found: list[Found]) -> list[Import]:

@@ -22,8 +22,9 @@ _REGEX_USE = rb"[dgimsuvy]*\s*(?:\.\s*(?:test|exec|source|flags|lastIndex)\b|\[S
 _IMPORT_CALL = rb"\b(?:import|require)\s*\("
 _ESCAPED_WORD = run_of(WORD, rb"\\u(?:\{\w+\})?")
 
-# An expression with no call, literal or comment in it holds nothing to find.
-_PLAIN_EXPRESSION = rb"\{[^{}(\"'`/<]*+\}"
+# An expression with none of the three words, and only simple strings, holds nothing to find.
+_PLAIN_CODE = rb"[^{}\"'`/<\\pq]++|p(?!ort)|q(?!uire)|'[^'\\\n]*+'"
+_PLAIN_EXPRESSION = rb"\{(?:%s|\{(?:%s|(?!))*+\}|(?!))*+\}" % (_PLAIN_CODE, _PLAIN_CODE)
 _TAG_NAME = rb"[\w$\x80-\xff.:-]*+"
 _OPENING_TAG = rb"<\s*+(?![\d.:-])(%s)" % _TAG_NAME
 _CLOSING_TAG = rb"<\s*+/\s*+(%s)\s*+>" % _TAG_NAME
