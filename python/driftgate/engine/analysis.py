@@ -17,10 +17,10 @@ from driftgate.engine.resolve.resolver import configures
 from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.engine.snapshot import ChangedSnapshot, Snapshot
 from driftgate.engine.violation import Violation
-from driftgate.errors import InputError, SourceError
+from driftgate.errors import InputError
 from driftgate.rules.model import RuleSet, Scope
 from driftgate.rules.unmatched import find_witnesses
-from driftgate.trees.changed import ChangedTree
+from driftgate.trees.changed import ChangedTree, stored_bytes
 from driftgate.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -73,15 +73,13 @@ class Analysis:
         if self._has_judged:
             self._scan_base()
         self._has_judged = True
+        touched = _touched(changed)
         try:
             found = self._sorted(self._added(changed))
-        except SourceError as error:
-            if error.path not in _touched(changed) or not self._is_in_base(error.path):
-                raise
-            # If the change mends an unreadable file, whatever is wrong in that file is new.
-            base = ChangedTree.of(self._base.tree, {error.path: b""})
+        except InputError as error:
+            # If the change mends an unreadable file, whatever is then wrong is new.
+            base = _without_unreadable(self._base.tree, touched, error)
             return Analysis(self.rules, base).added(ChangedTree(base, changed.changes, changed))
-        touched = _touched(changed)
         return found if self.rules.extraction else sorted(found, key=lambda each: each.path not in touched)
 
     def scope_after(self, scope: Scope, changed: ChangedTree) -> Scope:
@@ -222,13 +220,6 @@ class Analysis:
 
         return Renames(self._base.tree, changed, origins, _touched(changed))
 
-    def _is_in_base(self, path: str) -> bool:
-        return (
-            self._base.tree.link_target(path) is None
-            and path in self._base.tree.paths()
-            and bool(self._base.tree.read(path))
-        )
-
     def _check_globs(self, tree: Tree) -> None:
         """A glob must match in the base or in `tree`. A blueprint's are graded instead."""
         base, paths = self._base.tree.paths(), tree.paths()
@@ -247,6 +238,15 @@ class Analysis:
 
 def _touched(changed: ChangedTree) -> set[str]:
     return {path for change in changed.changes for path in change if path}
+
+
+def _without_unreadable(base: Tree, touched: Set[str], error: InputError) -> Tree:
+    """The base with the touched file that `error` names made blank. Raises `error` if that cannot help."""
+    for path in touched & base.paths():
+        blank = b"{}" if path.endswith(".json") else b""
+        if str(error).startswith(f"{path}:") and stored_bytes(base, path) != blank:
+            return ChangedTree.of(base, {path: blank})
+    raise error
 
 
 def _link_all(snapshot: Snapshot, paths: Collection[str]) -> None:

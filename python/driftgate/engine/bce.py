@@ -33,7 +33,7 @@ class Bce:
 
     @classmethod
     def find(cls, version: str) -> "Bce":
-        """Looks at DRIFTGATE_BCE, then in the checkout's node/bce-engine, then on PATH. Raises Unavailable."""
+        """Tries DRIFTGATE_BCE, the checkout's node/bce-engine, then PATH. Raises Unavailable."""
         remedy = (
             f"With Node 22 or newer, run `npm install --global bce-engine@{version}`, "
             f"or set {VARIABLE} to its program or to the folder that holds its node_modules."

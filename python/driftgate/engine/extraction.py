@@ -33,8 +33,8 @@ def scanned_files(
         dropped |= {link: "it is a symbolic link" for link in links if _hides_files(tree, link, glob)}
     if unseen := min(dropped.keys() - found, default=None):
         raise InputError(
-            f"{unseen}: extraction.paths covers it, but bce would silently skip it because {dropped[unseen]}. "
-            "Move it, or change extraction.paths."
+            f"{unseen}: extraction.paths covers it, but bce would silently skip it "
+            f"because {dropped[unseen]}. Move it, or change extraction.paths."
         )
     suffixes = ".py" if extraction.language == "python" else SCRIPT_SUFFIXES
     if foreign := min((path for path in found if not path.endswith(suffixes)), default=None):

@@ -1,6 +1,6 @@
 """Direct imports that driftgate.toml forbids: by path, by package, or by layer."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Self
@@ -29,36 +29,46 @@ class _DirectJudge(Judge[SomeRule]):
 
 class ImportJudge(_DirectJudge[ImportRule]):
     def offences(self, path: str) -> Iterator[tuple[Link, Target]]:
-        links: Iterable[Link] = self.snapshot.links(path)
-        if self._names_parts:
-            links = [_with_parts(link, path.endswith(PYTHON_SUFFIXES)) for link in links]
-        return _offences(links, self._forbids.__getitem__)
+        return _offences(self.links(path), self.offence.__getitem__)
+
+    def links(self, path: str) -> Sequence[Link]:
+        links = self.snapshot.links(path)
+        if not self._divided:
+            return links
+        return [_with_parts(link, path.endswith(PYTHON_SUFFIXES), self._divided) for link in links]
 
     def minds_new_file(self, path: str) -> bool:
         return bool(self.rule.forbidden.paths.matches(path))
 
     def inherit(self, earlier: Self, stale: Set[str]) -> None:
-        self._forbids = earlier._forbids
+        self.offence, self._divided = earlier.offence, earlier._divided
 
     @cached_property
-    def _forbids(self) -> dict[Target, bool]:
-        rule = self.rule
-        return Memo(
-            lambda target: may_be_among(target, rule.forbidden) and not is_among(target, rule.allowed)
-        )
+    def offence(self) -> dict[Target, Target | None]:
+        """What is forbidden about a target: itself, the package that it is part of, or nothing."""
+        forbidden, allowed = self.rule.forbidden, self.rule.allowed
+
+        def offence(target: Target) -> Target | None:
+            if not may_be_among(target, forbidden) or is_among(target, allowed):
+                return None
+            return Target("package", target.package) if _is_own_package(target, forbidden) else target
+
+        return Memo(offence)
 
     @cached_property
-    def _names_parts(self) -> bool:
-        """Whether the rule names a part of a package, such as `lodash/fp` or `django.db`."""
+    def _divided(self) -> list[str]:
+        """The packages of which the rule names a part, such as `lodash/fp` or `django.db`."""
         names = self.rule.forbidden.packages + self.rule.allowed.packages
-        return any("." in name or name.count("/") > name.startswith("@") for name in names)
+        return [name.partition(".")[0] for name in names if "." in name or name.count("/") > (name[0] == "@")]
 
 
 class LayerJudge(_DirectJudge[LayerRule]):
     def offences(self, path: str) -> Iterator[tuple[Link, Target]]:
         depth = self._depth(path)
         highest = self._highest_layer
-        return _offences(self.snapshot.links(path), lambda target: highest[target] < depth)
+        return _offences(
+            self.snapshot.links(path), lambda target: target if highest[target] < depth else None
+        )
 
     def governed(self, paths: Iterable[str]) -> list[str]:
         """The top layer may import anything, so it needs no scanning."""
@@ -89,7 +99,7 @@ class LayerJudge(_DirectJudge[LayerRule]):
         return Memo(highest)
 
 
-def _with_parts(link: Link, is_python: bool) -> Link:
+def _with_parts(link: Link, is_python: bool, divided: list[str]) -> Link:
     """The link with each package named as far down as the import goes."""
     origin, targets = link
     whole = origin.specifier.replace(".", "/") if is_python else origin.specifier
@@ -100,6 +110,10 @@ def _with_parts(link: Link, is_python: bool) -> Link:
             named += [target._replace(name=part) for part in parts]
         elif target.kind == "package" and origin.computed:
             named.append(Target("package-prefix", whole))
+        elif is_python and target.kind in ("module", "missing"):
+            module = f"/{target.name}".removesuffix(".py").removesuffix("/__init__")
+            names = (module[module.index(f"/{top}/") + 1 :] for top in divided if f"/{top}/" in module)
+            named.append(target._replace(package=next(names, target.package)))
         elif target.package and whole.startswith(target.package):
             named.append(target._replace(package=whole))
         else:
@@ -107,13 +121,15 @@ def _with_parts(link: Link, is_python: bool) -> Link:
     return Link(origin, tuple(named))
 
 
-def _offences(links: Iterable[Link], forbids: Callable[[Target], bool]) -> Iterator[tuple[Link, Target]]:
+def _offences(
+    links: Iterable[Link], offence: Callable[[Target], Target | None]
+) -> Iterator[tuple[Link, Target]]:
     """Each file that an import names counts. Its other targets are guesses at one thing."""
     for link in links:
         for target in link.targets:
-            if forbids(target):
-                yield link, target
-                if target.kind != "module":
+            if found := offence(target):
+                yield link, found
+                if found.kind != "module" and not (found.kind == "package" and "/" in found.name):
                     break
 
 
@@ -122,7 +138,7 @@ def may_be_among(target: Target, modules: Modules) -> bool:
         case "unresolved":
             return True
         case "path-prefix":
-            return modules.paths.match_some_after(target.name) or _is_package(target.package, modules)
+            return modules.paths.match_some_after(target.name) or _is_own_package(target, modules)
         case "package-prefix":
             starts = ((fixed_start(name), name) for name in _spellings(modules))
             return _is_package(target.name, modules) or any(
@@ -135,7 +151,7 @@ def may_be_among(target: Target, modules: Modules) -> bool:
 def is_among(target: Target, modules: Modules) -> bool:
     match target.kind:
         case "module" | "missing":
-            return bool(modules.paths.matches(target.name)) or _is_package(target.package, modules)
+            return bool(modules.paths.matches(target.name)) or _is_own_package(target, modules)
         case "package" | "builtin":
             return _is_package(target.name, modules)
         case "path-prefix":
@@ -143,16 +159,23 @@ def is_among(target: Target, modules: Modules) -> bool:
     return False
 
 
+def _is_own_package(target: Target, modules: Modules) -> bool:
+    """A package inside the repository answers to its name, but not to the `*` that means all others."""
+    return bool(target.package) and _is_package(
+        target.package, Modules(packages=tuple(set(modules.packages) - {"*"}))
+    )
+
+
 def _is_package(name: str, modules: Modules) -> bool:
     """A package's parts go with it."""
-    return bool(name) and any(
+    return any(
         f"{name}/".startswith(f"{spelling}/") or ("*" in spelling and fnmatchcase(name, spelling))
         for spelling in _spellings(modules)
     )
 
 
 def _spellings(modules: Modules) -> set[str]:
-    """The parts of a Python package are set off by slashes here, since `lodash.get` is no part of `lodash`."""
+    """Python's parts are set off by slashes here, since `lodash.get` is no part of `lodash`."""
     return {spelling for name in modules.packages for spelling in (name, name.replace(".", "/"))}
 
 

@@ -67,7 +67,7 @@ class ReachJudge(ChainJudge[ImportRule]):
     def _first_imports(self, path: str) -> dict[str, Import]:
         """Each file through which a chain can go on from this one, with the import that first names it."""
         imports: dict[str, Import] = {}
-        for origin, targets in self.snapshot.links(path):
+        for origin, targets in self._direct.links(path):
             for target in targets:
                 if target.kind == "module":
                     if self._passes[target]:
