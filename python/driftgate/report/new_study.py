@@ -1,0 +1,48 @@
+"""What `driftgate new` says about the study that it wrote."""
+
+import shlex
+from collections.abc import Iterator
+
+from driftgate.records.documents import Record
+
+_TELLS = ("size", "wording", "path")
+
+
+def describe_new_study(folder: str, facts: Record, commits_wanted: int) -> Iterator[str]:
+    if "copiedFrom" in facts:
+        yield f"Copied {facts['copiedFrom']} to {folder}, as a draft."
+    else:
+        yield from _corpus(folder, facts)
+        yield from _gaps(facts, commits_wanted)
+    quoted = shlex.quote(folder)
+    yield f"\nEdit {folder}/preregistration.json, then:\n  driftgate plan {quoted}\n  driftgate register {quoted}"
+
+
+def _corpus(folder: str, facts: Record) -> Iterator[str]:
+    clean = facts["items"] - facts["drift"]
+    near_misses = f", {facts['nearMisses']:,} of them near-misses" if facts["nearMisses"] else ""
+    yield f"Wrote {folder}: {facts['drift']:,} changes that break a rule and {clean:,} clean ones{near_misses}."
+    yield from (f"  {count:>5,}  {rule}" for rule, count in facts.get("changesByRule", {}).items())
+    yield f"base/ holds the {facts['baseFiles']:,} files that the rules need, with secrets masked."
+    if facts["violationsInBase"]:
+        yield f"Violations already there, which count against no change: {facts['violationsInBase']:,}."
+    if tells := facts["tells"]:
+        figures = ", ".join(f"{name} {tells[name]:.2f}" for name in _TELLS)
+        yield f"What gives labels away (0.50 is nothing, up to {tells['chanceBelow']:.2f} is chance): {figures}."
+        if telling := [name for name in _TELLS if tells[name] > tells["chanceBelow"]]:
+            yield f"A gate could score above chance by {' or '.join(telling)} alone."
+
+
+def _gaps(facts: Record, commits_wanted: int) -> Iterator[str]:
+    unbreakable = facts.get("unbreakableRules", {})
+    for rule, reason in unbreakable.items():
+        yield f"No change could break the rule {rule}: {reason}."
+    counts = facts.get("changesByRule", {})
+    if missed := [rule for rule, count in counts.items() if not count and rule not in unbreakable]:
+        yield f"Too few items to reach these rules: {', '.join(missed)}."
+    if prose := facts.get("proseRulesLeftOut"):
+        yield f"Prose rules are left out, since they need labels of your own (--patches): {', '.join(prose)}."
+    if skipped := facts.get("skippedCommits"):
+        yield f"Commits skipped: {len(skipped):,}. manifest.json says why."
+    if facts.get("commits", 0) < commits_wanted:
+        yield f"The history gave only {facts['commits']:,} of the {commits_wanted:,} commits asked for."

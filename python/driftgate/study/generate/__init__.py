@@ -1,0 +1,1 @@
+"""Writes a study from a repository and its rules."""

@@ -1,0 +1,145 @@
+"""Real commits as changes, each against its own parent.
+
+A third stay as they are, a third get a violation planted in a file that they edit, and a third get the clean
+twin of one, so that planted-looking code does not give the label away.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from random import Random
+
+from driftgate.engine.scan import SOURCE_SUFFIXES
+from driftgate.errors import InputError
+from driftgate.study.generate.item import NewItem
+from driftgate.study.generate.needed import masked_tree, merged, needed_files
+from driftgate.study.generate.repository import Repository
+from driftgate.study.generate.source import Source
+from driftgate.study.generate.twins import Twins, describe
+from driftgate.trees.changed import ChangedTree, FileChange
+from driftgate.trees.diff import write_diff
+from driftgate.trees.git import git
+from driftgate.trees.memory import MemoryTree
+from driftgate.trees.paths import decode_path
+from driftgate.trees.tree import Tree
+
+MAX_COMMIT_BYTES = 200_000
+_TRIES_TO_PLANT = 60
+_PLANTS = (None, True, False)
+
+
+@dataclass
+class History:
+    items: list[NewItem] = field(default_factory=list)
+    bases: dict[str, bytes] = field(default_factory=dict)
+    """By a parent commit's id, the patch that leads to it from the study's base."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Why, for each commit that touches needed files and could not be used."""
+
+
+def read_history(source: Source, base: Tree, count: int, random: Random) -> History:
+    """The latest `count` commits that change a file which the rules need."""
+    if not source.head:
+        raise InputError(f"--history: {source.folder} is not in a git repository")
+    history, turns = History(), [0, 0, 0]
+    needs: dict[str, dict[str, bool]] = {}
+    for commit, parent in _commits(source):
+        changes = _changes(source, parent, commit)
+        if not any(change.path.endswith(SOURCE_SUFFIXES) for change in changes):
+            continue
+        try:
+            trees = {each: source.tree_at(each) for each in (commit, parent)}
+            needs = {each: needs.get(each) or needed_files(source.rules, trees[each]) for each in trees}
+            after, before = (masked_tree(tree, merged(*needs.values())) for tree in trees.values())
+            if not write_diff(changed := _restricted(before, changes, after)):
+                continue
+            # The kind that is furthest behind goes next, since not every commit can take a plant.
+            item, kind = _item(source, changed, _PLANTS[turns.index(min(turns))], random)
+            base_patch = write_diff(_between(base, before))
+        except InputError as error:
+            history.skipped[commit] = str(error).replace(source.rules.source, source.rule_file)
+            continue
+        turns[_PLANTS.index(kind)] += 1
+        item.details.update(base=parent, commit=commit)
+        history.items.append(item)
+        history.bases[parent] = base_patch
+        if len(history.items) == count:
+            break
+    return history
+
+
+def _commits(source: Source) -> Iterator[tuple[str, str]]:
+    """Newest first, each with its parent. A merge has no change of its own, and the first commit no parent."""
+    listing = git("rev-list", "--no-merges", "--parents", source.head or "", cwd=source.folder, as_user=True)
+    for line in listing.decode().splitlines():
+        commit, _, parent = line.partition(" ")
+        if parent:
+            yield commit, parent
+
+
+def _changes(source: Source, parent: str, commit: str) -> list[FileChange]:
+    options = ("-rz", "--name-status", "--find-renames", "-l1000", "--relative")
+    listing = git("diff-tree", *options, parent, commit, cwd=source.folder, as_user=True)
+    fields, changes = iter(decode_path(listing).split("\0")[:-1]), []
+    for status in fields:
+        path = next(fields)
+        sides = {"A": (None, path), "D": (path, None)}
+        changes.append(FileChange(*sides.get(status, (path, next(fields) if status[0] == "R" else path))))
+    return changes
+
+
+def _restricted(before: Tree, changes: list[FileChange], after: Tree) -> ChangedTree:
+    kept = (
+        FileChange(old if old in before.paths() else None, new if new in after.paths() else None)
+        for old, new in changes
+    )
+    return ChangedTree(before, filter(any, kept), after)
+
+
+def _between(before: Tree, after: Tree) -> ChangedTree:
+    gone = dict.fromkeys(before.paths() - after.paths())
+    differing = (
+        path for path in after.paths() if path not in before.paths() or before.read(path) != after.read(path)
+    )
+    return ChangedTree.of(before, gone | {path: after.read(path) for path in differing})
+
+
+def _item(
+    source: Source, changed: ChangedTree, plant: bool | None, random: Random
+) -> tuple[NewItem, bool | None]:
+    """The item, and what was planted in it after all."""
+    patch = write_diff(changed)
+    if len(patch) > MAX_COMMIT_BYTES:
+        raise InputError(f"its diff has {len(patch):,} bytes, and the limit is {MAX_COMMIT_BYTES:,}")
+    if patch.decode(errors="replace").encode() != patch:
+        raise InputError("its diff is not UTF-8")
+    judge = Repository(source.rules, changed.base)
+    broken = judge.rules_broken_by(changed)
+    if plant is not None and not broken and (planted := _planted(judge, changed, plant, random)):
+        return planted, plant
+    return NewItem(patch, bool(broken), "real-commit", {"targets": sorted(broken)}), None
+
+
+def _planted(judge: Repository, changed: ChangedTree, is_drift: bool, random: Random) -> NewItem | None:
+    files = {path: changed.read(path) for path in changed.paths()}
+    twins = Twins(Repository(judge.rules, MemoryTree(files)), random)
+    edited = {change.new_path for change in changed.changes}
+    places = [
+        (opening, host)
+        for opening in twins.openings
+        for host in opening.hosts
+        if host.path in edited and not opening.needs_new_file
+    ]
+    for opening, host in random.choices(places, k=_TRIES_TO_PLANT) if places else ():
+        frame = opening.frame(host)
+        if not (written := twins.plant(opening, frame, host, is_drift)):
+            continue
+        draft, plant = written
+        more = [change for change in plant.changes if change.new_path not in edited]
+        whole = ChangedTree(changed.base, [*changed.changes, *more], plant)
+        # The commit may have removed the very violation that the plant puts back.
+        if (opening.rule_id in judge.rules_broken_by(whole)) == is_drift:
+            patch = write_diff(whole)
+            family = "commit-with-violation" if is_drift else "commit-with-clean-twin"
+            details = describe(opening, frame, is_drift)[1]
+            return NewItem(patch, is_drift, family, details, draft.subject_words())
+    return None

@@ -1,0 +1,70 @@
+"""What the generator must know about a language in order to write code in it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Syntax = Literal["modules", "types", "commonjs"]
+"""What a file may hold: `import` statements, type annotations, or `require`."""
+
+
+class Exports(NamedTuple):
+    values: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    """Only those that need no type arguments."""
+    has_default: bool = False
+
+
+class Form(NamedTuple):
+    """One way to write an import.
+
+    The templates may name `$spec`, an exported `$value`, `$second` value or `$Type`, the specifier's `$parent`
+    and `$leaf`, a `$noun`, a `$number`, and unused identifiers: `$local`, `$Class`, `$function`, and `$to_VERB`.
+    """
+
+    name: str
+    family: str
+    head: str = ""
+    """Goes among the file's imports."""
+    body: str = ""
+    """Goes at the end of the file."""
+    value: str = ""
+    """An expression that the import makes available, for one of the language's uses."""
+    type: str = ""
+    """Likewise, a type."""
+    needs: tuple[Syntax, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    suffixes: tuple[str, ...]
+    forms: Sequence[Form]
+    plain: Sequence[Form]
+    """Forms of one line that any file can hold, best first."""
+    value_uses: Sequence[str]
+    type_uses: Sequence[str]
+    fillers: Sequence[str]
+    """Code that imports nothing, to vary a change's size."""
+    comments: Sequence[str]
+    """Ways to mention `$text` in a comment."""
+    strings: Sequence[str]
+    """Ways to mention `$text` in a string."""
+    statement: str
+    """Puts `$expression` on a line of its own."""
+    idioms: Sequence[tuple[str, str]]
+    """Code that projects often ban by a pattern, each with code of the same shape that they allow."""
+    neutral_expressions: Sequence[str]
+    builtins: Mapping[str, Exports]
+    gap: str
+    """What separates two definitions."""
+    syntax_of: Callable[[str, str], frozenset[Syntax]]
+    """From a file's path and text."""
+    exports_of: Callable[[str], Exports]
+    imported_names: Callable[[str], Iterator[tuple[str, Exports]]]
+    """The specifiers in a file, each with the names taken from it: all that is known of a package."""
+    identifier: Callable[[Sequence[str]], str]
+    """Joins words into a function's name."""
+    adapt: Callable[[str, str, frozenset[Syntax]], str]
+    """Fits new code to the text and syntax of the file that takes it."""
+    use_expression: Callable[[str, str], tuple[str, str]]
+    """From an expression and a word to complete it with: the whole expression, and the import it needs."""

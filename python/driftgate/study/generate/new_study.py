@@ -1,0 +1,181 @@
+"""Writes a whole study from a repository: generated changes and real commits, or a user's own patches."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from pathlib import Path
+from random import Random
+
+from driftgate.errors import InputError
+from driftgate.records.documents import Record, dump_json, dump_record
+from driftgate.records.tables import write_table
+from driftgate.rules.model import RuleSet
+from driftgate.rules.render import render_rules
+from driftgate.study import layout
+from driftgate.study.copy import bundled_study, create_folder
+from driftgate.study.generate.history import History, read_history
+from driftgate.study.generate.item import NewItem
+from driftgate.study.generate.needed import masked_tree, merged, needed_files
+from driftgate.study.generate.own_patches import read_own_patches
+from driftgate.study.generate.registration import PROTOCOL, draft_registration
+from driftgate.study.generate.repository import Repository
+from driftgate.study.generate.source import Source
+from driftgate.study.generate.tells import measure_tells
+from driftgate.study.generate.twins import Twins
+from driftgate.study.registration import check_registration
+from driftgate.trees.patch import apply_patch
+from driftgate.trees.tree import Tree
+
+_PRACTICE_ITEMS = 4
+_GENERATED_LIMITS = [
+    "Generated changes add code from templates. The rates describe this mix of forms and near-misses, not how "
+    "often each occurs in real work.",
+    "Each RED change has a GREEN twin. A rate on one label is unaffected, but agreement counts both twins.",
+]
+
+
+@dataclass(frozen=True)
+class OwnLabels:
+    patches: Path
+    table: Path
+    labelled_by: str
+
+
+@dataclass(frozen=True)
+class Wishes:
+    items: int = 200
+    seed: int = 1
+    history: int = 0
+    gates: tuple[str, ...] = ("jev", "laya", "reviewer")
+    reviewer: str = "builtin"
+    rule_file: Path | None = None
+    own: OwnLabels | None = None
+
+
+@dataclass
+class _Contents:
+    base: Tree
+    shown_rules: RuleSet
+    items: list[NewItem]
+    description: str
+    truth: Record
+    limits: list[str]
+    practice: list[NewItem] = field(default_factory=list)
+    history: History = field(default_factory=History)
+    facts: Record = field(default_factory=dict)
+
+
+def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
+    """Returns the manifest. The folder appears whole or not at all."""
+    source = Source.open(repo, wishes.rule_file)
+    contents = _brought(source, wishes.own) if wishes.own else _generated(source, wishes)
+    items = Random(f"order {wishes.seed}").sample(contents.items, len(contents.items))
+    by_id = {f"c{number:0{max(3, len(str(len(items))))}}": item for number, item in enumerate(items, 1)}
+
+    manifest = {
+        "schemaVersion": 1,
+        "seed": wishes.seed,
+        "generator": contents.facts
+        | {"baseFiles": len(contents.base.paths()), "tells": measure_tells(items)},
+        "items": [item.entry(item_id) for item_id, item in by_id.items()],
+    }
+    draft = draft_registration(
+        wishes.gates, wishes.reviewer, contents.description, contents.truth, contents.limits
+    )
+    check_registration(draft, layout.REGISTRATION)
+    files = {
+        layout.REGISTRATION: dump_json(draft),
+        layout.MANIFEST: dump_record("manifest", manifest, layout.MANIFEST),
+        layout.RULES_TEXT: render_rules(contents.shown_rules).encode(),
+        layout.QUESTION: (bundled_study(PROTOCOL) / layout.QUESTION).read_bytes(),
+        source.rule_file: source.rule_bytes,
+        **{f"base/{path}": contents.base.read(path) for path in contents.base.paths()},
+        **{f"bases/{commit}.patch": patch for commit, patch in contents.history.bases.items()},
+        **{f"practice/p{number:03}.patch": item.patch for number, item in enumerate(contents.practice, 1)},
+        **{layout.patch_file(item_id): item.patch for item_id, item in by_id.items()},
+    }
+    if wishes.own:
+        rows = ((item_id, "RED" if item.is_drift else "GREEN") for item_id, item in by_id.items())
+        files[layout.OWN_LABELS] = write_table(["id", "label"], rows)
+    create_folder(target, files)
+    return manifest
+
+
+def _generated(source: Source, wishes: Wishes) -> _Contents:
+    # The engine's labels say nothing about prose rules, so the gates are not shown those.
+    rules = replace(source.rules, prose=())
+    if not rules.rules:
+        raise InputError(
+            f"{rules.source}: has no exact rule to generate changes for. "
+            "For prose rules, bring your own with --patches, --labels and --labelled-by."
+        )
+    tree = source.tree()
+    repository = Repository(source.rules, masked_tree(tree, needed_files(source.rules, tree)))
+    debt = repository.analysis.violations()
+    twins = Twins(repository, Random(f"changes {wishes.seed}"))
+    changes = chain.from_iterable(twins.pairs())
+    items = list(islice(changes, wishes.items))
+    unbroken = twins.unbroken_rules()
+    if len(items) < wishes.items:
+        reasons = "".join(f"\n  {rule}: {reason}" for rule, reason in unbroken.items())
+        raise InputError(f"The rules gave only {len(items)} of {wishes.items} different changes.{reasons}")
+    # An odd count leaves a twin over, which would show a gate most of a counted item.
+    practice = list(islice(changes, wishes.items % 2, wishes.items % 2 + _PRACTICE_ITEMS))
+
+    history = History()
+    if wishes.history:
+        history = read_history(source, repository.tree, wishes.history, Random(f"history {wishes.seed}"))
+    if not items + history.items:
+        raise InputError(
+            f"--history: no commit in {source.folder} could be used, so the study would be empty"
+        )
+    targeted = Counter(rule for item in items + history.items for rule in item.details["targets"])
+    return _Contents(
+        repository.tree,
+        rules,
+        items + history.items,
+        f"{len(items)} changes that driftgate generated from the repository's rules, half of them to break one"
+        + (f", and {len(history.items)} real commits, some with a planted edit." if history.items else "."),
+        {"labelRule": "RED if the change adds a violation of an exact rule, else GREEN."},
+        _GENERATED_LIMITS if items else [],
+        practice,
+        history,
+        {
+            "generated": len(items),
+            "commits": len(history.items),
+            "changesByRule": {rule.id: targeted[rule.id] for rule in rules.rules},
+            "unbreakableRules": unbroken,
+            "proseRulesLeftOut": list(dict.fromkeys(rule.id for rule in source.rules.prose)),
+            "skippedCommits": history.skipped,
+            "violationsInBase": len(debt),
+        },
+    )
+
+
+def _brought(source: Source, own: OwnLabels) -> _Contents:
+    tree = source.tree()
+    patches = read_own_patches(own.patches, own.table, tree, source.rules)
+    touched = {old: True for patch in patches for old, _ in patch.changed.changes if old}
+    repository = Repository(
+        source.rules, masked_tree(tree, merged(needed_files(source.rules, tree), touched))
+    )
+    debt = repository.analysis.violations()
+    items = [patch.as_item(repository.tree) for patch in patches]
+    for patch, item in zip(patches, items, strict=True):
+        broken = repository.rules_broken_by(apply_patch(repository.tree, item.patch, patch.name))
+        if broken and not item.is_drift:
+            raise InputError(
+                f"{own.table}: {patch.name} is labelled GREEN, but it breaks the exact rule {min(broken)}"
+            )
+    return _Contents(
+        repository.tree,
+        source.rules,
+        items,
+        f"{len(items)} changes that the study's owner brought. The labels are by {own.labelled_by}.",
+        {
+            "labelRule": "The label in own-labels.csv, unless the change adds a violation of an exact rule: that is RED.",
+            "labelledBy": own.labelled_by,
+        },
+        [f"The labels are the judgement of {own.labelled_by}. No engine can confirm those of prose rules."],
+        facts={"brought": len(items), "violationsInBase": len(debt)},
+    )

@@ -1,0 +1,75 @@
+"""An opening is a way to break one rule. It writes a change that does, or a twin that does not."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from driftgate.records.documents import Record
+from driftgate.study.generate.draft import Draft
+from driftgate.study.generate.modules import Module
+from driftgate.study.generate.repository import Repository
+
+T = TypeVar("T")
+
+Decoy = Literal[
+    "plain-change", "similar-name", "mention-in-comment", "mention-in-string", "allowed-elsewhere"
+]
+"""Where a clean change names what is forbidden; also its family. Its twin names what is allowed there."""
+
+
+class Frame(NamedTuple):
+    """What two twins have in common. It is drawn without regard to the label."""
+
+    family: str
+    """Of the twin that breaks the rule."""
+    form: str
+    decoy: Decoy = "plain-change"
+    variant: int = 0
+    """Picks among equivalent templates."""
+    details: Record = {}
+    """Further choices, which the manifest records."""
+
+
+class Decks:
+    """Draws in which every choice comes once before any comes twice, so that a small study has them all."""
+
+    def __init__(self, random: Random) -> None:
+        self._random = random
+        self._left: dict[object, list[Any]] = defaultdict(list)
+
+    def deal(self, key: object, choices: Sequence[T]) -> T:
+        left: list[T] = self._left[key]
+        if not left:
+            left += self._random.sample(choices, len(choices))
+        return left.pop()
+
+
+@dataclass(eq=False)
+class Opening:
+    repository: Repository
+    rule_id: str
+    random: Random
+    decks: Decks
+    hosts: Sequence[Module] = ()
+    """The files where a change may break the rule, or beside which a new file may."""
+    needs_new_file: bool = False
+
+    def frame(self, host: Module) -> Frame:
+        raise NotImplementedError
+
+    def write(self, draft: Draft, frame: Frame, host: Module, is_drift: bool) -> bool:
+        """Whether it could be written. Whether it has the label is for the engine to say."""
+        raise NotImplementedError
+
+    def neighbours(self, host: Module) -> list[Module]:
+        return self._by_folder[host.folder, host.suffix]
+
+    @cached_property
+    def _by_folder(self) -> dict[tuple[str, str], list[Module]]:
+        folders = defaultdict(list)
+        for host in self.hosts:
+            folders[host.folder, host.suffix].append(host)
+        return folders

@@ -1,0 +1,115 @@
+"""What a tree offers the generator: modules to edit and import, packages, and who imports whom."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from driftgate.engine.analysis import Analysis
+from driftgate.engine.scan import Import
+from driftgate.engine.snapshot import Link, Snapshot
+from driftgate.errors import SourceError
+from driftgate.rules.model import RuleSet
+from driftgate.study.generate.language import Exports, Language
+from driftgate.study.generate.modules import Module, language_of
+from driftgate.study.generate.specifiers import Specifiers
+from driftgate.trees.changed import ChangedTree
+from driftgate.trees.tree import Tree
+
+_PLAIN_SPECIFIER = re.compile(r"[\w@][\w@/:.-]*")
+
+
+class Repository:
+    def __init__(self, rules: RuleSet, tree: Tree) -> None:
+        self.rules = rules
+        self.tree = tree
+        self.analysis = Analysis(rules, tree)
+        self._snapshot = Snapshot(tree, rules.extraction)
+        self.specifiers = Specifiers(tree, self._snapshot.resolver)
+        self._expressions: dict[tuple[Language, str], list[str]] = {}
+
+    def rules_broken_by(self, changed: ChangedTree) -> set[str]:
+        """Those that a change adds a violation of."""
+        return {violation.rule for violation in self.analysis.added(changed)}
+
+    def is_scanned(self, path: str) -> bool:
+        return self.rules.extraction is None or bool(self.rules.extraction.paths.matches(path))
+
+    @cached_property
+    def modules(self) -> dict[str, Module]:
+        """By path, in order. A patch must be UTF-8, so a file in another encoding is left alone."""
+        modules = {}
+        for path in sorted(self.tree.paths()):
+            language = language_of(path)
+            if language and path.isprintable():
+                data = self.tree.read(path)
+                if (text := data.decode(errors="replace")).encode() == data and "\0" not in text:
+                    modules[path] = Module(path, language, text, self._imports)
+        return modules
+
+    @cached_property
+    def editable(self) -> list[Module]:
+        return [module for module in self.modules.values() if module.is_editable]
+
+    def packages(self, language: Language) -> dict[str, Exports]:
+        """Each specifier that leads out of the repository, with the names that are imported from it."""
+        return self._packages[language]
+
+    def leading_to(self, ends: Iterable[str], passes: Callable[[str], object] = bool) -> set[str]:
+        """The files from which imports lead to one of `ends`, through files that `passes` accepts."""
+        found: set[str] = set()
+        waiting = list(ends)
+        while waiting:
+            fresh = [path for path in self._importers.get(waiting.pop(), ()) if path not in found]
+            found.update(fresh)
+            waiting += filter(passes, fresh)
+        return found
+
+    def expressions_on(self, language: Language, name: str) -> list[str]:
+        """The dotted names that the repository's code builds on `name`, such as `process.env.PORT`."""
+        if (language, name) not in self._expressions:
+            dotted = re.compile(rf"{re.escape(name)}(?<![\w.]{re.escape(name)})(?:\.\w+)+")
+            texts = (each.text for each in self.editable if each.language is language)
+            self._expressions[language, name] = sorted(
+                {each for text in texts for each in dotted.findall(text)}
+            )
+        return self._expressions[language, name]
+
+    def _imports(self, path: str) -> Sequence[Import]:
+        return [link.origin for link in self._links(path)]
+
+    def _links(self, path: str) -> Sequence[Link]:
+        # A file that no rule reads may be unreadable. One that a rule reads was refused earlier.
+        try:
+            return self._snapshot.links(path)
+        except SourceError:
+            return ()
+
+    @cached_property
+    def _importers(self) -> dict[str, set[str]]:
+        """By a module's path or a package's name."""
+        importers = defaultdict(set)
+        for path in self.modules:
+            for link in self._links(path):
+                for target in link.targets:
+                    importers[target.name].add(path)
+        return importers
+
+    @cached_property
+    def _packages(self) -> dict[Language, dict[str, Exports]]:
+        packages: dict[Language, dict[str, Exports]] = defaultdict(dict)
+        for module in self.editable:
+            known = packages[module.language]
+            for origin, targets in self._links(module.path):
+                is_package = all(each.kind in ("package", "builtin") for each in targets)
+                if is_package and not origin.computed and _PLAIN_SPECIFIER.fullmatch(origin.specifier):
+                    known.setdefault(origin.specifier, Exports())
+            for specifier, names in module.language.imported_names(module.text):
+                if specifier in known:
+                    before = known[specifier]
+                    values, types = (tuple(sorted({*before[side], *names[side]})) for side in (0, 1))
+                    known[specifier] = Exports(values, types)
+        for language, known in packages.items():
+            known.pop("__future__", None)
+            known.update(language.builtins)
+        return packages

@@ -1,0 +1,61 @@
+"""The repository that a study is made from, and its rules."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from driftgate.check.subject import files_on_disk, find_repository
+from driftgate.errors import InputError
+from driftgate.rules.load import load_rules
+from driftgate.rules.model import RuleSet
+from driftgate.study.generate.needed import masked
+from driftgate.study.layout import RULE_FILES
+from driftgate.trees.folder import read_file
+from driftgate.trees.git_trees import CommitTree
+from driftgate.trees.subtree import SubTree
+from driftgate.trees.tree import Tree
+
+BLUEPRINT, TOML = RULE_FILES
+
+
+@dataclass(frozen=True)
+class Source:
+    folder: Path
+    prefix: str
+    """Where the folder is in its git repository."""
+    head: str | None
+    """None outside git."""
+    rules: RuleSet
+    rule_file: str
+    """The name that the study gives it."""
+    rule_bytes: bytes
+
+    @classmethod
+    def open(cls, folder: Path, rule_file: Path | None) -> "Source":
+        repository = find_repository(str(folder))
+        if repository and not repository.head:
+            raise InputError(
+                f"{folder}: has no commit, and a study takes only committed files. Commit them first."
+            )
+        location = rule_file or _find_rule_file(folder)
+        data = masked(read_file(str(location), str(location)))
+        name = BLUEPRINT if location.suffix.lower() == ".json" else TOML
+        prefix, head = (repository.prefix, repository.head) if repository else ("", None)
+        return cls(folder, prefix, head, load_rules(data, str(location)), name, data)
+
+    def tree(self) -> Tree:
+        tree = self.tree_at(self.head) if self.head else files_on_disk(str(self.folder), None)
+        if not tree.paths():
+            raise InputError(f"{self.folder}: has no committed files")
+        return tree
+
+    def tree_at(self, commit: str) -> Tree:
+        return SubTree(CommitTree(self.folder, commit), self.prefix)
+
+
+def _find_rule_file(folder: Path) -> Path:
+    found = [folder / name for name in (TOML, BLUEPRINT) if (folder / name).is_file()]
+    if not found:
+        raise InputError(
+            f"{folder}: has no {TOML} or {BLUEPRINT}. Run `driftgate init` there, or name a rule file with --rules."
+        )
+    return found[0]

@@ -1,0 +1,132 @@
+"""What a file could import, sorted by what the rules say of it."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from random import Random
+from typing import NamedTuple
+
+from driftgate.engine.judges.imports import is_among
+from driftgate.engine.resolve.specifiers import builtin_name
+from driftgate.engine.resolve.target import Target
+from driftgate.gates.derived_lint import forbids, layer_of, selects
+from driftgate.rules.model import CycleRule, ImportRule, LayerRule, RequiredImportRule, Rule
+from driftgate.study.generate.language import Exports, Language
+from driftgate.study.generate.modules import Module
+from driftgate.study.generate.python import PYTHON
+from driftgate.study.generate.repository import Repository
+
+_DRAWS = 30
+
+
+class Subject(NamedTuple):
+    """A module of the repository, or a package."""
+
+    name: str
+    """Its path, or its specifier."""
+    target: Target
+    module: Module | None = None
+    known_exports: Exports = Exports()
+
+    @property
+    def exports(self) -> Exports:
+        return self.module.exports if self.module else self.known_exports
+
+    @classmethod
+    def of(cls, module: Module) -> "Subject":
+        return cls(module.path, Target("module", module.path), module)
+
+
+class Subjects:
+    """Files that the same rules govern share their lists, so each list is worked out once."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._rules = repository.rules.rules
+        self._lists: dict[object, list[Subject]] = {}
+        self._standing = lru_cache(maxsize=None)(self._standing_of)
+        self._chains = lru_cache(maxsize=None)(self._leading_to_forbidden)
+        self.leading_to = lru_cache(maxsize=256)(lambda path: repository.leading_to([path]))
+
+    def all(self, language: Language) -> list[Subject]:
+        if language not in self._lists:
+            modules = [each for each in self._repository.modules.values() if each.language is language]
+            named = {
+                name: Exports()
+                for rule in self._rules
+                if isinstance(rule, ImportRule | RequiredImportRule)
+                for listed in [rule.forbidden if isinstance(rule, ImportRule) else rule.required]
+                for name in (*(each.replace("*", "core") for each in listed.packages), *listed.builtins)
+                if language is not PYTHON or name.replace(".", "_").isidentifier()
+            }
+            packages = sorted((named | self._repository.packages(language)).items())
+            self._lists[language] = [
+                *map(Subject.of, modules),
+                *(Subject(name, _package(language, name), None, exports) for name, exports in packages),
+            ]
+        return self._lists[language]
+
+    def forbidden(self, rule: Rule, host: Module, *, packages: bool) -> list[Subject]:
+        return self._select(
+            (rule, packages),
+            host,
+            lambda each: (each.module is None) == packages and forbids(rule, host.path, each.target),
+        )
+
+    def allowed(self, host: Module, *, packages: bool) -> list[Subject]:
+        """Those that break no rule, unless by closing a cycle."""
+        chains = [self._chains(rule) for rule in self._rules if rule.files.governs(host.path)]
+        return self._select(
+            packages,
+            host,
+            lambda each: (
+                (each.module is None) == packages
+                and not any(each.name in paths for paths in chains)
+                and not any(forbids(rule, host.path, each.target) for rule in self._rules)
+            ),
+        )
+
+    def leading_to_forbidden(self, rule: Rule, host: Module) -> list[Subject]:
+        """Those that a transitive rule forbids only for what they import in turn."""
+        return self._select(
+            (rule, "chain"),
+            host,
+            lambda each: each.name in self._chains(rule) and not forbids(rule, host.path, each.target),
+        )
+
+    def pick(self, choices: list[Subject], host: Module, random: Random) -> Subject | None:
+        """One that does not lead back to `host`, where that is forbidden."""
+        is_acyclic = any(
+            isinstance(rule, CycleRule) and rule.files.governs(host.path) for rule in self._rules
+        )
+        for choice in random.choices(choices, k=_DRAWS) if choices else ():
+            if choice.module is not host and not (is_acyclic and choice.name in self.leading_to(host.path)):
+                return choice
+        return None
+
+    def _select(self, key: object, host: Module, keeps: Callable[[Subject], bool]) -> list[Subject]:
+        key = (key, host.language, self._standing(host.path))
+        if key not in self._lists:
+            self._lists[key] = list(filter(keeps, self.all(host.language)))
+        return self._lists[key]
+
+    def _standing_of(self, path: str) -> tuple[object, ...]:
+        return tuple(
+            (rule.files.governs(path), isinstance(rule, LayerRule) and layer_of(rule, path))
+            for rule in self._rules
+        )
+
+    def _leading_to_forbidden(self, rule: Rule) -> set[str]:
+        if not isinstance(rule, ImportRule) or not rule.transitive:
+            return set()
+        languages = {module.language for module in self._repository.modules.values()}
+        everything = [each for language in languages for each in self.all(language)]
+        excepted = {each.name for each in everything if is_among(each.target, rule.allowed)}
+        ends = {each.name for each in everything if selects(rule.forbidden, each.target)} - excepted
+        return self._repository.leading_to(ends, lambda path: path not in excepted) - excepted
+
+
+def _package(language: Language, specifier: str) -> Target:
+    if language is PYTHON:
+        return Target("package", specifier.replace(".", "/"))
+    builtin = builtin_name(specifier)
+    return Target("builtin", builtin) if builtin else Target("package", specifier)
