@@ -18,7 +18,12 @@ let
     DRIFTGATE_CLAUDE = lib.getExe claude-code;
     DRIFTGATE_NINA = "${nina}";
   };
-  tools = [ nodejs ] ++ lib.optionals isLinux [ pkgs.bubblewrap ];
+  tools = [
+    nodejs
+    pkgs.bashInteractive
+    pkgs.coreutils
+  ]
+  ++ lib.optionals isLinux [ pkgs.bubblewrap ];
 
   # An auditor should not have to fetch a model runtime or a reviewer.
   package = arguments: import ./package.nix ({ inherit pkgs python source; } // arguments);

@@ -13,7 +13,8 @@ from tests.support.peers import peer
 
 COUNT_IMPORTS = """
 const {Project} = require(process.argv[1] + "/node_modules/ts-morph");
-const file = new Project({useInMemoryFileSystem: true}).createSourceFile("a.ts", 'import "pg"; // import "no"');
+const project = new Project({useInMemoryFileSystem: true});
+const file = project.createSourceFile("a.ts", 'import "pg"; // import "no"');
 console.log(file.getImportDeclarations().map((each) => each.getModuleSpecifierValue()).join());
 """
 

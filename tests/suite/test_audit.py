@@ -65,7 +65,7 @@ def reorder(lines):
         (lambda lines: lines[3].update(item="a"), "is repeated"),
         (lambda lines: lines[3].update(item="z"), "is not part of the suite"),
         (lambda lines: lines[3].update(item="a", run=2, mode="rerun"), "lacks a failed call before it"),
-        (lambda lines: lines[2].update(costUsd="0.6"), "could pass the cap"),
+        (lambda lines: lines[2].update(costUsd="0.6"), "the cap did not allow"),
     ],
 )
 def test_a_well_chained_journal_that_breaks_the_protocol_is_found(folder, forge, message):

@@ -1,7 +1,8 @@
-"""What answers for a configuration: a System One endpoint, or Laya on this machine."""
+"""What answers for a configuration: here, any System One endpoint."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 
 from driftgate.decisions.client import SystemOneClient
 from driftgate.decisions.keys import parse_address
@@ -44,17 +45,18 @@ def endpoint_asker(settings: Record, options: Options) -> Asker:
     client.check_key()
     price = dollars(settings["usdPerMillionInputTokens"]) if "usdPerMillionInputTokens" in settings else None
 
-    def ask(case: Case) -> Answer:
-        exchange = client.ask(case.request(model))
-        return Answer(
-            failure=exchange.failure,
-            cost_usd=cost_usd(exchange.document or {}, price),
-            tokens=input_tokens(exchange.document or {}),
-            server_date=exchange.server_date,
-            evidence={"request": exchange.request, "status": exchange.status, "reply": exchange.text},
-        )
-
     identity: Record = {"endpoint": client.address.url, "model": model}
     if client.address.url != frozen:
         identity["standIn"] = True
-    return Asker(identity, ask, paid=True)
+    return Asker(identity, lambda case: ask_endpoint(client, case.request(model), price), paid=True)
+
+
+def ask_endpoint(client: SystemOneClient, request: Record, price: Decimal | None = None) -> Answer:
+    exchange = client.ask(request)
+    return Answer(
+        failure=exchange.failure,
+        cost_usd=cost_usd(exchange.document or {}, price),
+        tokens=input_tokens(exchange.document or {}),
+        server_date=exchange.server_date,
+        evidence={"request": exchange.request, "status": exchange.status, "reply": exchange.text},
+    )

@@ -1,27 +1,30 @@
-"""Laya on this machine, run by driftgate or by upstream's `laya.Agent`. Neither may cut an input."""
+"""Laya, run by driftgate, by upstream's `laya.Agent` or behind a `driftgate serve`. None may cut an input."""
 
 import json
 import sys
-import tempfile
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from dataclasses import replace
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
 from driftgate import __version__
+from driftgate.decisions.client import SystemOneClient, parse_reply
+from driftgate.decisions.keys import SERVE_KEY
 from driftgate.decisions.questions import Refused, parse_questions
 from driftgate.decisions.usage import input_tokens
 from driftgate.errors import Unavailable
 from driftgate.gates.gate import Answer, Options
+from driftgate.gates.laya import REFUSED
+from driftgate.gates.laya_remote import RemoteLayaGate
 from driftgate.laya import source
 from driftgate.laya.agent import Laya
 from driftgate.laya.backends import choose_backend
 from driftgate.laya.config import read_config
 from driftgate.laya.sequence import Sequencer
+from driftgate.laya.upstream import load_agent
 from driftgate.records.documents import Record
-from driftgate.suite.askers import Asker
+from driftgate.suite.askers import DEFAULT_TIMEOUT_SECONDS, Asker, ask_endpoint
 from driftgate.suite.cases import Case
 
 Runtime = tuple[Record, Callable[[Case], Record]]
@@ -37,15 +40,16 @@ def laya_asker(settings: Record, folder: Path, options: Options) -> Asker:
         )
     backend = None if is_upstream else choose_backend(None, options.laya_precision)
 
-    checkpoint, identity = _checkpoint(settings, folder, options)
+    checkpoint, origin = _checkpoint(settings, folder, options)
+    model = source.model_name(checkpoint.hashes)
     runtime, answer = _ours(Laya(checkpoint, *backend)) if backend else _upstream(checkpoint)
 
     def ask(case: Case) -> Answer:
-        evidence = {"request": case.request(identity["model"])}
+        evidence = {"request": case.request(model)}
         try:
             reply = answer(case)
         except Refused as refusal:
-            return Answer(failure="refused-input", evidence=evidence | {"fit": dict(refusal.counts)})
+            return Answer(failure=REFUSED, evidence=evidence | {"fit": dict(refusal.counts)})
         except (
             Exception
         ) as error:  # Whatever a runtime raises, the case is unavailable and the rest are asked.
@@ -53,23 +57,48 @@ def laya_asker(settings: Record, folder: Path, options: Options) -> Asker:
             return Answer(failure=f"error:{type(error).__name__}", evidence=evidence)
         return Answer(tokens=input_tokens(reply), evidence={**evidence, "reply": json.dumps(reply)})
 
-    return Asker(identity | runtime | {"fileSha256": dict(checkpoint.hashes)}, ask)
+    return Asker({"model": model, **origin, **runtime, "fileSha256": dict(checkpoint.hashes)}, ask)
+
+
+def served_laya_asker(settings: Record, endpoint: str, options: Options) -> Asker:
+    """Through a `driftgate serve`, whose hashes are held to the pins as a study's gate holds them."""
+    if (named := _named(settings)) is None:
+        raise Unavailable("Its model is a folder, which a server cannot be held to", "Leave out --endpoint.")
+    pinned = {"revision": named.revision, "subdir": named.subdir}
+    identity = dict(RemoteLayaGate(endpoint, pinned, options).prepare([]))
+    del identity["fit"]
+    timeout = settings.get("timeoutSeconds", DEFAULT_TIMEOUT_SECONDS)
+    client = SystemOneClient(identity["endpoint"], timeout, chosen_by_user=True, key_variable=SERVE_KEY)
+
+    def ask(case: Case) -> Answer:
+        answer = ask_endpoint(client, case.request(identity["model"]))
+        served = (parse_reply(answer.evidence["reply"] or "") or {}).get("model")
+        # The server may have been restarted with other weights.
+        if not answer.failure and served != identity["model"]:
+            return replace(answer, failure="unexpected-release")
+        return answer
+
+    return Asker(identity | _origin(settings, named, is_stand_in="standIn" in identity), ask)
+
+
+def _named(settings: Record) -> source.Source | None:
+    named = source.NAMED.get(settings["model"].removeprefix("laya-"))
+    if named and settings.get("revision", named.revision) != named.revision:
+        return replace(named, revision=settings["revision"], pins={})
+    return named
 
 
 def _checkpoint(settings: Record, folder: Path, options: Options) -> tuple[source.Checkpoint, Record]:
-    name = settings["model"].removeprefix("laya-")
-    if name not in source.NAMED:
-        checkpoint = source.open_checkpoint(folder / settings["model"], None, offline=True)
-        return checkpoint, {"model": source.model_name(checkpoint.hashes)}
-
-    named = source.NAMED[name]
-    if settings.get("revision", named.revision) != named.revision:
-        named = replace(named, revision=settings["revision"], pins={})
+    if (named := _named(settings)) is None:
+        return source.open_checkpoint(folder / settings["model"], None, offline=True), {}
     checkpoint = source.open_checkpoint(named, options.laya_weights, offline=options.offline)
-    identity: Record = {"model": source.model_name(checkpoint.hashes), "checkpoint": name}
-    if source.is_stand_in(named, checkpoint.hashes):
-        return checkpoint, identity | {"standIn": True}
-    return checkpoint, identity | {"repository": named.repository, "revision": named.revision}
+    return checkpoint, _origin(settings, named, is_stand_in=source.is_stand_in(named, checkpoint.hashes))
+
+
+def _origin(settings: Record, named: source.Source, *, is_stand_in: bool) -> Record:
+    """Only files that are known to be a revision are recorded as it."""
+    known = {"standIn": True} if is_stand_in else {"repository": named.repository, "revision": named.revision}
+    return {"checkpoint": settings["model"].removeprefix("laya-"), **known}
 
 
 def _ours(laya: Laya) -> Runtime:
@@ -80,17 +109,8 @@ def _ours(laya: Laya) -> Runtime:
 
 
 def _upstream(checkpoint: source.Checkpoint) -> Runtime:
-    import laya
-
-    folder = checkpoint.folder
-    config = read_config(folder / source.AGENT_CONFIG, folder / source.ENCODER_CONFIG)
-    sequencer = Sequencer(folder / source.TOKENIZER, config.lengths, config.architecture.vocabulary)
-    # Upstream may rewrite the tokenizer's config, which would break its pin, so it gets links to the files.
-    with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
-        for name in source.FILES:
-            (link := Path(scratch, name)).parent.mkdir(exist_ok=True)
-            link.symlink_to((folder / name).resolve())
-        agent = laya.Agent(scratch, device="cpu")
+    sequencer = Sequencer(checkpoint.folder, read_config(checkpoint.folder))
+    agent = load_agent(checkpoint.folder)
 
     def answer(case: Case) -> Record:
         sequencer.build_whole(case.state, parse_questions(case.questions))

@@ -35,15 +35,10 @@ def run_suite(
     only: Collection[str] = (),
     laya_runtime: str | None = None,
     rerun_reason: str | None = None,
-    strict: bool = True,
 ) -> Run:
-    """Makes the calls not yet started or, with a reason, makes the failed ones again as marked reruns.
-
-    Without `strict`, endpoints may also name the gates of other experiments.
-    """
+    """Makes the calls not yet started or, with a reason, makes the failed ones again as marked reruns."""
     suite, freeze = open_frozen(FolderTree(folder))
-    named = (*only, *options.endpoints) if strict else only
-    if unknown := [name for name in named if name not in suite.configurations]:
+    if unknown := [name for name in (*only, *options.endpoints) if name not in suite.configurations]:
         raise InputError(
             f"{SETTINGS} has no configuration {unknown[0]}; it has {', '.join(suite.configurations)}"
         )
@@ -68,10 +63,12 @@ def run_suite(
 
 
 def _asker(settings: Record, folder: Path, options: Options) -> Asker:
-    if settings["kind"] == "systemone":
+    if settings["kind"] == "systemone" or "endpoint" in settings:
         return endpoint_asker(settings, options)
-    from driftgate.suite.laya_asker import laya_asker
+    from driftgate.suite.laya_asker import laya_asker, served_laya_asker
 
+    if endpoint := options.endpoints.get(settings["id"]):
+        return served_laya_asker(settings, endpoint, options)
     return laya_asker(settings, folder, options)
 
 
