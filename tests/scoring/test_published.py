@@ -10,9 +10,7 @@ from tests.support.peers import shared
 REGISTRATION = shared("spec/jev-gate-preregistration.json")
 ITEMS = shared("reference/exp005/items.csv")
 PUBLISHED = json.loads(shared("reference/exp005/published.json").read_bytes())
-SCORED = (
-    ["partial", "primary", "sensitivity", "latency", "costPer1000", "meanCostPerChange", "criteria", "layaCriteria", "claim"]
-)
+SCORED = [key for key in PUBLISHED if key != "spotlight" and not isinstance(PUBLISHED[key], str)]
 
 
 def leaves(value, path=""):

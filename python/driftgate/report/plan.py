@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from driftgate.records.documents import Record
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from driftgate.report.study_wording import requirement, short_percent
+from driftgate.report.study_wording import limit, short_percent
 from driftgate.report.terminal import print_blocks
 from driftgate.report.text import counted, dollars, percent
 from driftgate.scoring.costs import as_number
@@ -46,7 +46,8 @@ def _outlook_json(outlook: Outlook) -> Record:
     trial = outlook.trial
     return {
         "n": outlook.items,
-        "canBeEstablished": outlook.most_errors >= 0,
+        "canBeEstablished": outlook.can_pass,
+        "comparedErrorsNeeded": outlook.other_errors_needed,
         "mostErrors": outlook.most_errors if outlook.most_errors >= 0 else None,
         "fewestItems": outlook.fewest_items,
         "rate": trial.rate,
@@ -65,7 +66,7 @@ def _is_within_cap(plan: Plan) -> bool | None:
 
 def _criteria(plan: Plan) -> Iterator[Block]:
     size = f"{plan.labels['RED']:,} RED and {plan.labels['GREEN']:,} GREEN items"
-    if beyond := sum(each.most_errors < 0 for each in plan.outlooks):
+    if beyond := sum(not each.can_pass for each in plan.outlooks):
         total = counted(len(plan.design.criteria), "criterion", "criteria")
         yield Paragraph(
             f"With {size}, {beyond} of {total} cannot be established, even without an error.", "warn"
@@ -73,14 +74,14 @@ def _criteria(plan: Plan) -> Iterator[Block]:
     else:
         yield Paragraph(f"With {size}, every criterion can be established.", "good")
     needed = f"N for {short_percent(plan.assumptions.power)} power"
-    header = ["Criterion", "Requires", "Can be established at this N", "True rate", "Power now", needed]
+    header = ["Criterion", "Limit", "Can be established now", "True rate", "Power", needed]
     outlooks = {each.trial.criterion.id: each for each in plan.outlooks}
     yield Table(
         header,
         [
             _row(outlooks[each.id])
             if each.id in outlooks
-            else [each.id, requirement(each), Paragraph("yes: it has no interval", "good"), "", "", ""]
+            else [each.id, limit(each), Paragraph("yes: it has no interval", "good"), "", "", ""]
             for each in plan.design.criteria
         ],
     )
@@ -98,6 +99,9 @@ def _row(outlook: Outlook) -> list[str | Paragraph]:
     if outlook.most_errors >= 0:
         allowed = f"at most {counted(outlook.most_errors, 'error')}" if outlook.most_errors else "no error"
         now = Paragraph(f"yes, with {allowed} in {outlook.items:,}", "good")
+    elif outlook.other_errors_needed:
+        errors = counted(outlook.other_errors_needed, "error")
+        now = Paragraph(f"only if {criterion.compared_with} makes {errors} or more", "warn")
     elif outlook.fewest_items:
         now = Paragraph(f"no: {outlook.fewest_items:,} {label} at the least", "warn")
     elif criterion.compared_with and not trial.other_rate:
@@ -111,7 +115,7 @@ def _row(outlook: Outlook) -> list[str | Paragraph]:
     else:
         needed = "none at this rate" if trial.is_hopeless else f"over {MOST_ITEMS:,}"
     assumed = " against ".join(map(percent, rates))
-    return [criterion.id, requirement(criterion), now, assumed, f"{outlook.power:.0%}", needed]
+    return [criterion.id, limit(criterion), now, assumed, f"{outlook.power:.0%}", needed]
 
 
 def _costs(plan: Plan) -> Iterator[Block]:

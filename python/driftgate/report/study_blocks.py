@@ -13,12 +13,12 @@ from driftgate.study.results import Results
 _MOST_IDS = 40
 
 
-def summary(results: Results) -> Iterator[Block]:
+def summary(results: Results, *, narrow: bool = False) -> Iterator[Block]:
     """The verdict, then what a reader needs to weigh it."""
     yield wording.verdict(results)
     yield Paragraph(f"{title(results)}. {population(results)}")
     yield Bullets(wording.caveats(results))
-    yield from _criteria(results)
+    yield from _criteria(results, narrow)
     yield Heading("Gates, with counts so far" if results.document["partial"] else "Gates")
     yield _gates(results, "primary")
     if any(calls["made"] for calls in results.document["calls"].values()):
@@ -129,12 +129,13 @@ def unjudged(results: Results, name: str) -> str:
     return "not run" if results.document["partial"] and not made else "no items"
 
 
-def _criteria(results: Results) -> Iterator[Block]:
+def _criteria(results: Results, narrow: bool) -> Iterator[Block]:
     judged = wording.judged_criteria(results.design, results.document)
-    header = ["Criterion", "Result", "Requires", "Observed", wording.interval_name(results.design)]
+    name, demand = ("Limit", wording.limit) if narrow else ("Requires", wording.requirement)
+    header = ["Criterion", "Result", name, "Observed", wording.interval_name(results.design)]
     for heading, deciding in (("Criteria", True), ("Also reported, with no say in the claim", False)):
         rows: list[list[str | Paragraph]] = [
-            [each.criterion.id, each.outcome, each.requirement, each.observed, each.interval]
+            [each.criterion.id, each.outcome, demand(each.criterion), each.observed, each.interval]
             for each in judged
             if each.decides_claim == deciding
         ]

@@ -27,7 +27,7 @@ def item_data(results: Results, judged: Mapping[str, Sequence[Judgement]], sizes
         if name == CASCADE and design.cascade:
             own = by_id[name].get(item.id)
             gate = design.cascade.escalate_to if own and own.escalated else design.cascade.fast_gate
-            return [[f"decided by {gate}"]] if own else []
+            return [[f"{(own.decision or 'abstained').lower()}, as {gate} did"]] if own else []
         return [
             [_describe(call, design.decision_threshold), *reviews.get((name, item.id, run), ())]
             for run, call in enumerate(item.calls.get(name, ()), 1)

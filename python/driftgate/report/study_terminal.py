@@ -6,4 +6,4 @@ from driftgate.study.results import Results
 
 
 def print_results(results: Results) -> None:
-    print_blocks(summary(results))
+    print_blocks(summary(results, narrow=True))

@@ -16,6 +16,13 @@ METRIC_NAMES = {
     "abstentionRate": "abstentions",
     "escalation": "escalations",
 }
+_KIND_NAMES = {
+    "systemone": "hosted model",
+    "laya": "local model",
+    "reviewer": "LLM reviewer",
+    "command": "command",
+    "cascade": "cascade",
+}
 TONES: Mapping[State | None, Tone] = {
     "refuted": "bad",
     "notEstablished": "warn",
@@ -46,16 +53,14 @@ class Judged:
     def observed(self) -> str:
         figures, interval = self.figures, self.figures.get("interval")
         if interval is None:
-            amounts = f"{dollars(figures['cascadeMean'])} against {dollars(figures['reviewerMean'])} a change"
             if figures["reviewerMean"] is None:
                 return "no items yet"
             basis = ", mixed-basis" if self.criterion.gate == CASCADE else ""
-            return f"{percent(figures['ratio'])} ({amounts}{basis})"
+            return f"{dollars(figures['cascadeMean'])} against {dollars(figures['reviewerMean'])}{basis}"
         if not interval["n"]:
             return "no items yet"
         if "first" in interval:
-            counts = f"{interval['first']['x']:,} against {interval['second']['x']:,} of {interval['n']:,}"
-            return f"{points(interval['estimate'])} points ({counts})"
+            return f"{interval['first']['x']:,} against {interval['second']['x']:,} of {interval['n']:,}"
         return share(interval)
 
     @property
@@ -89,7 +94,7 @@ def span(rate: Figures) -> str:
 
 
 def points(difference: float) -> str:
-    return f"{difference * 100:+.1f}"
+    return f"{difference * 100:+.1f}" if difference else "0.0"
 
 
 def short_percent(fraction: float) -> str:
@@ -102,14 +107,16 @@ def interval_name(design: Design) -> str:
 
 
 def requirement(criterion: Criterion) -> str:
-    gate, other, limit = criterion.gate, criterion.compared_with, short_percent(criterion.threshold)
     if criterion.kind == "point-ratio":
-        return f"{gate}: cost below {limit} of {other}'s"
-    subject = f"{gate}: {METRIC_NAMES[criterion.metric]}"
-    if criterion.kind == "single-rate":
-        return f"{subject} at most {limit}"
-    margin = f" {points(criterion.threshold)} points" if criterion.threshold else ""
-    return f"{subject} no more than {other}'s{margin}"
+        return f"{criterion.gate}: cost a change below {limit(criterion)}"
+    return f"{criterion.gate}: {METRIC_NAMES[criterion.metric]} at most {limit(criterion)}"
+
+
+def limit(criterion: Criterion) -> str:
+    threshold, other = criterion.threshold, f"{criterion.compared_with}'s"
+    if criterion.kind == "paired-difference":
+        return f"{other} {points(threshold)} points" if threshold else other
+    return f"{short_percent(threshold)} of {other}" if criterion.compared_with else short_percent(threshold)
 
 
 def verdict(results: Results) -> Paragraph:
@@ -155,6 +162,15 @@ def caveats(results: Results) -> list[str]:
     return [*(_of_study(results, provenance) if provenance else _of_table(results)), *_of_calls(results)]
 
 
+def role(results: Results, name: str) -> str:
+    if gate := results.design.gates.get(name):
+        return _KIND_NAMES[gate.kind]
+    if name in results.design.baselines:
+        return "best baseline" if name == results.document["bestBaseline"] else "baseline"
+    escalation = results.document["primary"]["gates"][name]["escalation"]
+    return f"{percent(escalation['estimate'])} escalated" if escalation["n"] else ""
+
+
 def cost_basis(design: Design, name: str) -> str:
     if name == CASCADE and design.cascade:
         fast, slow = design.cascade.fast_gate, design.cascade.escalate_to
@@ -176,11 +192,11 @@ def _deciding(results: Results) -> list[Judged]:
 
 def _failure(judged: Judged) -> str:
     criterion, figures = judged.criterion, judged.figures
-    gate, other, limit = criterion.gate, criterion.compared_with, short_percent(criterion.threshold)
+    gate, other = criterion.gate, criterion.compared_with
     if criterion.kind == "point-ratio":
         if figures["cascadeMean"] is None:
             return f"{gate}'s cost is unknown, since a gate that it needs recorded none"
-        return f"{gate} costs {judged.observed}, not below {limit} of {other}'s"
+        return f"{gate}'s cost a change is not below {limit(criterion)} ({judged.observed})"
     interval = figures["interval"]
     own = interval.get("first", interval)
     count = f"{own['x']:,} of {own['n']:,}"
@@ -191,7 +207,7 @@ def _failure(judged: Judged) -> str:
         "escalation": f"escalated {count} changes",
     }[criterion.metric]
     if criterion.kind == "single-rate":
-        return f"{gate} {did} ({percent(own['estimate'])}), more than the {limit} allowed"
+        return f"{gate} {did} ({percent(own['estimate'])}), more than the {limit(criterion)} allowed"
     return f"{gate} {did}, against {other}'s {interval['second']['x']:,}"
 
 
@@ -205,7 +221,7 @@ def _of_table(results: Results) -> Iterator[str]:
 def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
     for name, gate in provenance["gates"].items():
         if gate["standIn"]:
-            yield f"{name} was answered by a stand-in. Its figures say nothing about the gate that was registered."
+            yield f"{name} was answered by a stand-in. Its figures say nothing about the registered gate."
     if not provenance["published"]:
         terms = "The latest amendment" if provenance["amendments"] else "The registration"
         yield f"{terms} was never published, so only its author vouches that it came before the calls."
@@ -218,7 +234,7 @@ def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
         yield f"Amended on {amendment['date']}: {amendment['reason']}"
     for series in provenance["superseded"]:
         calls = counted(series["calls"], "call")
-        yield f"An amendment restarted {series['gate']}. Its earlier run of {calls} is on record, and not counted."
+        yield f"An amendment restarted {series['gate']}. Its earlier run of {calls} is not counted."
     if excluded := provenance["excluded"]:
         yield f"{counted(len(excluded), 'call')} excluded by the clock rule, and counted as abstaining."
 
@@ -240,9 +256,9 @@ def _of_calls(results: Results) -> Iterator[str]:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in failures.items())
             yield f"{name}: {sum(failures.values()):,} of {made} failed and count as abstentions ({reasons})."
         if calls["blind"]:
-            yield f"{name}: {calls['blind']:,} of {made} were blind: its tools never showed it the whole change."
+            yield f"{name}: {calls['blind']:,} of {made} were blind: it never saw the whole change."
         if calls["conflicting"]:
-            yield f"{name}: {calls['conflicting']:,} of {made} gave conflicting verdicts. The first one counts."
+            yield f"{name}: {calls['conflicting']:,} of {made} gave conflicting verdicts; the first counts."
         if unknown := document["costPer1000"][name].get("callsWithoutCost"):
             yield f"{name}: {unknown:,} of {made} have no recorded cost."
     if (validity := document["baselineValidity"]) and validity["valid"] is False and results.design.validity:

@@ -23,8 +23,11 @@ def print_blocks(blocks: Iterable[Block]) -> None:
         if not after_heading:
             console.print()
         # In a pipe, a sentence stays on one line, where grep can find it.
-        console.print(_render(block), soft_wrap=not console.is_terminal and not isinstance(block, Table))
+        with console.capture() as shown:
+            console.print(_render(block), soft_wrap=not console.is_terminal and not isinstance(block, Table))
+        console.file.writelines(f"{line.rstrip()}\n" for line in shown.get().splitlines())
         after_heading = isinstance(block, Heading)
+    console.file.flush()
 
 
 def _render(block: Block) -> RenderableType:

@@ -19,6 +19,7 @@ def tuning_comments(tuning: Tuning, results: Results) -> str:
         *_half("Tuning half", tuning.chosen, tuning, results.design),
         *_half("Held-out half", tuning.held_out, tuning, results.design),
         *caveats(results),
+        f"Journal head: {results.document['provenance']['journalHead']}",
     ]
     wrapped = (
         part for line in lines for part in textwrap.wrap(plain(line), 108, subsequent_indent="  ") or [""]
@@ -67,7 +68,8 @@ def _half(name: str, measured: Measured, tuning: Tuning, design: Design) -> Iter
     for what, rate in (("missed drift", measured.missed), ("false rejects", measured.rejected)):
         yield f"  {what} {share(rate)}, {interval_name(design)} {span(rate)}"
     if tuning.reviewer:
-        yield f"  escalated {share(measured.escalated)}; {dollars(measured.usd_per_change)} a change, mixed-basis"
+        cost = f"{dollars(measured.usd_per_change)} a change, mixed-basis"
+        yield f"  escalated {share(measured.escalated)}; {cost}"
     for criterion, (state, _) in measured.findings:
         yield f"  {requirement(criterion)}: {design.states[state] if state else 'not judged'}"
     yield ""

@@ -34,6 +34,11 @@ class Trial:
         """The most errors in n items with which the criterion passes; -1 if even none is too many."""
         return bisect_left(range(n + 1), True, key=lambda x: not self._passes(x, other_errors, n)) - 1
 
+    def fewest_other_errors(self, n: int) -> int | None:
+        """How often the other gate must err in n items, for one that never does to pass."""
+        errors = bisect_left(range(n + 1), True, key=lambda x: self._passes(0, x, n))
+        return errors if errors <= n else None
+
     def power(self, n: int) -> float:
         """The chance that the criterion passes on n items."""
         first, chances = _binomial(n, self.rate)
@@ -49,7 +54,7 @@ class Trial:
         return _smallest(lambda n: self._passes(0, floor(n * self.other_rate + 1e-9), n))
 
     def items_needed(self, power: float) -> int | None:
-        """Power falls with each added item until one more error is allowed, so it must hold at that dip too."""
+        """Power falls with each added item until one more error is allowed, and must hold in that dip."""
         if self.is_hopeless:
             return None
 

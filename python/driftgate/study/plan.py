@@ -1,4 +1,4 @@
-"""What a study can show at its size, and what it is likely to cost. Planning makes no call and no download."""
+"""What a study can show at its size, and what it is likely to cost. It makes no call or download."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -42,11 +42,17 @@ class Outlook:
     items: int
     most_errors: int
     """The most with which it still passes; -1 if it cannot pass at this size."""
+    other_errors_needed: int | None
+    """The fewest by an untried gate that it is compared with, for it to pass at this size."""
     power: float
     fewest_items: int | None
     items_needed: int | None
     study_size: int | None
     """The items of both labels that would hold `items_needed`, in this study's proportions."""
+
+    @property
+    def can_pass(self) -> bool:
+        return self.most_errors >= 0 or self.other_errors_needed is not None
 
 
 @dataclass(frozen=True)
@@ -143,10 +149,12 @@ def _outlook(
     other = rate_of(criterion.compared_with, assumptions.compared_rate) if criterion.compared_with else 0
     trial = Trial(criterion, z, rate_of(criterion.gate, assumptions.rate), other)
     n, needed = len(items), trial.items_needed(assumptions.power)
+    untried = criterion.compared_with and criterion.compared_with not in predictions
     return Outlook(
         trial=trial,
         items=n,
         most_errors=trial.most_errors(n, round(n * other)),
+        other_errors_needed=trial.fewest_other_errors(n) if untried else None,
         power=trial.power(n),
         fewest_items=trial.fewest_items(),
         items_needed=needed,

@@ -1,13 +1,17 @@
 """What a study's remaining calls should cost, and how many of its inputs Laya can read."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+from driftgate.decisions.questions import Refused, parse_question
+from driftgate.errors import Unavailable
 from driftgate.runs.journal import Call
 from driftgate.scoring.design import GateDesign
 from driftgate.study.folder import Study
+from driftgate.study.layout import QUESTION
 
 # Two figures from the published data of Odin Labs' EXP 005: its mean review, and about how many more input
 # tokens Jev billed than the state and question held.
@@ -52,7 +56,17 @@ def expenses(
 
 
 def laya_fit(study: Study, gate: str, states: Mapping[str, str], weights: Path | None) -> LayaFit:
-    return LayaFit(gate, len(states), problem="TODO")
+    from driftgate.laya.fit import load_fitter
+
+    try:
+        fit = load_fitter(study.registration["gates"][gate], weights)
+    except Unavailable as error:
+        return LayaFit(gate, len(states), problem=str(error))
+    question, fitting = parse_question(study.corpus.question, QUESTION), 0
+    for state in states.values():
+        with suppress(Refused):
+            fitting += fit(state, question).fits
+    return LayaFit(gate, len(states), fitting)
 
 
 def _call_price(

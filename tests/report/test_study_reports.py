@@ -1,0 +1,116 @@
+"""What the terminal and Markdown reports of a study say, and admit."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.answered import answer, reviewed, sure
+from tests.support.cli import DRIFTGATE, run
+from tests.support.scored import FAILED, item, saved, table
+from tests.support.studies import edit_json, small_study
+
+
+@pytest.fixture(scope="module")
+def _registered(tmp_path_factory):
+    return small_study(tmp_path_factory.mktemp("registered") / "study")
+
+
+@pytest.fixture
+def study(_registered, tmp_path):
+    return shutil.copytree(_registered, tmp_path / "study")
+
+
+def reports(folder):
+    run("report", folder)
+    files = (folder / "results" / name for name in ("report.md", "report.html"))
+    return [run("score", folder).stdout, *(file.read_text() for file in files)]
+
+
+def test_a_study_that_has_not_run_is_undecided_and_blames_no_gate(study):
+    terminal, markdown, _ = everything = reports(study)
+    assert terminal.startswith("The claim is undecided: the run is partial (jev has not run;")
+    assert markdown.startswith("# The claim is undecided")
+    assert "| jev | not run |" in markdown
+    for text in everything:
+        assert "never published" in text
+        assert "Labels were computed from the rules by driftgate-native" in text
+
+
+def test_every_report_admits_stand_ins_exclusions_and_blind_reviews(study):
+    answer(study, "jev", lambda label: sure(label, server_date="Thu, 01 Jan 2015 00:00:00 GMT"))
+    answer(study, "laya", lambda label: sure(label, cost_usd=None), standIn=True)
+    answer(study, "reviewer", lambda label: reviewed(label, saw_change=label == "RED", conflicting=True))
+    for text in reports(study):
+        assert "laya was answered by a stand-in" in text
+        assert "5 calls excluded by the clock rule" in text
+        assert "reviewer: 6 of 15 calls were blind" in text
+        assert "reviewer: 15 of 15 calls gave conflicting verdicts" in text
+
+
+def test_reports_say_whose_labels_they_are(tmp_path):
+    study = small_study(tmp_path / "study", registered=False)
+    edit_json(
+        study / "preregistration.json", lambda r: r["groundTruth"].update(labelledBy="the platform team")
+    )
+    first = min(study.glob("corpus/*.patch")).stem
+    (study / "own-labels.csv").write_text(f"id,label\n{first},RED\n")
+    run("register", study)
+    assert all("1 item labelled by the platform team" in text for text in reports(study))
+
+
+def test_items_csv_scores_back_to_the_studys_results_and_reports_repeat_exactly(study):
+    answer(study, "jev", sure)
+    answer(study, "reviewer", reviewed)
+    first = reports(study)
+    own = json.loads(run("score", study, "--json").stdout)
+    again = run("score", study / "preregistration.json", "--items", study / "results/items.csv", "--json")
+    assert json.loads(again.stdout).items() <= own.items()
+    elsewhere = os.environ | {"PYTHONHASHSEED": "7", "LC_ALL": "C", "TZ": "Asia/Tokyo"}
+    subprocess.run([*DRIFTGATE, "report", study], env=elsewhere, check=True, capture_output=True)
+    assert [(study / "results" / name).read_text() for name in ("report.md", "report.html")] == first[1:]
+
+
+@pytest.mark.parametrize(
+    ("rows", "verdict"),
+    [
+        (
+            [item("RED"), item("GREEN")],
+            "The claim is not refuted, but not established: there are too few items to establish jev-missed",
+        ),
+        ([item("GREEN")], "The claim is undecided: there is no item to judge by for jev-missed-drift"),
+        (
+            [item("RED"), item("GREEN", FAILED)],
+            "The claim is refuted: jev held up 1 of 1 clean changes (100.0%), more than the 25% allowed; "
+            "cascade's cost a change is not below 50% of reviewer's ($0.30 against $0.60, mixed-basis).",
+        ),
+        (
+            [item("RED", reviewer=["ACCEPT"] * 3, lint="GREEN")] * 8 + [item("RED"), item("GREEN")] * 40,
+            "The claim stands: every criterion passes, on 88 items.",
+        ),
+    ],
+)
+def test_the_verdict_in_a_sentence(tmp_path, rows, verdict):
+    arguments = saved(tmp_path, table(rows))
+    assert run("score", *arguments).stdout.startswith(verdict)
+    assert run("report", *arguments, "--out", tmp_path / "out").stdout.startswith(verdict)
+
+
+def test_a_registrations_text_stays_text(tmp_path):
+    def edit(registration):
+        registration["experiment"]["title"] = "[bold]\x1b[2J<b>[a](http://x.test) | *c*\n# d"
+
+    arguments = saved(tmp_path, table([item("RED")]), edit)
+    assert "[bold]\\x1b[2J<b>[a](http://x.test) | *c* # d" in run("score", *arguments).stdout
+    run("report", *arguments, "--out", tmp_path)
+    escaped = r"\[bold\]\\x1b\[2J&lt;b&gt;\[a\](http\://x.test) \| \*c\* \# d"
+    assert (tmp_path / "report.md").read_text().split("\n")[0].endswith(escaped)
+
+
+def test_the_table_that_was_read_is_never_overwritten(tmp_path):
+    registration, flag, source = saved(tmp_path, table([item("RED")]))
+    (tmp_path / "items.csv").write_bytes(mine := b"My notes\n" + source.read_bytes())
+    run("report", registration, flag, tmp_path / "items.csv", "--out", tmp_path)
+    assert (tmp_path / "items.csv").read_bytes() == mine
