@@ -1,0 +1,186 @@
+"""`driftgate check` beside dependency-cruiser, import-linter and tach, as whole processes.
+
+Each tree is a git repository with one rule, which governs every file outside one small folder. Before
+anything is timed, the files that driftgate finds fault with must be those that the peer does. The one
+change gives a file of median size a forbidden import, which is a different text in every round, so that
+no peer's cache has seen it. Times are wall-clock medians; memory is the largest process's peak.
+ra-core and mobx are the trees to which nothing was tuned.
+"""
+
+import re
+import subprocess
+import tempfile
+from itertools import count
+from pathlib import Path
+
+from bench import projects
+from bench.harness import DRIFTGATE, Ratio, interleaved, peer, process
+
+ANY_EXIT = range(256)  # dependency-cruiser exits with its number of findings.
+OUR_RUNS_PER_ROUND = 3
+LARGE = 50_000
+
+
+def measure():
+    known, fresh = peer("typescript") / "trees", peer("check-trees")
+    trees = {
+        known / "rxjs": "src/internal/testing",
+        known / "ra-ui-materialui": "src/auth",
+        known / "effect": "src/testing",
+        fresh / "ra-core": "src/inference",
+        fresh / "mobx": "src/utils",
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        for source, top in trees.items():
+            yield from script_tree(source, top, Path(scratch, source.name))
+        yield from django(Path(scratch, "django"))
+        yield from large_repository(Path(scratch, "large"), Path(scratch, "rxjs"))
+
+
+def check(folder, *options, exit_codes=(1,), before=lambda: None):
+    """A contender: the median of a few runs, since they cost so little beside a peer's one."""
+
+    def once():
+        before()
+        return process([DRIFTGATE, "check", *options], cwd=folder, exit_codes=exit_codes)
+
+    return lambda: interleaved(once, rounds=OUR_RUNS_PER_ROUND)[0]
+
+
+def other(command, folder, before=lambda: None):
+    def once():
+        before()
+        return process(command, cwd=folder, exit_codes=ANY_EXIT, stderr=subprocess.DEVNULL)
+
+    return once
+
+
+def median_file(folder, pattern, top):
+    files = [file for file in folder.glob(pattern) if not file.is_relative_to(folder / top)]
+    files = [file for file in files if b"import " in file.read_bytes()]
+    return sorted(files, key=lambda file: (file.stat().st_size, file))[len(files) // 2]
+
+
+def editor(file, line, comment):
+    original, edits = file.read_text(), count()
+    return lambda: file.write_text(f"{original}\n{line} {comment} {next(edits)}\n")
+
+
+def our_offenders(folder):
+    report = projects.printed_json([DRIFTGATE, "check", "--all", "--json"], folder)
+    return {violation["path"] for violation in report["violations"]}
+
+
+def require_agreement(name, ours, theirs):
+    if ours != theirs or not ours:
+        raise SystemExit(f"{name}: the tools disagree on {sorted(ours ^ theirs)}")
+
+
+def prepare_script_tree(source, top, folder):
+    projects.copy_sources(source, folder)
+    (folder / "driftgate.toml").write_text(projects.forbid_rule("src", top))
+    (folder / ".gitignore").write_text("node_modules\n")
+    projects.configure_depcruise(folder, ({"path": "^src/", "pathNot": f"^{top}/"}, {"path": f"^{top}/"}))
+    projects.commit(folder)
+    file = median_file(folder, "src/**/*.ts*", top)
+    target = min((folder / top).glob("*.ts*")).relative_to(folder).with_suffix("")
+    climb = "../" * (len(file.relative_to(folder).parts) - 1)
+    return file, editor(file, f"import '{climb}{target}';", "//")
+
+
+def script_tree(source, top, folder):
+    name, cruise = source.name, projects.depcruise()
+    file, edit = prepare_script_tree(source, top, folder)
+    edit()
+    # This run also fills the peer's cache.
+    report = projects.printed_json([*cruise, "src", "--cache", "--output-type", "json"], folder)
+    require_agreement(name, our_offenders(folder), {each["from"] for each in report["summary"]["violations"]})
+    ours, whole, one, cached, affected, alone = interleaved(
+        check(folder, "--all"),
+        other([*cruise, "src"], folder),
+        check(folder, before=edit),
+        other([*cruise, "src", "--cache"], folder, edit),
+        other([*cruise, "src", "--affected", "HEAD"], folder, edit),
+        other([*cruise, file.relative_to(folder), "--max-depth", "1"], folder, edit),
+        rounds=3,
+    )
+    yield Ratio(f"{name}, whole tree", "`depcruise src`", ours.seconds, whole.seconds, "s", 10)
+    yield Ratio(f"{name}, whole tree, memory", "`depcruise src`", ours.megabytes, whole.megabytes, "MB", 4)
+    best = min(cached.seconds, affected.seconds)
+    yield Ratio(f"{name}, one change", "the faster of `--affected` and `--cache`", one.seconds, best, "s", 15)
+    yield Ratio(f"{name}, one change", "dependency-cruiser on that file", one.seconds, alone.seconds, "s", 7)
+
+
+def prepare_django(folder):
+    projects.copy_sources(peer("python-linters") / "tree/django", folder / "django")
+    packages = sorted(file.parent.name for file in folder.glob("django/*/__init__.py"))
+    sources = "".join(f"    django.{name}\n" for name in [*packages, "shortcuts"] if name != "test")
+    files = {
+        "driftgate.toml": projects.forbid_rule("django", "django/test"),
+        ".gitignore": ".import_linter_cache\n.tach\n",
+        ".importlinter": (
+            "[importlinter]\nroot_package = django\n[importlinter:contract:layer]\nname = layer\n"
+            "type = forbidden\nallow_indirect_imports = True\nforbidden_modules = django.test\n"
+            f"source_modules =\n{sources}"
+        ),
+        "tach.toml": (
+            'source_roots = ["."]\nignore_type_checking_imports = false\n'
+            '[[modules]]\npath = "django"\ndepends_on = []\n'
+            '[[modules]]\npath = "django.test"\ndepends_on = ["django"]\n'
+        ),
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    projects.commit(folder)
+    return editor(median_file(folder, "django/db/**/*.py", "django/test"), "import django.test.client", " #")
+
+
+def django(folder):
+    programs = peer("python-linters") / "env/bin"
+    lint, tach = [programs / "lint-imports"], [programs / "tach", "check"]
+    edit = prepare_django(folder)
+    edit()
+    said = subprocess.run(tach, cwd=folder, capture_output=True, text=True, check=False)
+    theirs = set(re.findall(r"django/[\w/]+\.py", said.stdout + said.stderr))
+    # driftgate also objects to imports whose name is computed, which neither peer sees.
+    require_agreement("Django", our_offenders(folder) & theirs, theirs)
+    if b"BROKEN" not in subprocess.run(lint, cwd=folder, capture_output=True, check=False).stdout:
+        raise SystemExit("Django: import-linter missed the change")
+    ours, cold, one, warm, tached = interleaved(
+        check(folder, "--all"),
+        other([*lint, "--no-cache"], folder),
+        check(folder, before=edit),
+        other(lint, folder, edit),
+        other(tach, folder, edit),
+        rounds=5,
+    )
+    peers = "the faster of import-linter and tach"
+    yield Ratio("Django, whole tree", peers, ours.seconds, min(cold.seconds, tached.seconds), "s", 2)
+    yield Ratio("Django, one change", peers, one.seconds, min(warm.seconds, tached.seconds), "s", 2)
+
+
+def prepare_large(folder):
+    for path, data in projects.generated_files(LARGE).items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(data)
+    (folder / "driftgate.toml").write_text(projects.GENERATED_RULES)
+    projects.commit(folder)
+    projects.git("status", cwd=folder)  # Settles the index, whose entries were all just written.
+    return editor(folder / projects.generated_path(LARGE // 2, LARGE), "import 'pg';", "//")
+
+
+def large_repository(folder, rxjs):
+    """Generated, with rules on imports, layers, a pattern and cycles."""
+    edit = prepare_large(folder)
+    ours, status, small = interleaved(
+        check(folder, before=edit), other(["git", "status"], folder), check(rxjs), rounds=5
+    )
+    allowed = 2 * status.seconds + small.seconds
+    yield Ratio(
+        f"one change in {LARGE:,} files",
+        "twice `git status`, plus ours on rxjs",
+        ours.seconds,
+        allowed,
+        "s",
+        1,
+    )
