@@ -165,7 +165,7 @@ def test_our_diff_of_an_ordinary_change_is_gits_byte_for_byte(tmp_path):
     source = f"export function total() {{\n{body}}}\n"
     files = {"src/a b.ts": source, "gone.ts": "x"}
     change = {
-        "src/a b.ts": source.replace("= 9;", "= 0;").replace("= 25;", "= 0;"),
+        "src/a b.ts": source.replace("= 9;", "= 0;").replace("= 20;", "= 0;") + "\nfunction more() {\n}\n",
         "gone.ts": None,
         "ñ.ts": "y\n",
     }

@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from driftgate.engine.graph import Graph
+from driftgate.trees.paths import parents
 
 # A few imports against a strong current are exceptions to a layering, not the lack of one.
 _STRAY_RATIO = 5
@@ -29,9 +30,11 @@ class Layering(NamedTuple):
     """Files that lower layers import today."""
 
 
-def find_layerings(imports: Imports, paths: Set[str], folder: str) -> Iterator[Layering]:
-    """Looks in `folder`, and below it in each package, in the main subfolder, and wherever it found none."""
-    pending = [(folder, list(imports))]
+def find_layerings(imports: Imports, paths: Set[str]) -> Iterator[Layering]:
+    """Looks at the root, and below it in each package, in the main subfolder, and wherever it found none."""
+    manifests = (path for path in paths if path.rpartition("/")[2] in _MANIFESTS)
+    with_packages = {folder for path in manifests for folder in parents(path)}
+    pending = [("", list(imports))]
     for parent, files in pending:
         homes = {path: path[: end + 1] for path in files if (end := path.find("/", len(parent))) > 0}
         layering = _layering(parent, homes, imports)
@@ -41,8 +44,7 @@ def find_layerings(imports: Imports, paths: Set[str], folder: str) -> Iterator[L
         for path, home in homes.items():
             subfolders[home].append(path)
         for home, inside in sorted(subfolders.items()):
-            is_package = any(home + name in paths for name in _MANIFESTS)
-            if not layering or is_package or 2 * len(inside) > len(files):
+            if not layering or home[:-1] in with_packages or 2 * len(inside) > len(files):
                 pending.append((home, inside))
 
 

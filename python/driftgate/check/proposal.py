@@ -15,6 +15,7 @@ from driftgate.rules.load import load_rules
 from driftgate.trees.tree import Tree
 
 MAX_LAYERINGS = 30
+_WIDTH = 90
 _TESTS = (
     *(f"**/{name}/**" for name in ("test", "tests", "__tests__", "__mocks__", "spec", "e2e")),
     *("**/*.test.*", "**/*.spec.*", "**/*.stories.*", "**/test_*.py", "**/tests.py", "**/conftest.py"),
@@ -48,7 +49,7 @@ def propose(tree: Tree, folder: str) -> Proposal:
     imports, unreadable = _read_imports(snapshot, folder, sources - tests)
     if not imports:
         raise InputError("found no TypeScript, JavaScript or Python here that could be read, tests aside.")
-    layerings = list(find_layerings(imports, everything, ""))[:MAX_LAYERINGS]
+    layerings = list(find_layerings(imports, everything))[:MAX_LAYERINGS]
     tables = {_rule_id("layers", each.folder): _layer_table(each) for each in layerings}
     for top in sorted({path[: path.find("/") + 1] for path in imports} - {""} or {""})[:MAX_LAYERINGS]:
         tables[_rule_id("no-cycles", top)] = {"in": [_glob(top)], "forbid_cycles": True}
@@ -123,7 +124,14 @@ def _spell(tables: Mapping[str, Table]) -> str:
 
 def _value(key: str, value: Iterable[Any]) -> str:
     line = toml_value(value)
-    if key != "layers" and len(line) < 90:
+    if key != "layers" and len(line) < _WIDTH:
         return line
     note = "  # from the top; none may import from one above it" if key == "layers" else ""
-    return f"[{note}\n" + "".join(f"  {toml_value(each)},\n" for each in value) + "]"
+    return f"[{note}\n" + "".join(f"  {_entry(each)},\n" for each in value) + "]"
+
+
+def _entry(value: str | list[str]) -> str:
+    line = toml_value(value)
+    if len(line) < _WIDTH or isinstance(value, str):
+        return line
+    return "[\n" + "".join(f"    {toml_value(each)},\n" for each in value) + "  ]"

@@ -109,8 +109,11 @@ def _rule_file(request: Request, root: str, prefix: str, base: Tree | None) -> R
     if request.rule_file:
         # A project's own rule file means the same whether it is found or named.
         location = os.path.realpath(request.rule_file)
-        own = (folder for folder in folders if os.path.join(root, folder, RULE_FILE) == location)
-        return RuleFile(request.rule_file, read_file(location, request.rule_file), next(own, ""), "disk")
+        folder, _, name = location.removeprefix(f"{root}/").rpartition("/")
+        is_own = name == RULE_FILE and location.startswith(f"{root}/")
+        return RuleFile(
+            request.rule_file, read_file(location, request.rule_file), folder if is_own else "", "disk"
+        )
     candidates = {os.path.join(folder, RULE_FILE): folder for folder in folders}
     for path, folder in candidates.items():
         if base and path in base.paths():

@@ -46,6 +46,13 @@ _PATTERNS = [
         r"=([^\s\"'`$(]{4,})\r?$",
     )
 ]
+# Whatever a pattern matches holds one of these, in lower case.
+_HINTS = (
+    b"akia", b"asia", b"abia", b"acca", b"ghp_", b"gho_", b"ghu_", b"ghs_", b"ghr_", b"_pat_", b"glpat-",
+    b"sk-", b"k_live_", b"k_test_", b"whsec_", b"xox", b"xapp-", b"aiza", b"ya29.", b"gocspx-", b"npm_",
+    b"hf_", b"dop_v1_", b"shp", b"pypi-", b"sg.", b"eyj", b"://", b"hooks.slack", b"bearer ", b"basic ",
+    b"secret", b"pass", b"pwd", b"token", b"credential", b"key",
+)  # fmt: skip
 _KEY_BLOCK = re.compile(
     r"(?:(?<=PRIVATE KEY-----)|(?<=PRIVATE KEY BLOCK-----))"
     # Up to the closing line, or to code, where the opening line was only a marker to look for.
@@ -61,9 +68,26 @@ def mask_secrets(text: str) -> str:
     """Masks well-known token formats, private keys, passwords in addresses, and literals named as secrets."""
     if "PRIVATE KEY" in text:
         text = _KEY_BLOCK.sub(lambda block: _KEY_DATA.sub(lambda data: data[1] or MASK, block[0]), text)
-    for pattern in _PATTERNS:
-        text = pattern.sub(_mask_group, text)
-    return text
+    pieces, done = [], 0
+    for start, end in _suspect_lines(text):
+        line = text[start:end]
+        for pattern in _PATTERNS:
+            line = pattern.sub(_mask_group, line)
+        pieces += [text[done:start], line]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def _suspect_lines(text: str) -> list[tuple[int, int]]:
+    """The bounds of each line that holds a hint. Finding these is far faster than trying the patterns."""
+    folded = text.encode("ascii", "replace").lower() + b"\n"
+    lines = set()
+    for hint in _HINTS:
+        end = 0
+        while (at := folded.find(hint, end)) >= 0:
+            end = folded.index(b"\n", at)
+            lines.add((folded.rfind(b"\n", 0, at) + 1, end))
+    return sorted(lines)
 
 
 def _mask_group(match: re.Match[str]) -> str:

@@ -15,6 +15,9 @@ _CONTEXT = 3
 _MAX_MATCHED_LINES = 20_000
 _HEADING = re.compile(rb"[A-Za-z_$]")
 
+Edit = tuple[int, int, int, int]
+"""A stretch that differs, as its bounds in the old lines and in the new."""
+
 
 def diff_file(changed: ChangedTree, change: FileChange) -> bytes:
     old_path, new_path = change
@@ -64,8 +67,8 @@ def _side(mark: bytes, name: bytes) -> bytes:
 
 
 def diff_lines(old: list[bytes], new: list[bytes]) -> Iterator[Hunk]:
-    groups: list[list[tuple[int, int, int, int]]] = []
-    for edit in _edits(old, new):
+    groups: list[list[Edit]] = []
+    for edit in _slid(_edits(old, new), old, new):
         if groups and edit[0] - groups[-1][-1][1] <= 2 * _CONTEXT:
             groups[-1].append(edit)
         else:
@@ -87,8 +90,7 @@ def diff_lines(old: list[bytes], new: list[bytes]) -> Iterator[Hunk]:
         yield Hunk(old_start + bool(old), new_start + bool(new), tuple(lines), heading)
 
 
-def _edits(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]]:
-    """Each stretch that differs, as its bounds in the old lines and in the new."""
+def _edits(old: list[bytes], new: list[bytes]) -> list[Edit]:
     start, old_end, new_end = 0, len(old), len(new)
     while start < min(old_end, new_end) and old[start] == new[start]:
         start += 1
@@ -99,3 +101,14 @@ def _edits(old: list[bytes], new: list[bytes]) -> list[tuple[int, int, int, int]
         return [(start, old_end, start, new_end)]
     steps = SequenceMatcher(None, old[start:old_end], new[start:new_end]).get_opcodes()
     return [(start + a, start + b, start + c, start + d) for kind, a, b, c, d in steps if kind != "equal"]
+
+
+def _slid(edits: list[Edit], old: list[bytes], new: list[bytes]) -> Iterator[Edit]:
+    """Moves each plain insertion or deletion as far down as it goes, so that a new block starts at its top."""
+    for number, (old_from, old_to, new_from, new_to) in enumerate(edits, 1):
+        room = (edits[number][0] if number < len(edits) else len(old)) - old_to
+        step = 0
+        if old_from == old_to or new_from == new_to:
+            while step < room and old[old_from + step] == new[new_from + step]:
+                step += 1
+        yield old_from + step, old_to + step, new_from + step, new_to + step

@@ -1,0 +1,265 @@
+"""Prose rules, against a System One server on loopback and the real reviewer client."""
+
+import json
+import tomllib
+from contextlib import chdir, contextmanager
+from decimal import Decimal
+
+import pytest
+
+from driftgate.bundled import EXPERIMENTS
+from driftgate.check.cascade_table import render_cascade_table
+from tests.support.claude import diligent_reviewer, scripted_client
+from tests.support.cli import run
+from tests.support.fake_jev import KEY, FakeJev, noul
+from tests.support.messages_api import TURN_COST, bash, say, turns, use
+from tests.support.shop import BAD_IMPORT, RULES, check, found, refusal
+from tests.support.studies import journal, small_study
+
+HANDLER = "src/http/orders.ts"
+PROSE = """
+[[rule]]
+id = "thin-handlers"
+in = ["src/http/**"]
+text = "Handlers hold no business logic."
+
+[[rule]]
+id = "plain-sql"
+in = ["src/infra/**"]
+text = "Queries are plain SQL."
+"""
+SECRET = "ghp_" + "a1B2" * 9
+SPEND = "--allow-spend"
+
+
+def configure(repo, url, top="", reviewer=None):
+    typed = (
+        f'[cascade.typed]\nendpoint = "{url}"\nmodel = "jev-1.13.0"\nusd_per_million_input_tokens = 0.25\n'
+    )
+    table = f"[cascade]\n{top}\n{typed}" + ("" if reviewer is None else f"[cascade.reviewer]\n{reviewer}\n")
+    repo.commit({"driftgate.toml": RULES + PROSE + table})
+    repo.write({HANDLER: "const discount = total * 0.9;\n"})
+
+
+@pytest.fixture
+def jev(repo, monkeypatch):
+    monkeypatch.setenv("JEV_API_KEY", KEY)
+    with FakeJev(lambda body: noul(0.1)) as server:
+        configure(repo, server.url)
+        yield server
+
+
+@pytest.fixture
+def both(tmp_path):
+    """Both servers, with the typed gate unsure."""
+
+    @contextmanager
+    def start(script):
+        with scripted_client(tmp_path, script) as api, FakeJev(lambda body: noul(0.5)) as jev:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setenv("JEV_API_KEY", KEY)
+                yield jev, api
+
+    return start
+
+
+def test_only_the_rule_whose_files_changed_is_asked_and_only_about_those_files(repo, jev):
+    repo.write({"src/domain/order.ts": "// not a handler\n"})
+    document = check(repo.root, SPEND)
+    [state] = jev.states
+    assert "Handlers hold no business logic." in state
+    assert "+const discount" in state
+    assert "plain SQL" not in state
+    assert "not a handler" not in state
+    assert [(each["rule"], each["status"]) for each in document["prose"]] == [("thin-handlers", "pass")]
+    assert Decimal(document["cascade"]["ledger"]["totalUsd"]) == Decimal("0.00025")
+
+
+def test_a_confident_rejection_is_a_violation(repo, jev):
+    jev.answer = lambda body: noul(0.9)
+    [violation] = check(repo.root, SPEND, exit_code=1)["violations"]
+    assert (violation["rule"], violation["path"], violation["line"]) == ("thin-handlers", HANDLER, 1)
+    assert "Handlers hold no business logic." in violation["message"]
+
+
+def test_nothing_is_sent_without_leave_or_need(repo, jev):
+    assert SPEND in refusal(repo.root)
+    assert check(repo.root, "--exact-only", SPEND)["prose"][0]["status"] == "skipped"
+    repo.write({"src/domain/order.ts": BAD_IMPORT})
+    assert found(repo.root, SPEND) == ["src/domain/order.ts:1"]
+    repo.commit()
+    repo.write({"README": "no rule governs this"})
+    (repo.root / HANDLER).chmod(0o755)
+    assert check(repo.root)["prose"] == []
+    assert jev.requests == []
+
+
+def test_a_prose_rule_without_a_cascade_is_never_a_pass(repo):
+    repo.commit({"driftgate.toml": RULES + PROSE})
+    repo.write({HANDLER: "// changed\n"})
+    assert "thin-handlers" in refusal(repo.root, SPEND)
+    assert len(check(repo.root, "--all", exit_code=2)["errors"]) == 2
+    check(repo.root, "--all", "--exact-only")
+
+
+@pytest.mark.parametrize("reply", [noul(0.11), noul(True), noul("0.01"), noul(0.01, model="other"), 500])
+def test_without_a_reviewer_what_the_typed_gate_leaves_is_an_error(repo, jev, reply):
+    jev.answer = lambda body: reply
+    assert "did not decide" in refusal(repo.root, SPEND)
+
+
+def test_a_missing_key_is_named(repo, jev, monkeypatch):
+    monkeypatch.delenv("JEV_API_KEY")
+    assert "JEV_API_KEY" in refusal(repo.root, SPEND)
+
+
+def large_change(repo, url, top):
+    """Returns the lines that it adds: ten hunks in each of three files."""
+    lines = [f"const line{number} = 0;\n" for number in range(100)]
+    configure(repo, url, top)
+    repo.commit({f"src/http/{name}.ts": "".join(lines) for name in "abc"})
+    added = []
+    for name in "abc":
+        edited = [
+            line.replace("= 0", f"= '{name}'") if at % 10 == 5 else line for at, line in enumerate(lines)
+        ]
+        repo.write({f"src/http/{name}.ts": "".join(edited)})
+        added += [f"+{line}" for line in edited if line not in lines]
+    return added
+
+
+def added_lines(states):
+    return [line for state in states for line in state.splitlines(keepends=True) if line.startswith("+const")]
+
+
+def test_a_large_diff_is_split_and_never_cut(repo, jev):
+    added = large_change(repo, jev.url, "max_state_bytes = 1000")
+    check(repo.root, SPEND)
+    assert added_lines(jev.states) == added
+    assert all(len(state.encode()) <= 1000 and "\n+++ b/src/http/" in state for state in jev.states)
+    jev.answer = lambda body: noul(0.99 if "line95 = 'c'" in body["state"] else 0.01)
+    assert found(repo.root, SPEND)[0].startswith("src/http/c.ts:")
+
+
+def test_a_part_that_the_model_refuses_is_split_again(repo, jev):
+    added = large_change(repo, jev.url, "")
+    jev.answer = lambda body: 413 if len(body["state"]) > 1000 else noul(0.01)
+    check(repo.root, SPEND)
+    assert added_lines(state for state in jev.states if len(state) <= 1000) == added
+
+
+def test_the_cap_stops_the_calls_and_the_rest_does_not_pass(repo, jev):
+    large_change(repo, jev.url, "max_state_bytes = 1000\nmax_spend_usd = 0.0006")
+    assert "spend cap" in refusal(repo.root, SPEND)
+    assert len(jev.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ("[cascade]\nmax_spend = 1\n[cascade.reviewer]", 'Did you mean "max_spend_usd"'),
+        ("[cascade]\nconfidence_threshold = 90\n[cascade.reviewer]", "a number from 0.5 to 1"),
+        ("[cascade]\nmax_spend_usd = nan\n[cascade.reviewer]", "a number from 0"),
+        ("[cascade]\nmax_spend_usd = 1", "needs a [cascade.typed]"),
+        ("[cascade.typed]", "cascade.typed.endpoint"),
+        ('[cascade.typed]\nkind = "command"', '"systemone" or "laya"'),
+        ("[cascade.reviewer]\nclientVersion = '2.1.280'", 'Did you mean "client_version"'),
+        ("[cascade.reviewer]\neffort = 'great'", "effort"),
+    ],
+)
+def test_a_wrong_table_is_refused(repo, table, message):
+    repo.commit({"driftgate.toml": RULES + PROSE + table})
+    repo.write({HANDLER: "// changed\n"})
+    assert message in refusal(repo.root, SPEND)
+
+
+def test_the_table_printed_from_a_study_runs_and_names_the_study(repo, jev):
+    registration = json.loads((EXPERIMENTS / "jev-gate/preregistration.json").read_bytes())
+    table = render_cascade_table(
+        registration, "ab" * 32, typed="jev", reviewer="reviewer", confidence_threshold=0.8
+    )
+    assert (
+        tomllib.loads(table)["cascade"]["reviewer"]["prompt"] == registration["gates"]["reviewer"]["prompt"]
+    )
+    repo.commit({"driftgate.toml": RULES + PROSE + table})
+    repo.write({HANDLER: "// changed\n"})
+    jev.answer = lambda body: noul(0.2)
+    with chdir(repo.root):
+        text = run("check", SPEND, "--endpoint", f"typed={jev.url}").stdout
+    assert "1 model call, $0.0002 of $2.00; thresholds from study abababababab." in text
+
+
+def test_the_reviewer_gets_only_what_the_typed_gate_left_and_no_secret(repo, both):
+    steps = [bash("git diff"), use("Grep", pattern="ghp_|hunter|settled", path=".", output_mode="content")]
+    with both(turns(steps, say("Discounts are business logic.\nVERDICT: REJECTED"))) as (jev, api):
+        repo.write({"settings.env": "DB_PASSWORD=hunter2\n", "store.p12": b"\0\1\2\xffhunter2"})
+        configure(repo, jev.url, "max_state_bytes = 600", reviewer="")
+        too_large = f"const token = '{SECRET}';\n" + "// padding\n" * 80
+        repo.write({HANDLER: f"settled('{SECRET}');\n", "src/http/pay.ts": too_large})
+        jev.answer = lambda body: noul(0.01)
+        [violation] = check(repo.root, SPEND, exit_code=1)["violations"]
+    assert violation["path"] == "src/http/pay.ts"
+    assert "Discounts are business logic." in violation["message"]
+    diff, search = api.requests[-1].tool_results
+    assert "+const token = 'MASKED';" in diff
+    assert "settled" not in diff
+    assert "settled('MASKED')" in search
+    assert all(secret not in api.everything_sent + "".join(jev.states) for secret in (SECRET, "hunter2"))
+
+
+@pytest.mark.parametrize(
+    ("replies", "exit_code", "reason"),
+    [
+        ([bash("git diff"), say("VERDICT: APPROVED")], 0, ""),
+        (
+            [bash("git diff"), say("VERDICT: APPROVED?\nOn second thoughts:\nVERDICT: REJECTED")],
+            2,
+            "both verdicts",
+        ),
+        ([bash("git diff"), say("verdict: approved")], 2, "no verdict"),
+        ([say("VERDICT: APPROVED")], 2, "without reading"),
+    ],
+)
+def test_only_a_plain_informed_approval_passes(repo, both, replies, exit_code, reason):
+    with both(turns(*replies)) as (jev, _):
+        configure(repo, jev.url, reviewer="")
+        [result] = check(repo.root, SPEND, exit_code=exit_code)["prose"]
+    assert (result["stage"], result["calls"]) == ("reviewer", 2)
+    assert reason in result["reason"]
+
+
+def test_reviews_stop_at_a_majority_and_at_the_cap(repo, both):
+    with both(diligent_reviewer(lambda diff: False)) as (jev, api):
+        configure(repo, jev.url, reviewer="k = 3")
+        ledger = check(repo.root, SPEND)["cascade"]["ledger"]
+        assert Decimal(ledger["totalUsd"]) == 4 * Decimal(TURN_COST) + Decimal("0.00025")
+        repo.git("restore", HANDLER)
+        configure(repo, jev.url, "max_spend_usd = 0.2", reviewer="")
+        assert "spend cap" in refusal(repo.root, SPEND)
+    assert len(api.requests) == 4
+
+
+def test_the_same_cascade_is_a_gate_in_a_study(tmp_path, both):
+    with both(diligent_reviewer(lambda diff: True)) as (jev, _):
+
+        def only_cascade(registration):
+            typed = registration["gates"]["jev"] | {"endpoint": jev.url}
+            registration["gates"] = {"ours": {"kind": "cascade", "typed": typed, "reviewer": {}}}
+            registration["cost"] = {"ours": registration["cost"]["jev"]}
+            registration["criteria"] = [each | {"gate": "ours"} for each in registration["criteria"][:1]]
+            del registration["cascade"], registration["baselineValidity"]
+
+        study = small_study(tmp_path / "study", 1, 1, only_cascade)
+        items = json.loads((study / "labels.json").read_bytes())["items"]
+        states = {
+            each["id"]: each["state"] for each in json.loads((study / "inputs.json").read_bytes())["items"]
+        }
+        [red] = [states[each["id"]] for each in items if each["label"] == "RED"]
+        jev.answer = lambda body: noul(0.5 if body["state"] == red else 0.01)
+        run("run", study, SPEND)
+    assert set(states.values()) <= set(jev.states)
+    stages = [each["evidence"].get("stage") for each in journal(study) if "evidence" in each]
+    assert sorted(stages[-2:]) == ["reviewer", "typed"]
+    [criterion] = json.loads(run("score", study, "--json").stdout)["criteria"]
+    assert criterion["estimate"] == 0
+    run("audit", study)

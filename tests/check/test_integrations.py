@@ -1,0 +1,132 @@
+"""The pre-commit hook, the GitHub Action and the Claude Code hook, each with the tool that runs it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.claude import SYSTEM_PATH, client, scripted_client
+from tests.support.cli import run
+from tests.support.messages_api import say, turns, use
+from tests.support.peers import ROOT, peer
+from tests.support.repos import Repo
+from tests.support.shop import BAD_IMPORT, RULES
+
+A = "src/domain/a.ts"
+PROGRAMS = Path(sys.executable).parent
+ACTION = yaml.safe_load((ROOT / "action.yml").read_bytes())
+
+
+def call(*command, cwd, env=None):
+    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.run(list(map(str, command)), cwd=cwd, env=env, text=True, **options)
+
+
+def test_pre_commit_stops_a_commit_that_adds_a_violation(repo, tmp_path):
+    pre_commit = peer("pre-commit") / "env/bin/pre-commit"
+    hooks = Repo(
+        tmp_path / "hooks", {".pre-commit-hooks.yaml": (ROOT / ".pre-commit-hooks.yaml").read_bytes()}
+    )
+    # `system` runs the installed driftgate, so that the test downloads nothing.
+    entry = {
+        "repo": str(hooks.root),
+        "rev": hooks.commit(),
+        "hooks": [{"id": "driftgate", "language": "system"}],
+    }
+    prose = '[[rule]]\nid = "kind"\ntext = "Be kind."\n'
+    repo.commit({".pre-commit-config.yaml": json.dumps({"repos": [entry]}), "driftgate.toml": RULES + prose})
+    env = {"PATH": f"{PROGRAMS}:{SYSTEM_PATH}", "HOME": str(tmp_path)}
+    assert call(pre_commit, "install", cwd=repo.root, env=env).returncode == 0
+    # With --all, git stages into a temporary index, which the hook must read.
+    commit = ["git", "-c", "user.name=t", "-c", "user.email=t@invalid", "commit", "--all", "--message=m"]
+
+    repo.write({"src/domain/order.ts": BAD_IMPORT})
+    refused = call(*commit, cwd=repo.root, env=env)
+    assert refused.returncode == 1
+    assert "src/domain/order.ts:1: [domain-is-pure]" in refused.stdout
+
+    repo.write({"src/domain/order.ts": "// clean\n", A: BAD_IMPORT})
+    accepted = call(*commit, cwd=repo.root, env=env)
+    assert accepted.returncode == 0, accepted.stdout
+
+
+def test_actionlint_accepts_the_action_and_its_steps(tmp_path):
+    programs = peer("actionlint") / "env/bin"
+    repo = Repo(tmp_path, {"action/action.yml": (ROOT / "action.yml").read_bytes()})
+
+    def lint(inputs):
+        # actionlint reads an action's inputs but not its steps, so those are also given as a workflow's.
+        declared = {name: {"type": "string", **each} for name, each in ACTION["inputs"].items()}
+        steps = [{"uses": "./action", "with": inputs}, *ACTION["runs"]["steps"]]
+        workflow = {
+            "on": {"workflow_call": {"inputs": declared}},
+            "jobs": {"gate": {"runs-on": "ubuntu-latest", "steps": steps}},
+        }
+        repo.write({".github/workflows/gate.yml": yaml.safe_dump(workflow)})
+        return call(programs / "actionlint", "-shellcheck", programs / "shellcheck", cwd=tmp_path)
+
+    accepted = lint({"base": "origin/main", "exact-only": "true"})
+    assert accepted.returncode == 0, accepted.stdout
+    assert 'input "bsae" is not defined' in lint({"bsae": "origin/main"}).stdout
+
+
+@pytest.mark.parametrize(
+    ("base", "status", "text"),
+    [
+        ("HEAD~", 1, f"::error file={A},line=1,"),
+        ("HEAD", 0, "Pass: 0 changed files"),
+        ("0" * 40, 1, "in the whole tree"),
+        ("", 1, "in the whole tree"),
+        ("$(echo HEAD) --all", 2, "there is no commit $(echo HEAD) --all"),
+    ],
+)
+def test_the_actions_script_annotates(repo, tmp_path, base, status, text):
+    repo.commit({A: BAD_IMPORT})
+    (tmp_path / "driftgate").symlink_to(PROGRAMS.parent)
+    step = ACTION["runs"]["steps"][-1]
+    env = dict.fromkeys(step["env"], "") | {"BASE": base, "PATH": SYSTEM_PATH, "RUNNER_TEMP": str(tmp_path)}
+    result = call("bash", "-eo", "pipefail", "-c", step["run"], cwd=repo.root, env=env)
+    assert (result.returncode, text in result.stdout) == (status, True), result.stdout
+
+
+def agent_session(repo, tmp_path, *replies):
+    """Runs the real client with our hooks, and returns what it sent in each turn."""
+    repo.commit({".claude/settings.json": run("hook", "--settings").stdout})
+    with scripted_client(tmp_path, turns(*replies)) as api:
+        env = os.environ | {"PATH": f"{PROGRAMS}:{SYSTEM_PATH}"}
+        flags = [
+            "--model",
+            "claude-opus-5-5",
+            "--permission-mode",
+            "acceptEdits",
+            "--setting-sources",
+            "project",
+        ]
+        result = call(client(), "-p", "Add the file.", *flags, "--max-turns", "8", cwd=repo.root, env=env)
+    assert result.returncode == 0, result.stdout
+    return [request.text.count(f"{A}:1: [domain-is-pure]") for request in api.requests]
+
+
+def test_the_agent_hears_of_a_violation_after_its_edit_and_stops_once_it_is_mended(repo, tmp_path):
+    file = str(repo.root / A)
+    edits = (use("Write", file_path=file, content=content) for content in (BAD_IMPORT, "// clean\n"))
+    before, after_drift, after_mending = agent_session(repo, tmp_path, *edits, say("Done."))
+    assert before == 0 < after_drift == after_mending
+
+
+def test_an_agent_that_will_not_mend_is_sent_back_once(repo, tmp_path):
+    write = use("Write", file_path=str(repo.root / A), content=BAD_IMPORT)
+    before, after_drift, after_stop = agent_session(repo, tmp_path, write, say("Done."))
+    assert before == 0 < after_drift < after_stop
+
+
+def test_the_hook_hands_back_what_it_could_not_decide(repo, tmp_path):
+    repo.write({A: "`"})
+    event = json.dumps({"hook_event_name": "PostToolUse", "cwd": str(tmp_path)})
+    result = run("hook", input=event, env={"CLAUDE_PROJECT_DIR": str(repo.root)}, exit_code=2)
+    assert f"Could not decide: {A}:1:" in result.stderr
+    assert "as Claude Code sends" in run("hook", input="[]", exit_code=2).stderr
