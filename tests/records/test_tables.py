@@ -48,7 +48,7 @@ def test_other_cells_settle_an_ambiguous_number(cell, other, value):
         ('item_id,usd\na,"1\nb,2', "t.csv:2: not valid CSV"),
         ("item_id;usd\na;1,234", "t.csv:2: usd: expected a number with a decimal point"),
         ("item_id,usd\na,1e99999999", "expected a number"),
-        ("item_id,usd\na,NaN", "expected a number"),
+        ("item_id,usd\na,Infinity", "expected a number"),
         ("item_id,usd\na," + "9" * 200_000, "not valid CSV"),
     ],
     ids=lambda text: text[:30],

@@ -36,7 +36,7 @@ def test_a_study_that_has_not_run_is_undecided_and_blames_no_gate(study):
     assert "| jev | not run |" in markdown
     for text in everything:
         assert "never published" in text
-        assert "Labels were computed from the rules by driftgate-native" in text
+        assert "Labels were computed from the rules by the native engine" in text
 
 
 def test_every_report_admits_stand_ins_exclusions_and_blind_reviews(study):
@@ -44,6 +44,7 @@ def test_every_report_admits_stand_ins_exclusions_and_blind_reviews(study):
     answer(study, "laya", lambda label: sure(label, cost_usd=None), standIn=True)
     answer(study, "reviewer", lambda label: reviewed(label, saw_change=label == "RED", conflicting=True))
     for text in reports(study):
+        assert "(a stand-in answered for laya)." in text
         assert "laya was answered by a stand-in" in text
         assert "5 calls excluded by the clock rule" in text
         assert "reviewer: 6 of 15 calls were blind" in text
@@ -84,7 +85,7 @@ def test_items_csv_scores_back_to_the_studys_results_and_reports_repeat_exactly(
         (
             [item("RED"), item("GREEN", FAILED)],
             "The claim is refuted: jev held up 1 of 1 clean changes (100.0%), more than the 25% allowed; "
-            "cascade's cost a change is not below 50% of reviewer's ($0.30 against $0.60, mixed-basis).",
+            "cascade's cost per change is not below 50% of reviewer's ($0.30 against $0.60, mixed-basis).",
         ),
         (
             [item("RED", reviewer=["ACCEPT"] * 3, lint="GREEN")] * 8 + [item("RED"), item("GREEN")] * 40,

@@ -23,7 +23,7 @@ tables = st.builds(Pairs, counts, counts, counts, counts).filter(sum)
 
 
 def simulated_pairs(chance, n, first, other):
-    return Pairs.count((chance.random() < first, chance.random() < other) for _ in range(n))
+    return Pairs.of((chance.random() < first, chance.random() < other) for _ in range(n))
 
 
 @seeded
@@ -58,7 +58,7 @@ def test_newcombe_covers_the_true_difference_of_correlated_gates():
     chance, covered = random.Random(1), 0
     cells = [(True, True), (True, False), (False, True), (False, False)]
     for _ in range(2000):
-        _, lower, upper = newcombe(Pairs.count(chance.choices(cells, [0.2, 0.15, 0.05, 0.6], k=100)), Z)
+        _, lower, upper = newcombe(Pairs.of(chance.choices(cells, [0.2, 0.15, 0.05, 0.6], k=100)), Z)
         covered += lower <= 0.1 <= upper
     assert covered / 2000 == pytest.approx(0.95, abs=0.015)
 

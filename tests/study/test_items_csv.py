@@ -71,6 +71,10 @@ def test_a_spreadsheet_in_another_locale_gives_the_same_result(tmp_path):
     assert edited(tmp_path, *changes) == edited(tmp_path)
 
 
+def test_missing_values_as_r_writes_them_are_empty_cells(tmp_path):
+    assert edited(tmp_path, (",,", ",NA,"), (",,", ",NA,")) == edited(tmp_path)
+
+
 def test_the_columns_of_a_single_run_need_no_number(tmp_path):
     def one_run(registration):
         registration["gates"]["reviewer"]["k"] = 1

@@ -17,6 +17,7 @@ T = TypeVar("T")
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@']")
+_MISSING = frozenset(("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-"))
 _DECORATION = re.compile(r"[\s$'\u2019]|USD")
 _NUMBER = re.compile(r"[+-]?(\d{1,20}(\.\d{0,400})?|\.\d{1,400})([eE][+-]?\d{1,3})?", re.ASCII)
 _GROUPED = {
@@ -45,16 +46,23 @@ class Row:
         text = self._cells[index].strip() if index is not None and index < len(self._cells) else ""
         return text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
 
+    def filled(self, column: str) -> str:
+        """The same, but empty also where R, pandas or a spreadsheet marked the value as missing."""
+        text = self[column]
+        return "" if text.casefold() in _MISSING else text
+
     def choice(self, column: str, meanings: Mapping[str, T]) -> T:
         """What the cell means, in any letter case. The key "" allows an empty cell."""
-        text = self[column]
+        text = self.filled(column)
+        if text in meanings:
+            return meanings[text]
         for word, meaning in meanings.items():
             if word.casefold() == text.casefold():
                 return meaning
         raise self.error(column, " or ".join(word or "an empty cell" for word in meanings))
 
     def number(self, column: str) -> Decimal | None:
-        if not (text := self[column]):
+        if not (text := self.filled(column)):
             return None
         if _NUMBER.fullmatch(text) and not _EITHER_WAY.fullmatch(text):
             return Decimal(text)

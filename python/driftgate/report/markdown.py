@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from driftgate.report.text import plain
 
-# The second line holds what would start a list or a heading, or be linked without any markup.
+# Inline markup, what would start a list or a heading, and what is linked without any markup.
 _MARKUP = re.compile(
-    r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])"
+    r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])"
     r"|^[-+#=]|(?<= )#|:(?=//)|(?<=www)\.|@"
 )
 _ORDINAL = re.compile(r"^(\d+)([.)])(?= |$)")
@@ -16,7 +16,9 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def escape(text: str) -> str:
-    return _ORDINAL.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", plain(text).strip())).translate(_ENTITIES)
+    text = _ORDINAL.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", plain(text).strip())).translate(_ENTITIES)
+    # It takes two dollar signs to make a formula.
+    return text.replace("$", r"\$") if text.count("$") > 1 else text
 
 
 def render_markdown(blocks: Iterable[Block]) -> bytes:

@@ -6,7 +6,7 @@ from operator import itemgetter
 from driftgate.report import study_wording as wording
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from driftgate.report.study_wording import share, span
-from driftgate.report.text import counted, dollars, milliseconds
+from driftgate.report.text import counted, dollars, milliseconds, percent
 from driftgate.scoring.metrics import Figures
 from driftgate.study.results import Results
 
@@ -20,7 +20,7 @@ def summary(results: Results, *, narrow: bool = False) -> Iterator[Block]:
     yield Bullets(wording.caveats(results))
     yield from _criteria(results, narrow)
     yield Heading("Gates, with counts so far" if results.document["partial"] else "Gates")
-    yield _gates(results, "primary")
+    yield _gates(results, "primary", narrow=narrow)
     if any(calls["made"] for calls in results.document["calls"].values()):
         yield from (Heading("Cost and latency"), _costs(results))
 
@@ -43,7 +43,7 @@ def details(results: Results) -> Iterator[Block]:
         return {name: itemgetter(key) for key, name in names.items()}
 
     errors = parts(missedDrift="Missed drift", falseReject="False rejects")
-    yield Paragraph(f"Brackets hold the {wording.interval_name(results.design)}.", "muted")
+    yield Paragraph(f"Each rate is followed by its {wording.interval_name(results.design)}.", "muted")
     yield from table("Abstentions", parts(red="RED items", green="GREEN items", all="All"), "abstentionRate")
     yield from table("Decided items only", errors, "decidedOnly")
     if results.design.comment_only:
@@ -143,21 +143,32 @@ def _criteria(results: Results, narrow: bool) -> Iterator[Block]:
             yield from (Heading(heading), Table(header, rows))
 
 
-def _gates(results: Results, population: str) -> Table:
-    interval = wording.interval_name(results.design)
+def _gates(results: Results, population: str, *, narrow: bool = False) -> Table:
+    """The narrow one fits 80 columns."""
+    spellings = (_short_share, _short_span) if narrow else (share, span)
+    interval = "Interval" if narrow else wording.interval_name(results.design)
+    header = ["Gate", "Missed drift", interval, "False rejects", interval, "Abstained", "Agreement"]
     rows: list[list[str | Paragraph]] = []
     for name, own in results.document[population]["gates"].items():
         if not own["agreement"]["n"]:
             rows.append([name, Paragraph(unjudged(results, name), "muted"), "", "", "", "", ""])
             continue
-        errors = (spell(own[key]) for key in ("missedDrift", "falseReject") for spell in (share, span))
-        rows.append([name, *errors, share(own["agreement"]), f"{own['abstentionRate']['all']['x']:,}"])
-    header = ["Gate", "Missed drift", interval, "False rejects", interval, "Agreement", "Abstained"]
-    return Table(header, rows, range(1, 7))
+        errors = (spell(own[key]) for key in ("missedDrift", "falseReject") for spell in spellings)
+        rows.append([name, *errors, f"{own['abstentionRate']['all']['x']:,}", share(own["agreement"])])
+    width = len(header) - narrow
+    return Table(header[:width], [row[:width] for row in rows], range(1, width))
+
+
+def _short_share(rate: Figures) -> str:
+    return f"{rate['x']}/{rate['n']} {percent(rate['estimate']):>6}"
+
+
+def _short_span(rate: Figures) -> str:
+    return span(rate).replace("% to ", "-")
 
 
 def _with_interval(rate: Figures) -> str:
-    return f"{share(rate)} [{span(rate)}]" if rate["n"] else "no items"
+    return f"{share(rate)}, {span(rate)}" if rate["n"] else "no items"
 
 
 def _ids(ids: Sequence[str]) -> str:

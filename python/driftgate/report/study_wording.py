@@ -8,6 +8,7 @@ from driftgate.report.text import MISSING, counted, dollars, percent
 from driftgate.scoring.design import CASCADE, Criterion, Design, State
 from driftgate.scoring.metrics import Figures
 from driftgate.scoring.score import resolved
+from driftgate.study.labels import engine_name
 from driftgate.study.results import Results
 
 METRIC_NAMES = {
@@ -108,7 +109,7 @@ def interval_name(design: Design) -> str:
 
 def requirement(criterion: Criterion) -> str:
     if criterion.kind == "point-ratio":
-        return f"{criterion.gate}: cost a change below {limit(criterion)}"
+        return f"{criterion.gate}: cost per change below {limit(criterion)}"
     return f"{criterion.gate}: {METRIC_NAMES[criterion.metric]} at most {limit(criterion)}"
 
 
@@ -138,6 +139,16 @@ def headline(results: Results) -> Paragraph:
 
 def grounds(results: Results) -> str:
     """What the verdict rests on; it completes the headline's sentence."""
+    names = " and ".join(stand_ins(results))
+    return _grounds(results) + (f" (a stand-in answered for {names})" if names else "")
+
+
+def stand_ins(results: Results) -> list[str]:
+    gates = results.document.get("provenance", {}).get("gates", {})
+    return [name for name, gate in gates.items() if gate["standIn"]]
+
+
+def _grounds(results: Results) -> str:
     document, criteria = results.document, _deciding(results)
     if document["partial"]:
         return f"the run is partial ({document['partial']['reason']}), so no criterion has a state"
@@ -196,7 +207,7 @@ def _failure(judged: Judged) -> str:
     if criterion.kind == "point-ratio":
         if figures["cascadeMean"] is None:
             return f"{gate}'s cost is unknown, since a gate that it needs recorded none"
-        return f"{gate}'s cost a change is not below {limit(criterion)} ({judged.observed})"
+        return f"{gate}'s cost per change is not below {limit(criterion)} ({judged.observed})"
     interval = figures["interval"]
     own = interval.get("first", interval)
     count = f"{own['x']:,} of {own['n']:,}"
@@ -219,9 +230,8 @@ def _of_table(results: Results) -> Iterator[str]:
 
 
 def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
-    for name, gate in provenance["gates"].items():
-        if gate["standIn"]:
-            yield f"{name} was answered by a stand-in. Its figures say nothing about the registered gate."
+    for name in stand_ins(results):
+        yield f"{name} was answered by a stand-in. Its figures say nothing about the registered gate."
     if not provenance["published"]:
         terms = "The latest amendment" if provenance["amendments"] else "The registration"
         yield f"{terms} was never published, so only its author vouches that it came before the calls."
@@ -240,7 +250,7 @@ def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
 
 
 def _whose_labels(labels: Figures) -> str:
-    engine = f"{labels['engine']['package']} {labels['engine']['version']}"
+    engine = engine_name(labels["engine"])
     if own := labels.get("ownLabels"):
         return (
             f"Labels: {counted(len(own['items']), 'item')} labelled by {own['by']}; exact rules by {engine}."
@@ -256,7 +266,7 @@ def _of_calls(results: Results) -> Iterator[str]:
             reasons = ", ".join(f"{count:,} {reason}" for reason, count in failures.items())
             yield f"{name}: {sum(failures.values()):,} of {made} failed and count as abstentions ({reasons})."
         if calls["blind"]:
-            yield f"{name}: {calls['blind']:,} of {made} were blind: it never saw the whole change."
+            yield f"{name}: {calls['blind']:,} of {made} were blind, never shown the whole change."
         if calls["conflicting"]:
             yield f"{name}: {calls['conflicting']:,} of {made} gave conflicting verdicts; the first counts."
         if unknown := document["costPer1000"][name].get("callsWithoutCost"):

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from driftgate.records.documents import Record
-from driftgate.report.study_wording import caveats, interval_name, requirement, share, span
+from driftgate.report.study_wording import caveats, interval_name, requirement, share, span, verdict
 from driftgate.report.text import dollars, plain
 from driftgate.scoring.design import Design
 from driftgate.scoring.tuning import Measured, Tuning
@@ -18,6 +18,7 @@ def tuning_comments(tuning: Tuning, results: Results) -> str:
         "",
         *_half("Tuning half", tuning.chosen, tuning, results.design),
         *_half("Held-out half", tuning.held_out, tuning, results.design),
+        f"Tuning is exploratory. {verdict(results).text}",
         *caveats(results),
         f"Journal head: {results.document['provenance']['journalHead']}",
     ]
@@ -57,7 +58,9 @@ def _outcome(tuning: Tuning) -> str:
     )
     setting = f"a {'confidence' if tuning.reviewer else 'decision'} threshold of {tuning.chosen.threshold:g}"
     if tuning.succeeded:
-        return f"{gates} meets the criteria at {setting}, also on the items that did not choose it."
+        proven = all(finding.state == "passes" for _, finding in tuning.held_out.findings)
+        doubt = "" if proven else " Those are too few to establish every criterion."
+        return f"{gates} meets the criteria at {setting}, also on the items that did not choose it.{doubt}"
     if tuning.chosen.unmet:
         return f"No setting meets the criteria. {gates} comes closest at {setting}."
     return f"No setting meets the criteria. {gates} met them at {setting}, but not on the held-out items."

@@ -28,7 +28,7 @@ def judge_criterion(
         figures = rate(metric.trials(first), z)
         return Finding(single_rate_state(criterion, figures["x"], figures["n"], z), {"interval": figures})
     both = paired(filter(metric.covers, first), other)
-    pairs = Pairs.count((metric.happened(one), metric.happened(two)) for one, two in both)
+    pairs = Pairs.of((metric.happened(one), metric.happened(two)) for one, two in both)
     estimate, lower, upper = newcombe(pairs, z) if both else (None, None, None)
     interval = {
         "estimate": estimate,

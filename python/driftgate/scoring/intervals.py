@@ -25,7 +25,7 @@ class Pairs(NamedTuple):
     """To neither."""
 
     @classmethod
-    def count(cls, pairs: Iterable[tuple[bool, bool]]) -> "Pairs":
+    def of(cls, pairs: Iterable[tuple[bool, bool]]) -> "Pairs":
         seen = Counter(pairs)
         return cls(seen[True, True], seen[True, False], seen[False, True], seen[False, False])
 

@@ -19,8 +19,14 @@ def score(design: Design, items: Sequence[Item], stopped: str | None = None) -> 
     """`stopped` says why a run ended early. It makes the run partial, as does any call not made."""
     judged = judge_all(design, items)
     main = {name: primary(own) for name, own in judged.items()}
-    labelled = {name: [each for each in own if each.item.label] for name, own in judged.items()}
+    labelled = sum(item.label is not None for item in items)
     labels = Counter(item.label for item in items if is_primary(item))
+    figures = wider = {name: gate_metrics(name, own, design) for name, own in main.items()}
+    if labelled > labels.total():
+        wider = {
+            name: gate_metrics(name, [each for each in own if each.item.label], design)
+            for name, own in judged.items()
+        }
     made = {gate: calls_made(gate, items) for gate in design.gates}
     calls = {name: _call_counts(made[name], len(items) * gate.runs) for name, gate in design.gates.items()}
     partial = _partial(calls, stopped)
@@ -35,12 +41,9 @@ def score(design: Design, items: Sequence[Item], stopped: str | None = None) -> 
             "items": labels.total(),
             "red": labels["RED"],
             "green": labels["GREEN"],
-            "gates": {name: gate_metrics(name, own, design) for name, own in main.items()},
+            "gates": figures,
         },
-        "sensitivity": {
-            "items": sum(item.label is not None for item in items),
-            "gates": {name: gate_metrics(name, own, design) for name, own in labelled.items()},
-        },
+        "sensitivity": {"items": labelled, "gates": wider},
         "latency": {gate: latency(own) for gate, own in made.items()},
         "costPer1000": per_1000,
         "meanCostPerChange": _mean_cost(design, main, costs),

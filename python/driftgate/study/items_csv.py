@@ -1,6 +1,5 @@
 """The per-item table as CSV, in the columns that the published study used."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -62,9 +61,9 @@ def read_items(data: bytes, source: str, design: Design) -> list[Item]:
             family=row["family"],
             intent=row.choice("intent", _INTENTS),
             label=label,
-            violated_rules=tuple(filter(None, map(str.strip, row["violated_rules"].split(";")))),
+            violated_rules=tuple(filter(None, map(str.strip, row.filled("violated_rules").split(";")))),
             baselines={
-                name: row.choice(name, _PREDICTIONS) for name in design.baselines if label or row[name]
+                name: row.choice(name, _PREDICTIONS) for name in design.baselines if label or row.filled(name)
             },
             calls={
                 name: tuple(_read_call(row, design.gates[name], columns) for columns in own)
@@ -125,13 +124,13 @@ def _check_distinct(names: Sequence[str]) -> None:
 
 
 def _read_call(row: Row, gate: GateDesign, columns: _Columns) -> Outcome:
-    failure = row[columns.failure] or None
+    failure = row.filled(columns.failure) or None
     if failure and column_key(failure) == column_key(NOT_RUN):
         return Outcome(failure=NOT_RUN)
     p, decision = None, None
     if not gate.typed:
         decision = row.choice(columns.answer, _VERDICTS)
-    elif row[columns.answer] and (p := _read_probability(row, columns.answer)) is None:
+    elif row.filled(columns.answer) and (p := _read_probability(row, columns.answer)) is None:
         failure = failure or "malformed-answer"
     count, cost, latency = (_amount(row, name) for name in (columns.tokens, columns.cost, columns.latency))
     if count is not None and count != int(count):
@@ -143,9 +142,9 @@ def _read_call(row: Row, gate: GateDesign, columns: _Columns) -> Outcome:
 
 def _read_probability(row: Row, column: str) -> float | None:
     """A value that a gate could have answered, but that is no probability, is that gate's abstention."""
-    if row[column].casefold() in ("nan", "true", "false", "inf", "infinity"):
+    if row[column].casefold() in ("true", "false", "inf", "infinity"):
         return None
-    return probability(math.nan if (number := row.number(column)) is None else float(number))
+    return probability(float(row.number(column) or 0))
 
 
 def _amount(row: Row, column: str) -> Decimal | None:

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -8,7 +9,7 @@ from driftgate.cli.options import FOLDER, json_flag, print_json, study_folder
 class _Number(click.FloatRange):
     """click's own range lets NaN through."""
 
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         number: float = super().convert(value, param, ctx)
         if number != number:
             self.fail("expected a number", param, ctx)

@@ -46,6 +46,7 @@ function diffView(diff) {
 function detail(item) {
   const facts = element("dl", "");
   const fact = (name, ...values) => facts.append(element("dt", "", name), element("dd", "", ...values));
+  if (item.family) fact("Family", item.family);
   if (item.broken.length) fact("Breaks", ...item.broken.map((text) => element("div", "", text)));
   if (!item.primary) fact("Population", "Not in the primary population, so it decides no criterion.");
   data.gates.forEach((gate, index) => {
