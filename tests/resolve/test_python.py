@@ -62,6 +62,11 @@ def test_a_root_that_the_project_declares(name, text):
     assert targets_of(resolver, "tests/test_a.py", "shop.infra.db") == ["module:code/shop/infra/db.py"]
 
 
+def test_a_root_with_a_usual_name_needs_no_declaring():
+    resolver = resolver_of(f"python/{path}" for path in SHOP)
+    assert targets_of(resolver, "tests/test_a.py", "shop.infra.db")[0] == "module:python/shop/infra/db.py"
+
+
 def test_a_namespace_package_spans_the_projects_of_a_monorepo():
     paths = ["libs/a/pyproject.toml", "libs/a/src/acme/a.py", "libs/b/setup.py", "libs/b/src/acme/b.py"]
     assert targets_of(resolver_of(paths), paths[1], "acme.b")[0] == "module:libs/b/src/acme/b.py"

@@ -78,7 +78,18 @@ def test_what_bce_cannot_see_through(code, expected):
 
 
 @pytest.mark.parametrize(
-    "broken", ["'a", '"""a', "f'{a", "f'''a", "x = rb'a", "from a import", "from a import (b"]
+    "broken",
+    [
+        "'a",
+        '"""a',
+        "f'{a",
+        "f'''a",
+        "x = rb'a",
+        "from a import",
+        "from a import (b",
+        "from a-b import c",
+        "import\xa0a",
+    ],
 )
 def test_what_could_hide_an_import_is_refused_with_its_line(broken):
     with pytest.raises(SourceError, match=r"^a\.py:2: "):

@@ -49,7 +49,7 @@ _COMMON = {
              "require.resolve(«module»)", "require(`t«n»`)", "import(`./${«expression»}`)", "require(name)",
              "import('./a' + name)", "require?.(«module»)", "module.require(«module»)", "a.require('no')",
              "a?.«_»import('no')", "import.meta.resolve(«module»)", "import.meta.url", "$require('no')",
-             "requires('no')", r"requ\u0069re(«module»)", "new require('no')", "import.defer(«module»)",
+             "requires('no')", r"requ\u0069re(«module»)", "new require('n')", "import.defer(«module»)",
              "import(«module»).then(f)", "éimport('no')", "require(f(«expression»))"],
     "regex": ["/a/", "/`/", "/'/g", '/["/]/', r"/\/*/", r"/[\]/']/u", "/import 'no'/", "/=/", "/<a>/", "/{/"],
     "string": ["'a'", '"import \'no\'"', r"'it\'s'", r'"\\"', "'//'", '"/*"', "'`'", "'a\\\nb'", "'\u2028'",

@@ -45,6 +45,8 @@ function imports([name, text]) {
     } else if (ts.isImportTypeNode(node)) {
       const argument = node.argument.literal ?? node.argument;
       add(node.getStart(), argument, "import-type", !inComment, !inComment || isJavaScript);
+    } else if (ts.isNewExpression(node) && node.arguments?.length && dotted(node.expression) === "require") {
+      add(node.getStart(), node.arguments[0], "call", false);
     } else if (ts.isCallExpression(node) && node.arguments.length) {
       const callee = dotted(node.expression);
       if (callee === "require" || callee === "require.resolve") {

@@ -42,11 +42,9 @@ class Files:
 
     def file(self, path: str) -> str | None:
         """The real path of the file at this path, if there is one."""
-        try:
-            return self._real_files[path]
-        except KeyError:
-            real = self._real_files[path] = self._find(path)
-            return real
+        if path not in self._real_files:
+            self._real_files[path] = self._find(path)
+        return self._real_files[path]
 
     def first_file(self, stem: str, suffixes: Iterable[str]) -> str | None:
         for suffix in suffixes:
@@ -59,10 +57,16 @@ class Files:
         return None if real is None else self.read(real)
 
     def real_folder(self, folder: str) -> str | None:
-        if folder not in self._real_folders:
-            is_possible = len(folder) <= MAX_PATH_LENGTH and not is_outside(folder)
-            self._real_folders[folder] = follow_links(self, folder) if is_possible else None
-        return self._real_folders[folder]
+        known = self._real_folders
+        if folder not in known:
+            parent = folder_of(folder)
+            if len(folder) > MAX_PATH_LENGTH or is_outside(folder):
+                known[folder] = None
+            elif known.get(parent) == parent and self.link_target(folder) is None:
+                known[folder] = folder
+            else:
+                known[folder] = follow_links(self, folder)
+        return known[folder]
 
     def leaves_by_link(self, path: str) -> bool:
         return len(path) <= MAX_PATH_LENGTH and follow_links(self, path) is None
@@ -82,12 +86,13 @@ class Files:
         return self._tree.link_target(path)
 
     def children(self, folder: str) -> Set[str]:
+        if folder in self._listings:
+            return self._listings[folder]
         real = self.real_folder(folder)
-        if real is None:
-            return frozenset()
-        if real not in self._listings:
-            self._listings[real] = self._tree.children(real)
-        return self._listings[real]
+        if real != folder:
+            return frozenset() if real is None else self.children(real)
+        names = self._listings[folder] = self._tree.children(folder)
+        return names
 
     def _find(self, path: str) -> str | None:
         folder, _, name = path.rpartition("/")

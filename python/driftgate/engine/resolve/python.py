@@ -44,8 +44,11 @@ class PythonResolver(Resolver):
     def _search(self, folders: tuple[str, ...], name: str) -> tuple[str | None, tuple[str, ...]]:
         files, portions = self.files, []
         for folder in folders:
+            names = files.children(folder)
+            if name not in names and f"{name}.py" not in names and f"{name}.pyi" not in names:
+                continue
             path = child(folder, name)
-            has_folder = name in files.children(folder) and bool(files.children(path))
+            has_folder = name in names and bool(files.children(path))
             if has_folder and (package := files.first_file(path, _PACKAGE_FILES)):
                 return package, (path,)
             if module := files.first_file(path, _MODULE_FILES):
@@ -100,18 +103,13 @@ class PythonResolver(Resolver):
 
     def _tops(self, folder: str, top: str) -> Iterator[tuple[str | None, tuple[str, ...], bool]]:
         """What a first segment may be in the tree, and whether that rules out an installed package."""
-        certain, possible = self._roots.around(folder)
-        file, folders = self._find(certain, top)
+        file, folders = self._find(self._roots.around(folder)[0], top)
         if top in sys.stdlib_module_names:
             yield from [(file, folders, False)] if file else []
             return
         if file or folders:
             yield file, folders, True
-        for root in possible:
-            file, folders = self._find((root,), top)
-            if file or folders:
-                yield file, folders, False
-        for root in self._roots.of_all_projects:
+        for root in self._roots.guessed(folder):
             file, folders = self._find((root,), top)
             if file or folders:
                 yield file, folders, False
@@ -124,8 +122,7 @@ class PythonResolver(Resolver):
             return (Target("path-prefix", "" if start is None else child(start, "/".join(parts))),)
         top, dot, rest = prefix.partition(".")
         if not dot:
-            certain, possible = self._roots.around(folder)
-            roots = dict.fromkeys([*certain, *possible, *self._roots.of_all_projects])
+            roots = [*self._roots.around(folder)[0], *self._roots.guessed(folder)]
             return Target("package-prefix", top), *(Target("path-prefix", child(r, top)) for r in roots)
         places = [place for _, folders, _ in self._tops(folder, top) for place in folders]
         paths = [

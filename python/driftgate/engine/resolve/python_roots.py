@@ -9,6 +9,7 @@ from driftgate.engine.scan.text import with_line_feeds
 from driftgate.errors import InputError
 
 PROJECT_SEARCH_DEPTH = 3
+_USUAL_ROOTS = ("lib", "python", "src")
 _PROJECT_FILES = ("/pyproject.toml", "/setup.py", "/setup.cfg")
 
 
@@ -34,10 +35,16 @@ class PythonRoots:
             self._around[folder] = certain, tuple(dict.fromkeys(possible))
         return self._around[folder]
 
+    def guessed(self, folder: str) -> Iterator[str]:
+        """The roots that are not certain. Other projects are searched for only if these run out."""
+        certain, possible = self.around(folder)
+        yield from possible
+        yield from (root for root in self._of_all_projects if root not in certain and root not in possible)
+
     @cached_property
-    def of_all_projects(self) -> list[str]:
+    def _of_all_projects(self) -> list[str]:
         """For a name that the importer's own project lacks: a sibling's package may be installed."""
-        projects: list[str] = []
+        roots: list[str] = []
         level = [""]
         for _ in range(PROJECT_SEARCH_DEPTH):
             level = [
@@ -47,8 +54,12 @@ class PythonRoots:
                 for name in sorted(self._files.children(folder))
                 if "." not in name and name != "node_modules"
             ]
-            projects += filter(self._is_project, level)
-        return [root for project in projects for root in self._project_roots(project)]
+            for folder in level:
+                if self._is_project(folder):
+                    roots += self._project_roots(folder)
+                elif folder.rpartition("/")[2] in _USUAL_ROOTS and not self._is_package(folder):
+                    roots.append(folder)
+        return list(dict.fromkeys(roots))
 
     def _is_project(self, folder: str) -> bool:
         # A `setup.py` beside an `__init__.py` is just a module.

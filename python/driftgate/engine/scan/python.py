@@ -29,6 +29,9 @@ def scan_python(path: str, source: bytes, dialect: Dialect) -> list[Import]:
     text = _as_utf8(path, with_line_feeds(source), dialect)
     lexer = PythonLexer(path, text)
     lexer.run()
+    # It looks like a space and would be read as a letter. Python rejects it too.
+    if b"\xc2" in text and b"\xc2\xa0" in text and (space := lexer.outline().find(b"\xc2\xa0")) >= 0:
+        raise source_error(path, text, space, "a non-breaking space in code")
     imports: list[Import] = []
     statements: list[tuple[str | None, list[str]]] = []
     line, counted_to, read_to = 1, 0, 0
@@ -41,7 +44,7 @@ def scan_python(path: str, source: bytes, dialect: Dialect) -> list[Import]:
             counted_to, read_to = start, statement.end()
             module, entries = _parts(statement)
             names = tuple([entry.partition(" ")[0] for entry in entries])
-            if not names or module == "":
+            if not names or module == "" or (module is None and not _starts_statement(text, start)):
                 raise source_error(path, text, start, "an import statement that does not parse")
             if module is None:
                 imports += [Import(name, line, "import") for name in names]
@@ -56,6 +59,11 @@ def scan_python(path: str, source: bytes, dialect: Dialect) -> list[Import]:
         imports += imports_by_calls(path, text, lexer.outline(), statements, dialect)
         imports.sort(key=lambda entry: entry.line)
     return imports
+
+
+def _starts_statement(text: bytes, position: int) -> bool:
+    before = text[max(position - 200, 0) : position].rstrip(b" \t\f")
+    return not before or before.endswith((b"\n", b";", b":", b"lazy"))
 
 
 def _parts(statement: re.Match[bytes]) -> tuple[str | None, list[str]]:

@@ -2,13 +2,14 @@
 
 import re
 
-from driftgate.engine.scan.text import MAX_NESTING, WORD_BYTES, pattern, run_of, source_error
+from driftgate.engine.scan.text import MAX_NESTING, WORD_BYTES, all_but, pattern, run_of, source_error
 from driftgate.errors import SourceError
 
 
 def _string(quote: bytes) -> bytes:
-    long = run_of(rb"[^%s\\]" % quote, rb"\\.|%s(?!%s%s)" % (quote, quote, quote))
-    short = run_of(rb"[^%s\\\n]" % quote, rb"\\.")
+    """What follows a string's first quote."""
+    long = run_of(all_but(quote + b"\\"), rb"\\.|%s(?!%s%s)" % (quote, quote, quote))
+    short = run_of(all_but(quote + b"\\\n"), rb"\\.")
     return b"(?:%s%s%s%s{3}|(?!%s%s)%s%s)" % (quote, quote, long, quote, quote, quote, short, quote)
 
 
@@ -20,7 +21,7 @@ _UNFORMATTED_STRING = b"|".join(
 _COMMENT = rb"#[^\n]*+"
 # `from` and `import` are both noticed at their `m`.
 _CROSSED = b"|".join((rb"m(?!(?<=im)port|(?<=from)\b)", _UNFORMATTED_STRING, _COMMENT))
-_CODE = re.compile(run_of(rb"[^\"'#m]", _CROSSED), re.DOTALL)
+_CODE = re.compile(run_of(all_but(b"\"'#m"), _CROSSED), re.DOTALL)
 _FIELD = run_of(rb"[^][(){}:\"'#m]", rb"m(?!(?<=im)port)")
 _FORMATTED_PREFIXES = (b"f", b"t", b"fr", b"rf", b"tr", b"rt")
 _M = ord("m")

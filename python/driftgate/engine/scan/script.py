@@ -27,7 +27,10 @@ def scan_script(path: str, source: bytes, dialect: Dialect, has_tsconfig: bool) 
     is_javascript = not path.endswith((*_WITHOUT_JSX, ".tsx"))
     lexer = Lexer(path, text, has_jsx=not path.endswith(_WITHOUT_JSX))
     lexer.run()
-    found = Forms(lexer.outline, original, dialect).read(lexer.keywords)
+    forms = Forms(lexer.outline, original, dialect)
+    found = forms.read(lexer.keywords)
+    if dialect == "language" and b"createRequire" in text:
+        found = sorted(found + forms.through_create_require())
     if _may_import_in_comments(text, lexer.keywords, is_javascript):
         from driftgate.engine.scan.script_comments import imports_in_comments
 
@@ -60,7 +63,7 @@ def _may_import_in_comments(text: bytes, keywords: list[int], is_javascript: boo
 
 
 def _has_jsdoc_import(text: bytes) -> bool:
-    return b"@" in text and b"@import" in text and pattern(_LIKELY_JSDOC_IMPORT).search(text) is not None
+    return b"@" in text and pattern(_LIKELY_JSDOC_IMPORT).search(text) is not None
 
 
 def _with_lines(text: bytes, found: list[Found]) -> list[Import]:

@@ -8,7 +8,7 @@ import re
 
 from driftgate.engine.scan.imports import Dialect, Kind
 from driftgate.engine.scan.script_outline import STRING, Outline
-from driftgate.engine.scan.text import WORD_BYTES, pattern, run_of
+from driftgate.engine.scan.text import WORD, WORD_BYTES, pattern, run_of
 
 Found = tuple[int, str, Kind, bool]
 """Where an import starts, its specifier and kind, and whether it is computed."""
@@ -39,6 +39,8 @@ _CALLS = {
     "language": rb"(?:import(?:%s(?:defer|source|meta%sresolve))?|require(?:%sresolve)?)%s"
     % (_MEMBER, _MEMBER, _MEMBER, _CALL_OPENING),
 }
+_REQUIRE_REST = rb"(?:%sresolve)?%s" % (_MEMBER, _CALL_OPENING)
+_ASSIGNED_TO = rb"(?<!%s)(%s++)\s*+(?::[\w\s.]*+)?=\s*+(?:\w++\.)?\Z" % (WORD, WORD)
 _TYPE_MEMBER = rb"\s*+\.\s*+(?!(?:then|catch|finally)\b)"
 _PARAMETER = rb"\s*+(?:\)|(?:%s|%s)\s*+(?:\?\s*+[:,)]|:))" % (_NAME, _BRACES)
 _TEMPLATE_HEAD = b"`" + run_of(rb"[^`\\$]", rb"\\.|\$(?!\{)")
@@ -88,6 +90,27 @@ class Forms:
                 imports += found
         return imports
 
+    def through_create_require(self) -> list[Found]:
+        """Calls of what `createRequire` returns, at once or under a name other than `require`."""
+        text = self._outline.whole()
+        callees, names = [], set()
+        for made in pattern(rb"createRequire\s*+\(").finditer(text):
+            callees.append((made.start(), self._ends(made.end())[1] + 1))
+            if named := pattern(_ASSIGNED_TO).search(text, max(made.start() - 100, 0), made.start()):
+                names.add(bytes(named[1]))
+        if names := names - {b"require"}:
+            uses = [word.span() for word in pattern(WORD + b"++").finditer(text) if bytes(word[0]) in names]
+            callees += [(start, end) for start, end in uses if not self._outline.is_member(start)]
+        calls = [(start, pattern(_REQUIRE_REST).match(text, end)) for start, end in callees]
+        return [found for start, call in calls if call for found in self._call(start, call.end())]
+
+    def _call(self, start: int, opening: int) -> list[Found]:
+        argument_end, call_end = self._ends(opening)
+        if self._is_declaration(start, opening, call_end):
+            return []
+        specifier, is_computed = self._argument(opening, argument_end)
+        return [(start, specifier, self._call_kind(start, call_end + 1), is_computed)]
+
     def _unusual(self, start: int) -> tuple[list[Found], int]:
         """What starts here, and how far the keywords that follow belong to it."""
         text = self._outline.whole()
@@ -105,10 +128,7 @@ class Forms:
             start = word_start if word == b"export" else start
             return [(start, specifier, "import-equals", is_computed)], opening
         if call := pattern(_CALLS[self._dialect]).match(text, start):
-            argument_end, call_end = self._ends(call.end())
-            if not self._is_declaration(start, call.end(), call_end):
-                specifier, is_computed = self._argument(call.end(), argument_end)
-                return [(start, specifier, self._call_kind(start, call_end + 1), is_computed)], 0
+            return self._call(start, call.end()), 0
         return [], 0
 
     def _is_free_call(self, start: int) -> bool:
@@ -117,7 +137,7 @@ class Forms:
             dot = outline.before(start)[1] - 1
             is_require = not outline.source.startswith((b"import", b"export"), start)
             return self._dialect == "language" and is_require and outline.word_before(dot)[0] == b"module"
-        return outline.word_before(start)[0] != b"new"
+        return self._dialect == "language" or outline.word_before(start)[0] != b"new"
 
     def _call_kind(self, start: int, end: int) -> Kind:
         source = self._outline.source

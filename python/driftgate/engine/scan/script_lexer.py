@@ -11,33 +11,42 @@ from functools import cache
 from driftgate.engine.scan.script_context import Place, place_at
 from driftgate.engine.scan.script_forms import unescape
 from driftgate.engine.scan.script_outline import COMMENT, STRING, Outline, word_start
-from driftgate.engine.scan.text import MAX_NESTING, WORD, WORD_BYTES, Allowance, pattern, run_of, source_error
+from driftgate.engine.scan.text import (
+    MAX_NESTING,
+    WORD,
+    WORD_BYTES,
+    Allowance,
+    all_but,
+    pattern,
+    run_of,
+    source_error,
+)
 from driftgate.errors import SourceError
 
 # The words are noticed at their rarest letters. `export const` and its like name no module.
 _OTHER_WORDS = rb"p(?!ort\b(?:(?<=import)|(?<=export)(?! (?:type )?+\w)))|q(?!uire\b(?<=require))"
-_TEMPLATE_TEXT = run_of(rb"[^`\\$]", rb"\\.|\$\{[\w. ]*+\}|\$(?!\{)")
+_TEMPLATE_TEXT = run_of(all_but(b"`\\$"), rb"\\.|\$\{[\w. ]*+\}|\$(?!\{)")
 _REGEX = rb"/%s/" % run_of(rb"[^/\\\[\n]", rb"\\[^\n]|\[%s\]" % run_of(rb"[^\]\\\n]", rb"\\[^\n]"))
 _REGEX_USE = rb"[dgimsuvy]*\s*(?:\.\s*(?:test|exec|source|flags|lastIndex)\b|\[Symbol\.)"
 _IMPORT_CALL = rb"\b(?:import|require)\s*\("
 _ESCAPED_WORD = run_of(WORD, rb"\\u(?:\{\w+\})?")
 
 # An expression with none of the three words, and only simple strings, holds nothing to find.
-_PLAIN_CODE = rb"[^{}\"'`/<\\pq]++|p(?!ort)|q(?!uire)|'[^'\\\n]*+'"
+_PLAIN_CODE = all_but(b"{}\"'`/<\\pq") + rb"++|p(?!ort)|q(?!uire)|'[^'\\\n]*+'"
 _PLAIN_EXPRESSION = rb"\{(?:%s|\{(?:%s|(?!))*+\}|(?!))*+\}" % (_PLAIN_CODE, _PLAIN_CODE)
 _TAG_NAME = rb"[\w$\x80-\xff.:-]*+"
 _OPENING_TAG = rb"<\s*+(?![\d.:-])(%s)" % _TAG_NAME
 _CLOSING_TAG = rb"<\s*+/\s*+(%s)\s*+>" % _TAG_NAME
-_ATTRIBUTES = run_of(rb"[\w\s$\x80-\xff.:=-]", rb"\"[^\"]*+\"|'[^']*+'|" + _PLAIN_EXPRESSION)
-_CHILD_TEXT = run_of(rb"[^<>{}]", _PLAIN_EXPRESSION)
+_ATTRIBUTES = run_of(rb"[A-Za-z0-9_ \t-\r$\x80-\xff.:=-]", rb"\"[^\"]*+\"|'[^']*+'|" + _PLAIN_EXPRESSION)
+_CHILD_TEXT = run_of(all_but(b"<>{}"), _PLAIN_EXPRESSION + rb"|<\w%s/>" % _ATTRIBUTES)
 _TYPE_ARGUMENT_PART = rb"=>|[<>`]|import\b|%s|%s|(?P<unterminated>[\"']|/\*)" % (STRING, COMMENT)
 
-_SLASH, _BACKTICK, _LESS, _GREATER, _OPEN, _CLOSE, _BACKSLASH, _P, _Q = b"/`<>{}\\pq"
+_SLASH, _BACKTICK, _LESS, _OPEN, _CLOSE, _BACKSLASH, _P, _Q = b"/`<{}\\pq"
 
 
 @cache
 def _code_pattern(stops: bytes) -> re.Pattern[bytes]:
-    plain = rb"[^\"'`/\\pq%s]" % stops
+    plain = all_but(b"\"'`/\\pq" + stops)
     return re.compile(run_of(plain, b"|".join((_OTHER_WORDS, STRING, COMMENT))), re.DOTALL)
 
 
@@ -207,8 +216,6 @@ class Lexer:
                 open_tags.append((position, tag[1]))
                 is_value.append(is_in_tag)
                 position, is_in_tag = tag.end(), True
-            elif byte == _GREATER and is_in_tag:
-                position, is_in_tag = position + 1, False
             elif byte != _SLASH:
                 break
             elif tag := pattern(rb"/\s*+>").match(source, position):
@@ -221,8 +228,12 @@ class Lexer:
             if not open_tags:
                 masks.append((masked_from, position, first, b"]"))
                 return position
-            cross = cross_attributes if is_in_tag else cross_text
-            position = cross(source, position).end()  # type: ignore[union-attr]
+            if is_in_tag:
+                position = cross_attributes(source, position).end()  # type: ignore[union-attr]
+                if not source.startswith(b">", position):
+                    continue
+                position, is_in_tag = position + 1, False
+            position = cross_text(source, position).end()  # type: ignore[union-attr]
         raise _NotJsx(position)
 
     def _follows_equals(self, position: int) -> bool:

@@ -5,9 +5,9 @@ template, regular expression or JSX element becomes a list of the expressions in
 It is built only as far as it is needed, which for most files is not at all.
 """
 
-from driftgate.engine.scan.text import WORD_BYTES, Allowance, pattern, run_of
+from driftgate.engine.scan.text import WORD_BYTES, Allowance, all_but, pattern, run_of
 
-STRING = b"\"%s\"|'%s'" % (run_of(rb'[^"\\\n]', rb"\\."), run_of(rb"[^'\\\n]", rb"\\."))
+STRING = b"\"%s\"|'%s'" % (run_of(all_but(b'"\\\n'), rb"\\."), run_of(all_but(b"'\\\n"), rb"\\."))
 # Slashes are rarer in a comment than stars, so this goes from slash to slash.
 COMMENT = rb"//[^\n]*+|/\*.%s/" % run_of(rb"[^/]", rb"(?<!\*)/")
 

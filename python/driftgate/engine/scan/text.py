@@ -3,6 +3,7 @@
 import codecs
 import re
 from functools import cache
+from itertools import pairwise
 
 from driftgate.errors import SourceError
 
@@ -19,6 +20,12 @@ WORD_BYTES = frozenset(
 def pattern(source: bytes) -> re.Pattern[bytes]:
     """Compiled on first use: for one file, compiling every pattern would cost more than the scan."""
     return re.compile(source, re.DOTALL)
+
+
+def all_but(stops: bytes) -> bytes:
+    """A class of every other byte. Spelled as ranges, it is crossed twice as fast as `[^...]` is."""
+    edges = [-1, *sorted(stops), 256]
+    return b"[%s]" % b"".join(rb"\x%02x-\x%02x" % (a + 1, b - 1) for a, b in pairwise(edges) if b - a > 1)
 
 
 def run_of(plain: bytes, special: bytes) -> bytes:
