@@ -7,6 +7,7 @@ and no real-time log.
 """
 
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -62,7 +63,7 @@ def measure():
 
             def once():
                 shutil.rmtree(study / "results")
-                return process([sys.executable, "-c", OURS, study])
+                return process([sys.executable, "-c", OURS, study], stderr=subprocess.DEVNULL)
 
             return once
 

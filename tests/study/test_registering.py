@@ -95,7 +95,8 @@ def test_an_excluded_item_is_in_neither_population(draft):
 
 
 def new_file(path, line):
-    return f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+{line}\n"
+    header = f"diff --git a/{path} b/{path}\nnew file mode 100644\n"
+    return f"{header}--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+{line}\n"
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def baseline_counts(scores: Record) -> Record:
 
 
 def _run(entry: Record, corpus: Corpus, truth: dict[str, str]) -> Record:
-    builtin = entry.get("builtin", entry["id"])
+    builtin: str = entry.get("builtin") or entry["id"]
     if builtin not in BUILTINS:
         raise InputError(
             f"{REGISTRATION}: baselines: {builtin!r} is not built in; expected one of {', '.join(BUILTINS)}. "

@@ -53,10 +53,14 @@ def bundled_experiments(here: Path) -> list[Path]:
     return [Path(os.path.relpath(home / source.name)) for source in sources]
 
 
-def create_folder(target: Path, files: Mapping[str, bytes]) -> None:
-    """The folder appears whole or not at all, and never replaces anything."""
+def refuse_existing(target: Path) -> None:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{target} already exists. Name a new or an empty folder.")
+
+
+def create_folder(target: Path, files: Mapping[str, bytes]) -> None:
+    """The folder appears whole or not at all, and never replaces anything."""
+    refuse_existing(target)
     draft = target.resolve().with_name(f".{target.resolve().name}.partial")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
