@@ -50,9 +50,13 @@ def _expectation(error: "ValidationError") -> str:
 
 @cache
 def _validator(kind: str) -> "Validator":
-    from jsonschema import Draft202012Validator
+    from jsonschema import Draft202012Validator, validators
 
-    return Draft202012Validator(_load(f"{kind}.schema.json"))
+    # To JSON Schema 2.0 is an integer, but Python reads a float, which the code behind would trip over.
+    types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int)
+    strict = validators.extend(Draft202012Validator, type_checker=types)  # type: ignore[no-untyped-call]
+    validator: Validator = strict(_load(f"{kind}.schema.json"))
+    return validator
 
 
 def _load(reference: str, within: str = "") -> Any:
