@@ -14,22 +14,23 @@ def describe_new_study(folder: str, facts: Record, commits_wanted: int) -> Itera
     else:
         yield from _corpus(folder, facts)
         yield from _gaps(facts, commits_wanted)
-    quoted = shlex.quote(folder)
-    yield f"\nEdit {folder}/preregistration.json, then:\n  driftgate plan {quoted}\n  driftgate register {quoted}"
+    yield f"\nEdit {folder}/preregistration.json, then:"
+    yield from (f"  driftgate {step} {shlex.quote(folder)}" for step in ("plan", "register"))
 
 
 def _corpus(folder: str, facts: Record) -> Iterator[str]:
-    clean = facts["items"] - facts["drift"]
+    drift, clean = facts["drift"], facts["items"] - facts["drift"]
     near_misses = f", {facts['nearMisses']:,} of them near-misses" if facts["nearMisses"] else ""
-    yield f"Wrote {folder}: {facts['drift']:,} changes that break a rule and {clean:,} clean ones{near_misses}."
+    yield f"Wrote {folder}: {drift:,} changes that break a rule and {clean:,} clean ones{near_misses}."
     yield from (f"  {count:>5,}  {rule}" for rule, count in facts.get("changesByRule", {}).items())
     yield f"base/ holds the {facts['baseFiles']:,} files that the rules need, with secrets masked."
     if facts["violationsInBase"]:
         yield f"Violations already there, which count against no change: {facts['violationsInBase']:,}."
     if tells := facts["tells"]:
+        chance = tells["chanceBelow"]
         figures = ", ".join(f"{name} {tells[name]:.2f}" for name in _TELLS)
-        yield f"What gives labels away (0.50 is nothing, up to {tells['chanceBelow']:.2f} is chance): {figures}."
-        if telling := [name for name in _TELLS if tells[name] > tells["chanceBelow"]]:
+        yield f"Labels told without the rules (area under ROC; chance is up to {chance:.2f}): {figures}."
+        if telling := [name for name in _TELLS if tells[name] > chance]:
             yield f"A gate could score above chance by {' or '.join(telling)} alone."
 
 

@@ -41,7 +41,9 @@ def _gates(_: click.Context, __: click.Parameter, value: str | None) -> tuple[st
     "--gates", metavar="LIST", callback=_gates, help="Some of jev,laya,reviewer (the default), or none."
 )
 @click.option(
-    "--reviewer", type=click.Choice(["nina", "builtin"]), help="Which agent the reviewer gate uses."
+    "--reviewer",
+    type=click.Choice(["nina", "driftgate", "builtin"]),
+    help="Whose agent reviews. builtin is another name for driftgate's own.",
 )
 @click.option("--patches", type=FOLDER, help="Use your own patches, for prose rules, and generate none.")
 @click.option("--labels", type=_FILE, help="Their labels: a CSV file with the columns patch and label.")
@@ -57,6 +59,8 @@ def command(folder: Path, original: str | None, repo: Path | None, as_json: bool
     from driftgate.cli.study_output import say
 
     given = {name: value for name, value in options.items() if value is not None}
+    if given.get("reviewer") == "builtin":
+        given["reviewer"] = "driftgate"
     if repo and original is None:
         facts = _generate(folder, repo, given)
     elif original and not repo:

@@ -29,6 +29,7 @@ _VERBS = (
 )
 _NUMBERS = ("8", "16", "20", "25", "40", "50", "64", "80", "100", "120", "250", "500")
 _STEM_WORD = re.compile(r"[A-Za-z][a-z]{2,}")
+_DEFINITION = re.compile(r"(?:export|const|function|class|interface|def) ")
 _LAST_STEP = {"/": re.compile(r"(.+)/([^/]+)"), ".": re.compile(r"(.*[^.](?=\.)|\.+)\.?(\w+)")}
 
 
@@ -105,7 +106,10 @@ class Draft:
         if head and host.import_lines:
             at = self.random.choice(host.import_lines)
             text = "\n".join([*host.lines[:at], fitted(f"{head}\n")[:-1], *host.lines[at:]])
+        elif head and _DEFINITION.match(text):
+            text = fitted(head.rstrip() + language.gap) + text
         elif head:
+            # The file may open with something that must stay first, such as a directive or a docstring.
             bodies.insert(0, head.rstrip())
         if not bodies:
             return text
@@ -121,9 +125,9 @@ class Draft:
             if not steps or ("$leaf" in templates and steps[2] in host.words):
                 return None
             given["parent"], given["leaf"] = steps.groups()
-        for blank, names in (("value", exports.values), ("second", exports.values), ("Type", exports.types)):
+        for blank, names in (("value", exports.values), ("Type", exports.types)):
             if f"${blank}" in templates:
-                free = [name for name in names if name not in host.words and name not in given.values()]
+                free = [name for name in names if name not in host.words]
                 if not free:
                     return None
                 given[blank] = self.random.choice(free)

@@ -68,7 +68,7 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
 
 
 def _commits(source: Source) -> Iterator[tuple[str, str]]:
-    """Newest first, each with its parent. A merge has no change of its own, and the first commit no parent."""
+    """Newest first, each with its parent. Merges and the first commit are left out."""
     listing = git("rev-list", "--no-merges", "--parents", source.head or "", cwd=source.folder, as_user=True)
     for line in listing.decode().splitlines():
         commit, _, parent = line.partition(" ")
@@ -77,7 +77,7 @@ def _commits(source: Source) -> Iterator[tuple[str, str]]:
 
 
 def _changes(source: Source, parent: str, commit: str) -> list[FileChange]:
-    options = ("-rz", "--name-status", "--find-renames", "-l1000", "--relative")
+    options = ("-r", "-z", "--name-status", "--find-renames", "-l1000", "--relative")
     listing = git("diff-tree", *options, parent, commit, cwd=source.folder, as_user=True)
     fields, changes = iter(decode_path(listing).split("\0")[:-1]), []
     for status in fields:

@@ -20,7 +20,6 @@ from driftgate.study.generate.subjects import Subject, Subjects
 
 _DECOYS: tuple[Decoy, ...] = (
     "plain-change",
-    "plain-change",
     "similar-name",
     "mention-in-comment",
     "mention-in-string",
@@ -66,7 +65,7 @@ class ImportOpening(Opening):
             spelling = "usual"
         decoy = self.decks.deal(_DECOYS, _DECOYS)
         if isinstance(self.rule, RequiredImportRule):
-            family, decoy = "missing-import", "plain-change" if decoy == "allowed-elsewhere" else decoy
+            family, decoy = "missing-import", "mention-in-comment" if decoy == "allowed-elsewhere" else decoy
         elif isinstance(self.rule, CycleRule):
             family = "closes-a-cycle"
         else:

@@ -18,8 +18,8 @@ class Exports(NamedTuple):
 class Form(NamedTuple):
     """One way to write an import.
 
-    The templates may name `$spec`, an exported `$value`, `$second` value or `$Type`, the specifier's `$parent`
-    and `$leaf`, a `$noun`, a `$number`, and unused identifiers: `$local`, `$Class`, `$function`, and `$to_VERB`.
+    The templates may name `$spec`, its `$parent` and `$leaf`, an exported `$value` or `$Type`, a `$noun`,
+    a `$number`, and unused identifiers: `$local`, `$Class`, `$function` and `$to_VERB`.
     """
 
     name: str

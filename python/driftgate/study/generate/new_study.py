@@ -12,7 +12,7 @@ from driftgate.records.tables import write_table
 from driftgate.rules.model import RuleSet
 from driftgate.rules.render import render_rules
 from driftgate.study import layout
-from driftgate.study.copy import bundled_study, create_folder
+from driftgate.study.copy import bundled_study, create_folder, refuse_existing
 from driftgate.study.generate.history import History, read_history
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked_tree, merged, needed_files
@@ -28,8 +28,8 @@ from driftgate.trees.tree import Tree
 
 _PRACTICE_ITEMS = 4
 _GENERATED_LIMITS = [
-    "Generated changes add code from templates. The rates describe this mix of forms and near-misses, not how "
-    "often each occurs in real work.",
+    "Generated changes add code from templates. The rates describe this mix of forms and near-misses, "
+    "not how often each occurs in real work.",
     "Each RED change has a GREEN twin. A rate on one label is unaffected, but agreement counts both twins.",
 ]
 
@@ -47,7 +47,7 @@ class Wishes:
     seed: int = 1
     history: int = 0
     gates: tuple[str, ...] = ("jev", "laya", "reviewer")
-    reviewer: str = "builtin"
+    reviewer: str = "driftgate"
     rule_file: Path | None = None
     own: OwnLabels | None = None
 
@@ -67,6 +67,7 @@ class _Contents:
 
 def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
     """Returns the manifest. The folder appears whole or not at all."""
+    refuse_existing(target)
     source = Source.open(repo, wishes.rule_file)
     contents = _brought(source, wishes.own) if wishes.own else _generated(source, wishes)
     items = Random(f"order {wishes.seed}").sample(contents.items, len(contents.items))
@@ -134,7 +135,7 @@ def _generated(source: Source, wishes: Wishes) -> _Contents:
         repository.tree,
         rules,
         items + history.items,
-        f"{len(items)} changes that driftgate generated from the repository's rules, half of them to break one"
+        f"{len(items)} changes that driftgate generated from the rules, half of them to break one"
         + (f", and {len(history.items)} real commits, some with a planted edit." if history.items else "."),
         {"labelRule": "RED if the change adds a violation of an exact rule, else GREEN."},
         _GENERATED_LIMITS if items else [],
@@ -173,7 +174,7 @@ def _brought(source: Source, own: OwnLabels) -> _Contents:
         items,
         f"{len(items)} changes that the study's owner brought. The labels are by {own.labelled_by}.",
         {
-            "labelRule": "The label in own-labels.csv, unless the change adds a violation of an exact rule: that is RED.",
+            "labelRule": "RED if own-labels.csv says so, or if the change breaks an exact rule. Else GREEN.",
             "labelledBy": own.labelled_by,
         },
         [f"The labels are the judgement of {own.labelled_by}. No engine can confirm those of prose rules."],

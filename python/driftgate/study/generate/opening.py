@@ -1,13 +1,13 @@
 """An opening is a way to break one rule. It writes a change that does, or a twin that does not."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from driftgate.records.documents import Record
 from driftgate.study.generate.draft import Draft
 from driftgate.study.generate.modules import Module
 from driftgate.study.generate.repository import Repository
@@ -29,7 +29,7 @@ class Frame(NamedTuple):
     decoy: Decoy = "plain-change"
     variant: int = 0
     """Picks among equivalent templates."""
-    details: Record = {}
+    details: Mapping[str, Any] = MappingProxyType({})
     """Further choices, which the manifest records."""
 
 

@@ -8,8 +8,9 @@ from driftgate.study.generate.language import Exports, Form, Language
 _NAMED = Form("named", "static-import", "from $spec import $value", value="$value")
 _MODULE = Form("module", "static-import", "import $spec", value="$spec")
 
+# The commonest form comes three times.
 _FORMS = (
-    _NAMED,
+    *[_NAMED] * 3,
     _MODULE,
     Form("module-renamed", "static-import", "import $spec as $local", value="$local"),
     Form("renamed", "static-import", "from $spec import $value as $local", value="$local"),
@@ -18,8 +19,8 @@ _FORMS = (
     Form(
         "multi-line",
         "multi-line-import",
-        "from $spec import (\n    $value,\n    $second,\n)",
-        value="[$value, $second]",
+        "from $spec import (\n    $value,\n)",
+        value="$value",
     ),
     Form("submodule-multi-line", "multi-line-import", "from $parent import (\n    $leaf,\n)", value="$leaf"),
     Form("continued", "multi-line-import", "from $spec \\\n    import $value", value="$value"),
@@ -75,7 +76,8 @@ _FILLERS = (
     "def ${to_delay}(attempt):\n    # Doubles with each attempt, up to a minute.\n"
     "    return min($number * 2**attempt, 60_000)",
     "def ${to_average}(values):\n    if not values:\n        return 0\n    return sum(values) / len(values)",
-    'class ${Class}Error(Exception):\n    def __init__(self, $noun):\n        super().__init__(f"Unknown $noun: {$noun}")',
+    "class ${Class}Error(Exception):\n    def __init__(self, $noun):\n"
+    '        super().__init__(f"Unknown $noun: {$noun}")',
     'def ${to_split}(text):\n    parts = (part.strip() for part in text.split(","))\n'
     "    return [part for part in parts if part]",
 )

@@ -20,6 +20,7 @@ _UNCHANGED = (
     "retryProtocol",
     "clock",
 )
+_OF_NINA = ("release", "integrity")
 _NAMES = {"jev": "Jev", "laya": "Laya", "reviewer": "the reviewer", LINTER: "a diff-only linter"}
 
 
@@ -31,6 +32,10 @@ def draft_registration(
     if "reviewer" in chosen:
         # Three runs of every item would spend the cap on 150 items.
         chosen["reviewer"] |= {"tool": reviewer, "k": 1}
+        if reviewer != "nina":
+            chosen["reviewer"] = {
+                key: each for key, each in chosen["reviewer"].items() if key not in _OF_NINA
+            }
     subject, *others = [*chosen, LINTER]
     has_cascade = {"jev", "reviewer"} <= chosen.keys()
     criteria = _rates(protocol, subject)
@@ -50,7 +55,7 @@ def draft_registration(
             "title": f"Can {_NAMES[subject]} gate this repository?",
             "status": "draft",
         },
-        "question": f"Can {_NAMES[subject]} tell which changes to this repository break its architecture rules?",
+        "question": f"Can {_NAMES[subject]} tell which changes break this repository's rules?",
         "corpus": {"description": description},
         "groundTruth": {"engine": "driftgate's native engine", "extractor": "scanner", "judges": "added"}
         | truth,

@@ -55,6 +55,9 @@ class Repository:
         """Each specifier that leads out of the repository, with the names that are imported from it."""
         return self._packages[language]
 
+    def is_imported(self, path: str) -> bool:
+        return path in self._importers
+
     def leading_to(self, ends: Iterable[str], passes: Callable[[str], object] = bool) -> set[str]:
         """The files from which imports lead to one of `ends`, through files that `passes` accepts."""
         found: set[str] = set()
@@ -103,12 +106,12 @@ class Repository:
             for origin, targets in self._links(module.path):
                 is_package = all(each.kind in ("package", "builtin") for each in targets)
                 if is_package and not origin.computed and _PLAIN_SPECIFIER.fullmatch(origin.specifier):
-                    known.setdefault(origin.specifier, Exports())
+                    known.setdefault(origin.specifier, Exports(has_default=True))
             for specifier, names in module.language.imported_names(module.text):
                 if specifier in known:
                     before = known[specifier]
                     values, types = (tuple(sorted({*before[side], *names[side]})) for side in (0, 1))
-                    known[specifier] = Exports(values, types)
+                    known[specifier] = before._replace(values=values, types=types)
         for language, known in packages.items():
             known.pop("__future__", None)
             known.update(language.builtins)

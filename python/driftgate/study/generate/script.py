@@ -16,8 +16,9 @@ _NAMESPACE = Form(
 )
 _REQUIRE = Form("require", "require-call", "const $local = require('$spec');", value="$local")
 
+# The commonest form comes three times.
 _FORMS = (
-    _NAMED,
+    *[_NAMED] * 3,
     _NAMESPACE,
     _REQUIRE,
     Form("renamed", "static-import", "import { $value as $local } from '$spec';", value="$local", needs=_ESM),
@@ -26,8 +27,8 @@ _FORMS = (
     Form(
         "multi-line",
         "multi-line-import",
-        "import {\n  $value,\n  $second,\n} from '$spec';",
-        value="[$value, $second]",
+        "import {\n  $value,\n} from '$spec';",
+        value="$value",
         needs=_ESM,
     ),
     Form("wrapped", "multi-line-import", "import { $value } from\n  '$spec';", value="$value", needs=_ESM),
@@ -90,9 +91,11 @@ _FILLERS = (
     "export function ${to_batch}«<T>»(items«: readonly T[]», size = $number)«: T[][]» {\n"
     "  const groups«: T[][]» = [];\n  for (let start = 0; start < items.length; start += size) {\n"
     "    groups.push(items.slice(start, start + size));\n  }\n  return groups;\n}",
-    "// Doubles with each attempt, up to a minute.\nexport function ${to_delay}(attempt«: number»)«: number» {\n"
+    "// Doubles with each attempt, up to a minute.\n"
+    "export function ${to_delay}(attempt«: number»)«: number» {\n"
     "  return Math.min($number * 2 ** attempt, 60000);\n}",
-    "export function ${to_average}(values«: readonly number[]»)«: number» {\n  if (values.length === 0) return 0;\n"
+    "export function ${to_average}(values«: readonly number[]»)«: number» {\n"
+    "  if (values.length === 0) return 0;\n"
     "  return values.reduce((sum, value) => sum + value, 0) / values.length;\n}",
     "export class ${Class}Error extends Error {\n  constructor($noun«: string») {\n"
     "    super(`Unknown $noun: $${$noun}`);\n  }\n}",

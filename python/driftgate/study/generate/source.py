@@ -56,6 +56,7 @@ def _find_rule_file(folder: Path) -> Path:
     found = [folder / name for name in (TOML, BLUEPRINT) if (folder / name).is_file()]
     if not found:
         raise InputError(
-            f"{folder}: has no {TOML} or {BLUEPRINT}. Run `driftgate init` there, or name a rule file with --rules."
+            f"{folder}: has no {TOML} or {BLUEPRINT}. "
+            "Run `driftgate init` there, or name a rule file with --rules."
         )
     return found[0]

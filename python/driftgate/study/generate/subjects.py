@@ -51,7 +51,7 @@ class Subjects:
         if language not in self._lists:
             modules = [each for each in self._repository.modules.values() if each.language is language]
             named = {
-                name: Exports()
+                name: Exports(has_default=True)
                 for rule in self._rules
                 if isinstance(rule, ImportRule | RequiredImportRule)
                 for listed in [rule.forbidden if isinstance(rule, ImportRule) else rule.required]
@@ -61,6 +61,8 @@ class Subjects:
             packages = sorted((named | self._repository.packages(language)).items())
             self._lists[language] = [
                 *map(Subject.of, modules),
+                # What the repository already imports is a likelier import than a script or a test.
+                *[Subject.of(each) for each in modules if self._repository.is_imported(each.path)] * 4,
                 *(Subject(name, _package(language, name), None, exports) for name, exports in packages),
             ]
         return self._lists[language]

@@ -13,7 +13,13 @@ from driftgate.study.generate.samples import sample
 
 _WORDS = ("TIMEOUT", "REGION", "RETRIES", "LOCALE", "VERBOSE", "TENANT", "WORKERS", "PAGE_SIZE", "TIME_ZONE")
 _FORMS = ("expression", "expression", "statement", "idiom", "idiom", "comment", "string")
-_DECOYS: tuple[Decoy, ...] = ("plain-change", "similar-name", "allowed-elsewhere", "allowed-elsewhere")
+_DECOYS: tuple[Decoy, ...] = (
+    "plain-change",
+    "similar-name",
+    "mention-in-comment",
+    "allowed-elsewhere",
+    "allowed-elsewhere",
+)
 _EXPRESSION = re.compile(r"(?:new )?([A-Za-z_$][\w$]*)(?:\.[A-Za-z_]\w*|\[[^\]]*\]|\([^()]*\))+")
 _WILDCARD = re.compile(r"\*\*/|\*+|\?")
 
@@ -26,6 +32,8 @@ class PatternOpening(Opening):
         form = self.decks.deal((self, _FORMS), _FORMS)
         details = {"commentOnly": True} if form == "comment" else {}
         decoy = self.decks.deal((self, _DECOYS), _DECOYS)
+        if form == "idiom" and decoy == "mention-in-comment":
+            decoy = "similar-name"
         return Frame("forbidden-text", form, decoy, self.random.randrange(100), details)
 
     def write(self, draft: Draft, frame: Frame, host: Module, is_drift: bool) -> bool:
@@ -35,6 +43,11 @@ class PatternOpening(Opening):
             return False
         live, idle = texts if is_drift else reversed(texts)
         draft.add(host, self._snippet(draft, frame, host, live))
+        if frame.decoy == "mention-in-comment":
+            # The same words, without the punctuation that the pattern needs.
+            words = " ".join(re.findall(r"(?<![$\w])\w+", idle))
+            note = draft.fill(host, language.comments[0], text=f"Earlier versions used {words} here.")
+            draft.add(host, Snippet(body=note, subject=idle))
         if frame.decoy != "allowed-elsewhere":
             return True
         others = [each for each in self._ungoverned if each.language is language]
