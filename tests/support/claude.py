@@ -4,6 +4,7 @@ import ctypes
 import os
 import re
 import subprocess
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
@@ -69,6 +70,10 @@ def scripted_client(folder, script=None):
         yield api
 
 
+def repository_of(request):
+    return re.search(r"Primary working directory: (.+)", request.prompt)[1]
+
+
 def probe_steps(request):
     """The tool calls that the isolation probe asks for, or None when the request is no probe."""
     paths = re.findall(r"^\d\. Use the Read tool on (.+)$", request.prompt, re.MULTILINE)
@@ -98,3 +103,10 @@ def processes_mentioning(text):
         if str(text).encode() in command + environment:
             found.append(command.replace(b"\0", b" ").decode(errors="replace"))
     return found
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)

@@ -53,8 +53,9 @@ class Request:
 
     @property
     def tool_results(self):
-        """The text of every tool result so far."""
-        contents = (block["content"] for block in self._blocks("tool_result"))
+        """The text of every tool result so far, in the order of the calls."""
+        by_id = {block["tool_use_id"]: block["content"] for block in self._blocks("tool_result")}
+        contents = (by_id[block["id"]] for block in self._blocks("tool_use"))
         return [
             content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
             for content in contents

@@ -1,4 +1,4 @@
-"""A small process that starts a gate's programs, so that they and their folder go when we do, even by SIGKILL.
+"""Starts a gate's programs, so that they and their folder go when we do, even by SIGKILL.
 
 It runs as a script, and imports little because every call waits for it. Standard input is a socket. On it
 come requests, each a line of hex; a byte that asks for an interrupt or a kill; and the end of file, which
@@ -23,16 +23,17 @@ _WATCH_SECONDS = 0.2
 class Family:
     """The processes that descend from a program, whichever session or group they moved to."""
 
-    def __init__(self, adopts_orphans: bool) -> None:
+    def __init__(self, pid: int, adopts_orphans: bool) -> None:
         self.adopts_orphans = adopts_orphans
-        self.depths: dict[int, int] = {}
-        self.groups: set[int] = set()
+        self.depths = {pid: 0}
+        self.groups = {pid}
 
     def refresh(self) -> None:
         """Where orphans go to init, only having seen them, or their group, tells that they are ours."""
         table = _table_from_proc() if self.adopts_orphans else _table_from_ps()
         known = {pid: depth for pid, depth in self.depths.items() if pid in table}
-        strays = {pid: 1 for pid, (_, group) in table.items() if group in self.groups}
+        groups = () if self.adopts_orphans else self.groups
+        strays = {pid: 1 for pid, (_, group) in table.items() if group in groups}
         found = strays | known | {os.getpid(): -1}
         while children := {
             pid: found[parent] + 1
@@ -115,7 +116,7 @@ def _receive() -> bytes:
         return b""
 
 
-def _run(request: bytes, family: Family, wakeup: int) -> int:
+def _run(request: bytes, adopts_orphans: bool, wakeup: int) -> int:
     command, environment, cwd, (stdin, stdout, stderr), wrappers = marshal.loads(request)
     writing = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
     streams = [(0, stdin, os.O_RDONLY), (1, stdout, writing), (2, stderr, writing)]
@@ -133,10 +134,10 @@ def _run(request: bytes, family: Family, wakeup: int) -> int:
         with open(stderr, "w") as file:
             file.write(f"{os.path.basename(command[0])} could not be started: {error.strerror}")
         return -CANNOT_START
-    family.groups = {pid}
+    family = Family(pid, adopts_orphans)
     try:
         while not (ended := os.waitpid(pid, os.WNOHANG))[0]:
-            patience = None if family.adopts_orphans else _WATCH_SECONDS
+            patience = None if adopts_orphans else _WATCH_SECONDS
             ready = select.select([_CONTROL, wakeup], [], [], patience)[0]
             if wakeup in ready:
                 os.read(wakeup, 512)
@@ -166,9 +167,7 @@ def _serve(folder: str, platform: str) -> None:
             request += data.lstrip(INTERRUPT + KILL)
             if b"\n" in request:
                 line = request.partition(b"\n")[0]
-                os.write(
-                    _CONTROL, b"%d\n" % _run(bytes.fromhex(line.decode()), Family(adopts_orphans), wakeup)
-                )
+                os.write(_CONTROL, b"%d\n" % _run(bytes.fromhex(line.decode()), adopts_orphans, wakeup))
                 request = b""
     finally:
         if os.path.exists(folder):

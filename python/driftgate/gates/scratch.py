@@ -9,11 +9,11 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 
 from driftgate.gates import keeper
 
@@ -95,7 +95,7 @@ class Scratch:
         return Finished(exit_code, stdout, stderr, stopped)
 
     def scrub(self, text: str, private: Mapping[str, str]) -> str:
-        """Text fit for a record: without this folder's path, and with each `private` value replaced by its name."""
+        """Text fit for a record: names stand in for this folder's path and for the `private` values."""
         for name, value in sorted(private.items(), key=lambda entry: -len(entry[1])):
             if len(value) >= _SHORTEST_SECRET:
                 text = text.replace(value, f"<{name}>")
@@ -105,10 +105,10 @@ class Scratch:
 
     def _wait(self, seconds: float) -> str | None:
         """None once the program has ended, or else the reason to end it."""
-        deadline = time.monotonic() + seconds
+        deadline = monotonic() + seconds
         try:
             while not select.select([self._control], [], [], _WATCH_SECONDS)[0]:
-                if time.monotonic() > deadline:
+                if monotonic() > deadline:
                     return "timeout"
                 if self._said_too_much():
                     return "output-too-large"
@@ -170,5 +170,6 @@ def _locked(folder: Path, flags: int = 0) -> Iterator[os.stat_result]:
 
 
 def _text(path: Path) -> str:
-    with path.open("rb") as file:
+    with suppress(FileNotFoundError), path.open("rb") as file:
         return file.read(MAX_OUTPUT_BYTES).decode(errors="replace")
+    return ""

@@ -13,7 +13,7 @@ from driftgate.bundled import EXPERIMENTS, IS_CHECKOUT
 from driftgate.errors import Unavailable
 from driftgate.gates.reviewer.agent import NAME, Agent
 from driftgate.gates.reviewer.environment import FIXED
-from driftgate.gates.reviewer.sandbox import Sandbox
+from driftgate.gates.reviewer.sandbox import NIX_STORE, Sandbox
 from driftgate.gates.reviewer.settings import CLIENT_VERSION, Settings
 from driftgate.gates.scratch import open_scratch
 
@@ -37,7 +37,7 @@ class Client:
     def is_stand_in(self) -> bool:
         """The real client is a native program, which only Nix wraps in a script."""
         with self.path.open("rb") as file:
-            return file.read(2) == b"#!" and not self.path.is_relative_to("/nix/store")
+            return file.read(2) == b"#!" and not self.path.is_relative_to(NIX_STORE)
 
 
 def locked_packages(lock: str, pattern: str) -> list[Path]:
@@ -48,7 +48,8 @@ def locked_packages(lock: str, pattern: str) -> list[Path]:
 def find_client(version: str = CLIENT_VERSION, sandbox: Sandbox | None = None) -> Client:
     remedy = (
         f"Install it with `npm install --prefix DIR @anthropic-ai/claude-code@{version}`, and set "
-        f"{CLIENT_VARIABLE} to DIR/node_modules/.bin/claude. In a checkout: `npm ci --prefix node/claude-code`."
+        f"{CLIENT_VARIABLE} to DIR/node_modules/.bin/claude. "
+        "In a checkout: `npm ci --prefix node/claude-code`."
     )
     if named := os.environ.get(CLIENT_VARIABLE):
         found = shutil.which(named)
@@ -88,6 +89,7 @@ def client_arguments(
         *("--model", settings.model, "--effort", settings.effort),
         *("--output-format", "stream-json", "--verbose", "--include-hook-events", "--no-session-persistence"),
         *("--strict-mcp-config", "--disable-slash-commands", "--permission-mode", "dontAsk"),
+        *(("--max-budget-usd", str(settings.max_budget_usd)) if settings.max_budget_usd else ()),
         *("--tools", ",".join(tools), "--settings", json.dumps(client_settings)),
         *("--allowedTools", *(form for rule in settings.allowed_tools for form in _forms(rule, repository))),
     ]

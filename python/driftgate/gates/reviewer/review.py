@@ -64,6 +64,8 @@ class Review:
         if result is None or self.finished.exit_code or result.get("is_error") is not False:
             if status := _typed(result or {}, "api_error_status", int):
                 return f"http-{status}"
+            if result and result.get("subtype") == "error_max_budget_usd":
+                return "over-budget"
             return "timeout" if _CLIENT_TIMEOUT.search(text or "") else "client-error"
         served = self.transcript.served_models
         if not served or not all(_is_release_of(model, name) for name in served):

@@ -13,10 +13,11 @@ from driftgate.gates.scratch import Finished, Scratch, open_scratch
 
 PLATFORM = sys.platform
 START_SECONDS = 60
+NIX_STORE = Path("/nix/store")
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _SYSTEM = (
-    *("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
+    *("/bin", "/sbin", "/lib", "/lib32", "/lib64", str(NIX_STORE)),
     *(
         f"/usr/{name}"
         for name in ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "local/bin", "local/lib")
@@ -28,6 +29,7 @@ _SYSTEM = (
         for name in ("ssl/certs", "ssl/cert.pem", "pki/ca-trust", "pki/tls/certs", "ca-certificates")
     ),
 )
+_NIX_COPIES = ("*-source/experiments", "*-driftgate*/lib/python3*/site-packages/driftgate/experiments")
 _MACOS_PRIVATE = ("/tmp", "/private/tmp", "/var/folders", "/private/var/folders", "/Users", "/Volumes")
 
 
@@ -58,7 +60,7 @@ class Sandbox:
                 "autoAllowBashIfSandboxed": False,
                 "filesystem": {
                     "denyRead": private,
-                    "allowRead": [str(repository.parent / name) for name in (repository.name, "home", "tmp")],
+                    "allowRead": [str(repository.parent / name) for name in (repository.name, "home")],
                     "denyWrite": [str(repository)],
                 },
             },
@@ -89,7 +91,7 @@ class Sandbox:
         repository.mkdir(exist_ok=True)
         programs = [program.resolve() for program in (*programs, *map(find_program, ("git", "bash", "cat")))]
         folders = dict.fromkeys([*(str(program.parent) for program in programs), *_SYSTEM_PATH])
-        shell = {"SHELL": str(programs[-2])}
+        places = {"SHELL": str(find_program("bash").resolve()), "CLAUDE_CODE_TMPDIR": str(scratch.temp)}
         visible = [
             Path(command[0]),
             *files,
@@ -97,7 +99,7 @@ class Sandbox:
         ]
         return scratch.run(
             [*self._wrapper(scratch, visible, reviewing), *command],
-            scratch.environment(os.pathsep.join(folders)) | shell | dict(variables),
+            scratch.environment(os.pathsep.join(folders)) | places | dict(variables),
             timeout_seconds=timeout_seconds,
             cwd=repository,
             wrappers=self._wrappers,
@@ -115,6 +117,9 @@ class Bubblewrap(Sandbox):
 
     def __init__(self, program: Path) -> None:
         self._program = program
+        # Installed among the system's files, or built there by Nix, driftgate brings its studies' labels.
+        copies = (path for pattern in _NIX_COPIES for path in NIX_STORE.glob(pattern))
+        self._answer_keys = sorted({path.resolve() for path in (EXPERIMENTS, *copies) if path.is_dir()})
 
     def client_settings(self, repository: Path) -> dict[str, Any]:
         # Nested in ours, the client's own sandbox makes every command fail.
@@ -135,9 +140,9 @@ class Bubblewrap(Sandbox):
         extra = [path for path in dict.fromkeys(visible) if not _within(path, system)]
         for path in (*system, *extra):
             options += ["--ro-bind", str(path), str(path)]
-        # An installation among the system's libraries holds the bundled studies' answers.
-        if _within(EXPERIMENTS.resolve(), [*system, *extra]):
-            options += ["--tmpfs", str(EXPERIMENTS.resolve())]
+        for path in self._answer_keys:
+            if _within(path, [*system, *extra]):
+                options += ["--tmpfs", str(path)]
         options += ["--tmpfs", str(scratch.home), "--tmpfs", str(scratch.temp)]
         options += ["--share-net", "--ro-bind"] if reviewing else ["--bind"]
         return [str(self._program), *options, repository, repository, "--chdir", repository, "--"]

@@ -42,6 +42,7 @@ class Settings:
     allowed_tools: tuple[str, ...]
     prompt: str
     timeout_seconds: float
+    max_budget_usd: float | None
 
     @classmethod
     def read(cls, name: str, entry: Mapping[str, Any]) -> "Settings":
@@ -57,4 +58,5 @@ class Settings:
             allowed_tools=tuple(entry.get("allowedTools", TOOLS)),
             prompt=entry.get("prompt", PROMPT),
             timeout_seconds=entry.get("timeoutSeconds", 600),
+            max_budget_usd=entry.get("maxBudgetUsd"),
         )
