@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import contextmanager
 
+from driftgate.laya.source import FILES
 from driftgate.records.hashing import sha256_file
 from tests.support.cli import DRIFTGATE
 from tests.support.peers import peer
@@ -33,8 +34,6 @@ def upstream_python():
 
 def tiny_settings(subdir="typed-decisions"):
     """A registration's gate entry that pins the tiny checkpoint. Pass `tiny_repository()` as the weights."""
-    from driftgate.laya.source import FILES
-
     paths = [f"{subdir}/{name}".lstrip("/") for name in FILES]
     return {
         "kind": "laya",
@@ -46,10 +45,10 @@ def tiny_settings(subdir="typed-decisions"):
 
 
 @contextmanager
-def upstream_server():
+def upstream_server(model=None, threads=1):
     """Yields the System One address of upstream's `laya-serve`. It names its model `laya-rl-agent`."""
     port = _free_port()
-    folders = dict.fromkeys(("typed-decisions", "english", "multilingual"), str(tiny_checkpoint()))
+    folders = dict.fromkeys(("typed-decisions", "english", "multilingual"), str(model or tiny_checkpoint()))
     env = {
         "HF_HUB_OFFLINE": "1",
         "LAYA_HOST": "127.0.0.1",
@@ -58,7 +57,7 @@ def upstream_server():
         "LAYA_MODELS": "typed-decisions",
         "LAYA_DEFAULT_MODEL": "typed-decisions",
         "LAYA_EXTRA_MODELS": json.dumps(folders),
-        "OMP_NUM_THREADS": "1",
+        **({"OMP_NUM_THREADS": str(threads)} if threads else {}),
     }
     with _listening([peer("laya") / "venv/bin/laya-serve"], port, env) as address:
         yield address

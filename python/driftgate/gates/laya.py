@@ -1,6 +1,6 @@
 """Laya as a gate: in this process, or behind a `driftgate serve` elsewhere.
 
-Either way its hashes are held to the pins before the first call, and an input that does not fit is an abstention.
+Either way its hashes are held to the pins before the first call. An input that does not fit is an abstention.
 """
 
 from collections.abc import Mapping, Sequence

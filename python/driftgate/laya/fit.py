@@ -15,7 +15,7 @@ _NEEDED = (AGENT_CONFIG, ENCODER_CONFIG, TOKENIZER)
 
 
 def load_fitter(settings: Mapping[str, Any], weights: Path | None) -> Callable[[Content, Question], Fit]:
-    """Raises Unavailable if the tokenizer is not at hand. The function raises Refused past a million characters."""
+    """Gives what `Laya.fit` would. Raises Unavailable if the tokenizer is not at hand."""
     choose_backend(None, None)
     from driftgate.laya import hub
 

@@ -1,4 +1,4 @@
-"""Writes the model as an ONNX graph: each operation adds nodes, and each weight is streamed to a side file."""
+"""Writes the model as an ONNX graph: each operation adds nodes, and streams its weights to a side file."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -75,7 +75,7 @@ class Parity:
 
     @property
     def constant_error(self) -> float:
-        """The least error of a model that ignored the state. Within the tolerance, parity would prove nothing."""
+        """The least error of a model that ignored the state. Parity proves little unless this is large."""
         by_option = defaultdict(list)
         for each in self.comparisons:
             for option, logit in enumerate(each.theirs):

@@ -2,7 +2,7 @@
 
     [CLS] type question: instructions [SEP] [MASK] option [MASK] option ... [SEP] state [SEP]
 
-Upstream shortens whatever is too long. Here nothing is cut: wherever upstream would cut, the input is refused.
+Upstream shortens whatever is too long. Here nothing is cut: what upstream would cut is refused.
 """
 
 from collections.abc import Iterable, Mapping

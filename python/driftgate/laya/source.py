@@ -126,7 +126,8 @@ def verify(source: Source, hashes: Hashes, place: str, folder: Path | None = Non
             )
         raise Unavailable(
             reason,
-            "Delete a damaged copy and fetch it again. To study other weights, register their hashes in fileSha256.",
+            "Delete a damaged copy and fetch it again. "
+            "To study other weights, register their hashes in fileSha256.",
         )
 
 
@@ -137,7 +138,7 @@ def model_name(hashes: Hashes) -> str:
 
 
 def is_stand_in(source: Source, hashes: Hashes) -> bool:
-    """Whether verified files are known not to be the revision that `source` names, or nothing vouches for them."""
+    """Whether the files differ from the revision that `source` names, or nothing vouches for them."""
     return hashes != (_true_hashes(source) or source.pins)
 
 

@@ -28,7 +28,7 @@ def load_agent(folder: Path) -> Any:
 
 
 def observe(agent: Any, request: dict[str, Any], **lengths: int) -> dict[str, Any]:
-    """The reply to one request, with the token ids that went into the network and the logits that came out."""
+    """The reply to one request, with the token ids that the network took and the logits that it gave."""
     rows = []
 
     def record(_: Any, inputs: Any, outputs: Any) -> None:
