@@ -1,6 +1,7 @@
 """Prose rules, against a System One server on loopback and the real reviewer client."""
 
 import json
+import os
 import tomllib
 from contextlib import chdir, contextmanager
 from decimal import Decimal
@@ -56,9 +57,8 @@ def both(tmp_path):
     @contextmanager
     def start(script):
         with scripted_client(tmp_path, script) as api, FakeJev(lambda body: noul(0.5)) as jev:
-            with pytest.MonkeyPatch.context() as patch:
-                patch.setenv("JEV_API_KEY", KEY)
-                yield jev, api
+            os.environ["JEV_API_KEY"] = KEY  # `scripted_client` puts the environment back
+            yield jev, api
 
     return start
 
@@ -260,6 +260,6 @@ def test_the_same_cascade_is_a_gate_in_a_study(tmp_path, both):
     assert set(states.values()) <= set(jev.states)
     stages = [each["evidence"].get("stage") for each in journal(study) if "evidence" in each]
     assert sorted(stages[-2:]) == ["reviewer", "typed"]
-    [criterion] = json.loads(run("score", study, "--json").stdout)["criteria"]
-    assert criterion["estimate"] == 0
+    scores = json.loads(run("score", study, "--json").stdout)
+    assert scores["primary"]["gates"]["ours"]["agreement"]["x"] == 2
     run("audit", study)

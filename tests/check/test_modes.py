@@ -122,7 +122,8 @@ def test_a_submodule_is_another_project(repo, tmp_path):
 def test_no_git_setting_hides_a_change(repo, tmp_path, monkeypatch):
     (tmp_path / "config").write_text(
         "[status]\nshowUntrackedFiles = no\nrenames = copies\nbranch = true\nshowStash = true\n"
-        "[diff]\nnoprefix = true\nrelative = true\nexternal = false\nrenames = copies\nautoRefreshIndex = false\n"
+        "[diff]\nnoprefix = true\nrelative = true\nexternal = false\nrenames = copies\n"
+        "autoRefreshIndex = false\n"
         "[color]\nui = always\n[core]\nquotePath = true\nautocrlf = true\nabbrev = 4\npager = false\n"
     )
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))

@@ -4,6 +4,10 @@ from driftgate.records.secrets import mask_secrets
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "a1B2" * 10
+PREFIXES = (
+    "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk-ant- sk_live_ rk_test_ whsec_ xoxb- xapp- ya29. GOCSPX- "
+    f"npm_ hf_ dop_v1_ shpat_ pypi-{BODY} SG.{BODY}."
+)
 KEY_LINE = "MIIEvQIBADANBg/qhkiG9w0BAQEF+ASCBKcwggSjAgEAAoIBAQC7"
 BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
 
@@ -11,11 +15,10 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "EN
 @pytest.mark.parametrize(
     ("template", "secret"),
     [
-        *(
-            ("call('{}')", prefix + BODY)
-            for prefix in ("ghp_", "sk-ant-", "sk_live_", "xoxb-", "npm_", "hf_")
-        ),
-        ("-{}", "AKIA" + "A1B2" * 4),
+        *(("call('{}')", prefix + BODY) for prefix in PREFIXES.split()),
+        *(("-{}", prefix + "A1B2" * 4) for prefix in ("AKIA", "ASIA", "ABIA", "ACCA")),
+        ("ñİ😀\n{}\n", "AIza" + BODY[:35]),
+        ("post('hooks.slack.com/services/{}')", f"T0/B0/{BODY}"),
         ("// {} expires", f"eyJ{BODY}.eyJ{BODY}.{BODY}"),
         ('connect("postgres://app:{}@db/shop")', "s3cr3t!"),
         ('const dbPassword = "{}";', "correct horse"),
@@ -48,6 +51,7 @@ def test_only_the_secret_is_masked(template, secret):
         "const secret = process.env.SECRET;",
         "password = hash_v2(raw)\ntoken = self.token2",
         "interface User { password: string; token: Token }",
+        "  readonly privateKey: Uint8Array",
         "const url = `postgres://app:${password}@db`;",
         'const kind = isToken ? "token" : "number";',
         f"if (pem.startsWith('{BEGIN}')) {{\n  await import('../infrastructure/database/connection');\n}}",

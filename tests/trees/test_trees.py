@@ -38,7 +38,11 @@ def tree(request, tmp_path):
 
 
 def test_every_tree_shows_the_same_files(tree):
+    assert not any(
+        path in tree.paths() for path in ("src", "/alias", "src//a.ts", "alias/b.ts", "src/a.ts/x")
+    )
     assert set(tree.paths()) == {*FILES, *LINKS}
+    assert set(paths.walk(tree, "src")) == {*FILES, "src/up.ts"}
     assert (tree.read("alias/b.ts"), tree.read("src/up.ts")) == (b"b", b"a")
     assert (tree.link_target("alias"), tree.link_target("src/a.ts")) == ("src/deep", None)
     assert tree.children("") == {"src", "alias", "escape", "loop", "root"}

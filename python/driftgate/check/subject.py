@@ -48,7 +48,7 @@ class Subject(NamedTuple):
 def start_subject(request: Request) -> Callable[[], Subject]:
     """Sets git to work, and returns a function that waits for it."""
     if request.mode in ("all", "patch"):
-        return lambda: _whole_or_patched(request, find_repository(request.folder))
+        return _start_whole_or_patched(request, find_repository(request.folder))
     repository = Repository.find(request.folder)
     if repository is None:
         raise InputError(
@@ -71,29 +71,34 @@ def find_repository(folder: str) -> Repository | None:
     return None if repository and repository.prefix and repository.ignores(repository.prefix) else repository
 
 
-def files_on_disk(root: str, repository: Repository | None) -> Tree:
+def start_listing(root: str, repository: Repository | None) -> Callable[[], Tree]:
+    """The project's files on disk."""
     if repository:
-        return repository.working_tree()
-    return FolderTree(root, lambda path: path.rpartition("/")[2] not in _INSTALLED)
+        return repository.start_working_tree()
+    return lambda: FolderTree(root, lambda path: path.rpartition("/")[2] not in _INSTALLED)
 
 
-def _whole_or_patched(request: Request, repository: Repository | None) -> Subject:
+def _start_whole_or_patched(request: Request, repository: Repository | None) -> Callable[[], Subject]:
     root, prefix = (repository.root, repository.prefix) if repository else _plain_root(request)
-    if request.mode == "all":
-        rule_file = _rule_file(request, root, prefix, None)
-        return Subject(files_on_disk(root, repository), rule_file)
+    if request.mode == "patch":
+        return lambda: _patched(request, repository, root, prefix)
+    rule_file = _rule_file(request, root, prefix, None)
+    wait = start_listing(root, repository)
+    return lambda: Subject(wait(), rule_file)
 
+
+def _patched(request: Request, repository: Repository | None, root: str, prefix: str) -> Subject:
     from driftgate.trees.patch import apply_patch
 
     if repository and repository.head:
-        base = repository.start_commit(repository.head)()
+        base = repository.commit(repository.head)
         try:
             changed = apply_patch(base, request.patch, request.patch_name)
         except InputError:
             pass  # It may build on uncommitted work. If not, the same error follows.
         else:
             return Subject(changed, _rule_file(request, root, prefix, base), repository.head)
-    changed = apply_patch(files_on_disk(root, repository), request.patch, request.patch_name)
+    changed = apply_patch(start_listing(root, repository)(), request.patch, request.patch_name)
     return Subject(changed, _rule_file(request, root, prefix, None))
 
 

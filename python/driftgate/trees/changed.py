@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from driftgate.trees.paths import encode_path, index_folders, read_through_links
+from driftgate.trees.paths import LazyPaths, encode_path, index_folders, read_through_links
 from driftgate.trees.tree import Tree
 
 
@@ -56,6 +56,13 @@ class ChangedTree:
     def _paths(self) -> Set[str]:
         if self._written == self._vacated:
             return self.base.paths()
+        base = self.base.paths()
+        return LazyPaths(self._holds, self._list) if isinstance(base, LazyPaths) else self._list()
+
+    def _holds(self, path: str) -> bool:
+        return path in self._written or (path not in self._vacated and path in self.base.paths())
+
+    def _list(self) -> Set[str]:
         paths = set(self.base.paths())
         paths -= self._vacated
         paths |= self._written

@@ -104,7 +104,7 @@ def _edits(old: list[bytes], new: list[bytes]) -> list[Edit]:
 
 
 def _slid(edits: list[Edit], old: list[bytes], new: list[bytes]) -> Iterator[Edit]:
-    """Moves each plain insertion or deletion as far down as it goes, so that a new block starts at its top."""
+    """Moves each plain insertion or deletion down as far as it goes, so that a block starts at its top."""
     for number, (old_from, old_to, new_from, new_to) in enumerate(edits, 1):
         room = (edits[number][0] if number < len(edits) else len(old)) - old_to
         step = 0

@@ -1,7 +1,9 @@
 """Runs git."""
 
+import fcntl
 import os
 import subprocess
+from contextlib import suppress
 
 from driftgate.errors import DriftgateError, Unavailable
 
@@ -26,6 +28,7 @@ _NO_SETTINGS = {
 }
 # git reads these files from the home folder even when no configuration names them.
 _NO_HOME_FILES = ("-c", f"core.attributesFile={os.devnull}", "-c", f"core.excludesFile={os.devnull}")
+_PIPE_BYTES = 2**20
 
 Folder = str | os.PathLike[str]
 
@@ -64,6 +67,9 @@ class Git:
             if error.filename != "git":
                 raise
             raise Unavailable("git is not installed", "Install it, and put it on PATH.") from None
+        # git works on while nobody reads only as long as its output fits the pipe. Linux can widen that.
+        with suppress(AttributeError, OSError):
+            fcntl.fcntl(self.process.stdout or -1, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def output(self, input: bytes | None = None) -> bytes:
         """Waits for the command. Raises GitError."""

@@ -1,15 +1,17 @@
 """Trees whose files are git objects."""
 
 import os
+import re
 import weakref
 from collections.abc import Set
 
 from driftgate.errors import InputError
-from driftgate.trees.git import Folder, Git, GitError
-from driftgate.trees.paths import Listing, check_size, decode_path, read_through_links
+from driftgate.trees.git import Folder, Git, GitError, git
+from driftgate.trees.paths import LazyPaths, check_size, decode_path, read_through_links
 
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
+_FOLDER_MODE = "40000"
 
 
 class Objects:
@@ -45,50 +47,97 @@ class Objects:
         return data
 
 
-class ObjectTree(Listing):
-    """`entries` maps each path to "MODE blob ID", and whatever follows that, as `git ls-tree` prints it."""
+Entry = tuple[str, str]
+"""A file's mode and object id."""
 
-    def __init__(self, objects: Objects, entries: dict[str, str]) -> None:
+
+class StoredTree:
+    """Reads the files that `_entry` knows."""
+
+    def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._entries = entries
 
     def paths(self) -> Set[str]:
-        return self._entries.keys()
+        raise NotImplementedError
+
+    def children(self, folder: str) -> Set[str]:
+        raise NotImplementedError
 
     def read(self, path: str) -> bytes:
-        entry = self._entries.get(path)
-        if entry is None or entry.startswith(LINK_MODE):
+        entry = self._entry(path)
+        if entry is None or entry[0] == LINK_MODE:
             return read_through_links(self, path)
         return self._stored(path, entry)
 
     def link_target(self, path: str) -> str | None:
-        entry = self._entries.get(path, "")
-        return decode_path(self._stored(path, entry)) if entry.startswith(LINK_MODE) else None
+        entry = self._entry(path)
+        return decode_path(self._stored(path, entry)) if entry and entry[0] == LINK_MODE else None
 
-    def _stored(self, path: str, entry: str) -> bytes:
-        return self._objects.read(entry.split(maxsplit=3)[2], path)
+    def _entry(self, path: str) -> Entry | None:
+        raise NotImplementedError
 
-
-class CommitTree(ObjectTree):
-    """The whole repository at a commit, wherever in it `repo` is. A submodule is no file of it."""
-
-    def __init__(self, repo: Folder, rev: str) -> None:
-        try:
-            listing = list_commit(repo, rev).output()
-        except GitError as error:
-            raise InputError(f"{repo}: cannot read {rev}: {error}") from None
-        super().__init__(Objects(repo), commit_entries(listing))
+    def _stored(self, path: str, entry: Entry) -> bytes:
+        return self._objects.read(entry[1], path)
 
 
-def list_commit(repo: Folder, rev: str) -> Git:
-    return Git("ls-tree", "-rz", "--full-tree", "--end-of-options", rev, cwd=repo, as_user=True)
+class CommitTree(StoredTree):
+    """The whole repository at a commit, wherever in it `repo` is. A submodule is no file of it.
 
+    A folder is read when something in it is first asked for, so a few files cost the same in any repository.
+    """
 
-def commit_entries(listing: bytes) -> dict[str, str]:
-    text = decode_path(listing)
-    lines = text.split("\0")[:-1]
-    if text.startswith(SUBMODULE_MODE) or f"\0{SUBMODULE_MODE}" in text:
-        lines = [line for line in lines if not line.startswith(SUBMODULE_MODE)]
-    # What comes before the path has one width in every line that is left.
-    width = lines[0].index("\t") + 1 if lines else 0
-    return {line[width:]: line for line in lines}
+    def __init__(self, repo: Folder | Objects, rev: str) -> None:
+        """With Objects, `rev` must be a full object id."""
+        if not isinstance(repo, Objects):
+            try:
+                found = git(
+                    "rev-parse", "--verify", "--end-of-options", f"{rev}^{{tree}}", cwd=repo, as_user=True
+                )
+            except GitError as error:
+                raise InputError(f"{repo}: cannot read {rev}: {error}") from None
+            repo, rev = Objects(repo), found.decode().strip()
+        super().__init__(repo)
+        self._rev = rev
+        self._find_entries = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(rev) // 2), re.DOTALL).findall
+        self._folders: dict[str, dict[str, Entry]] = {}
+        self._listed: Set[str] | None = None
+        self._paths = LazyPaths(self._entry, self._list)
+
+    def paths(self) -> Set[str]:
+        return self._listed or self._paths
+
+    def children(self, folder: str) -> Set[str]:
+        return self._folder(folder).keys()
+
+    def _entry(self, path: str) -> Entry | None:
+        folder, slash, name = path.rpartition("/")
+        entry = self._folder(folder).get(name) if folder or not slash else None
+        return None if entry is None or entry[0] == _FOLDER_MODE else entry
+
+    def _folder(self, folder: str) -> dict[str, Entry]:
+        if folder not in self._folders:
+            if "" not in self._folders:
+                self._folders[""] = self._read_folder(f"{self._rev}^{{tree}}", ".")
+            entries, path = self._folders[""], ""
+            for name in folder.split("/") if folder else ():
+                mode, object_id = entries.get(name, ("", ""))
+                if mode != _FOLDER_MODE:
+                    return self._folders.setdefault(folder, {})
+                path = f"{path}/{name}" if path else name
+                if path not in self._folders:
+                    self._folders[path] = self._read_folder(object_id, path)
+                entries = self._folders[path]
+        return self._folders[folder]
+
+    def _read_folder(self, object_id: str, path: str) -> dict[str, Entry]:
+        found = self._find_entries(self._objects.read(object_id, path))
+        entries = ((decode_path(name), (mode.lstrip(b"0").decode(), raw.hex())) for mode, name, raw in found)
+        return {name: entry for name, entry in entries if entry[0] != SUBMODULE_MODE}
+
+    def _list(self) -> Set[str]:
+        if self._listed is None:
+            listing = git("ls-tree", "-rz", "--full-tree", self._rev, cwd=self._objects.repo, as_user=True)
+            start = len(f"100644 blob {self._rev}\t")
+            lines = decode_path(listing).split("\0")[:-1]
+            self._listed = {line[start:] for line in lines if not line.startswith(SUBMODULE_MODE)}
+        return self._listed

@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cached_property
 
 from driftgate.errors import InputError
@@ -27,6 +27,42 @@ class Listing:
     @cached_property
     def _folders(self) -> dict[str, set[str]]:
         return index_folders(self.paths())
+
+
+class LazyPaths(Set[str]):
+    """Paths that are listed only if something goes through all of them."""
+
+    def __init__(self, holds: Callable[[str], object], listing: Callable[[], Set[str]]) -> None:
+        self._holds = holds
+        self._listing = listing
+
+    @cached_property
+    def _all(self) -> Set[str]:
+        return self._listing()
+
+    def __contains__(self, path: object) -> bool:
+        return isinstance(path, str) and bool(self._holds(path))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    _from_iterable = frozenset  # what the set operators give
+
+
+def walk(tree: Tree, folder: str) -> Iterator[str]:
+    """The paths under a folder, listing no more of the tree than the caller goes on to use."""
+    paths, pending = tree.paths(), [folder]
+    while pending:
+        folder = pending.pop()
+        for name in tree.children(folder):
+            path = f"{folder}/{name}" if folder else name
+            if path in paths:
+                yield path
+            else:
+                pending.append(path)
 
 
 def index_folders(paths: Iterable[str]) -> dict[str, set[str]]:

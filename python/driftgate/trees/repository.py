@@ -5,21 +5,16 @@ Every command here states each flag that a setting could change, and none writes
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
 from driftgate.errors import InputError
 from driftgate.trees.changed import ChangedTree, FileChange
 from driftgate.trees.folder import FolderTree, read_file
 from driftgate.trees.git import Git, GitError
-from driftgate.trees.git_trees import (
-    LINK_MODE,
-    SUBMODULE_MODE,
-    Objects,
-    ObjectTree,
-    commit_entries,
-    list_commit,
-)
-from driftgate.trees.paths import decode_path, encode_path, index_folders
+from driftgate.trees.git_trees import LINK_MODE, SUBMODULE_MODE, CommitTree, Entry, Objects, StoredTree
+from driftgate.trees.memory import MemoryTree
+from driftgate.trees.paths import Listing, decode_path, encode_path, parents
+from driftgate.trees.tree import Tree
 
 _NO_FILE = ("000000", SUBMODULE_MODE, "040000")
 _ON_DISK = "disk"
@@ -34,8 +29,8 @@ _STATUS = (
     "--ignore-submodules=all",
 )
 
-Entries = dict[str, str | None]
-"""By path, its entry as ObjectTree wants it, or None where the file is gone."""
+Entries = dict[str, Entry | None]
+"""By path, its entry, or None where the file is gone."""
 
 
 class Repository:
@@ -79,51 +74,53 @@ class Repository:
         """Whether git sees no file in a folder."""
         return not self._git(*_VISIBLE, "--", folder).output()
 
-    def working_tree(self) -> FolderTree:
-        """The files on disk that git tracks or would add."""
-        listing = self._git(*_VISIBLE).output()
-        # A submodule, or a repository inside this one, is listed as one path: the walk keeps nothing in it.
-        paths = set(decode_path(listing).split("\0"))
-        return FolderTree(self.root, paths.union(index_folders(paths)).__contains__)
+    def commit(self, commit: str | None) -> Tree:
+        self._objects.start()
+        return CommitTree(self._objects, commit) if commit else MemoryTree({})
 
     # These start git and return a function that waits for it, so that the caller can work meanwhile.
 
-    def start_commit(self, commit: str | None) -> Callable[[], ObjectTree]:
-        listing = list_commit(self.root, commit) if commit else None
-        self._objects.start()
-        return lambda: ObjectTree(self._objects, commit_entries(listing.output()) if listing else {})
+    def start_working_tree(self) -> Callable[[], Tree]:
+        """The files on disk that git tracks or would add."""
+        listing = self._git(*_VISIBLE)
+
+        def finish() -> Tree:
+            # A submodule, or a repository inside this one, is listed as one path, so nothing in it is kept.
+            paths = set(decode_path(listing.output()).split("\0"))
+            folders = {path.rpartition("/")[0] for path in paths}
+            return FolderTree(self.root, paths.union(folders, *map(parents, folders)).__contains__)
+
+        return finish
 
     def start_staged_change(self) -> Callable[[], ChangedTree]:
         since = self.head or self._git("hash-object", "-t", "tree", "--stdin").output().decode().strip()
         staged = self._git("diff-index", "--cached", *_RAW, since, "--")
-        base = self.start_commit(self.head)
-        return lambda: self._changed(base(), _raw_entries(staged.output()))
+        base = self.commit(self.head)
+        return lambda: self._changed(base, _raw_entries(staged.output()))
 
     def start_working_change(self, since: str | None) -> Callable[[], ChangedTree]:
         """The working tree, untracked files included, against HEAD or an earlier commit."""
         status = self._git(*_STATUS)
-        committed = (
-            self._git("diff-tree", "-r", *_RAW, since, "HEAD", "--") if since and since != self.head else None
-        )
-        base = self.start_commit(since)
+        is_earlier = since and since != self.head
+        committed = self._git("diff-tree", "-r", *_RAW, f"{since}", "HEAD", "--") if is_earlier else None
+        base = self.commit(since)
 
         def finish() -> ChangedTree:
             entries = _raw_entries(committed.output()) if committed else {}
-            return self._changed(base(), entries | self._status_entries(status.output()))
+            return self._changed(base, entries | self._status_entries(status.output()))
 
         return finish
 
     def _git(self, *args: str) -> Git:
         return Git(*args, cwd=self.root, as_user=True)
 
-    def _changed(self, base: ObjectTree, entries: Entries) -> ChangedTree:
-        present = {path: entry for path, entry in entries.items() if entry}
-        changes = [
+    def _changed(self, base: Tree, entries: Entries) -> ChangedTree:
+        changes = (
             FileChange(path if path in base.paths() else None, path if entry else None)
             for path, entry in entries.items()
-            if entry or path in base.paths()
-        ]
-        return ChangedTree(base, changes, _ObjectsOrDisk(self._objects, present))
+        )
+        present = {path: entry for path, entry in entries.items() if entry}
+        return ChangedTree(base, filter(any, changes), _ObjectsOrDisk(self._objects, present))
 
     def _status_entries(self, output: bytes) -> Entries:
         entries: Entries = {}
@@ -140,7 +137,7 @@ class Repository:
                 entries[path] = self._disk_entry(path)
         return entries
 
-    def _disk_entry(self, path: str) -> str | None:
+    def _disk_entry(self, path: str) -> Entry | None:
         try:
             mode = os.lstat(f"{self.root}/{path}").st_mode
         except (FileNotFoundError, NotADirectoryError):
@@ -150,18 +147,26 @@ class Repository:
         return _entry("100644", _ON_DISK) if stat.S_ISREG(mode) else None
 
 
-class _ObjectsOrDisk(ObjectTree):
-    def _stored(self, path: str, entry: str) -> bytes:
-        if not entry.endswith(_ON_DISK):
+class _ObjectsOrDisk(Listing, StoredTree):
+    def __init__(self, objects: Objects, entries: dict[str, Entry]) -> None:
+        super().__init__(objects)
+        self._entries = entries
+
+    def paths(self) -> Set[str]:
+        return self._entries.keys()
+
+    def _entry(self, path: str) -> Entry | None:
+        return self._entries.get(path)
+
+    def _stored(self, path: str, entry: Entry) -> bytes:
+        if entry[1] != _ON_DISK:
             return super()._stored(path, entry)
         location = f"{self._objects.repo}/{path}"
-        return (
-            encode_path(os.readlink(location)) if entry.startswith(LINK_MODE) else read_file(location, path)
-        )
+        return encode_path(os.readlink(location)) if entry[0] == LINK_MODE else read_file(location, path)
 
 
-def _entry(mode: str, object_id: str) -> str | None:
-    return None if mode in _NO_FILE else f"{mode} blob {object_id}"
+def _entry(mode: str, object_id: str) -> Entry | None:
+    return None if mode in _NO_FILE else (mode, object_id)
 
 
 def _raw_entries(output: bytes) -> Entries:
