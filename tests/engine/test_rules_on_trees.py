@@ -226,12 +226,13 @@ def test_a_pattern_that_backtracks_is_refused_with_its_place(monkeypatch):
         violations(rule("forbid_pattern = '^(a|aa|aaa)+$'"), {"a.ts": "\n" + "a" * 200 + "!"})
 
 
-def test_a_tree_large_enough_for_every_core_gives_the_same_answer():
-    padding = "// filler\n" * 1000
-    files = FILES | {f"src/domain/f{n}.ts": padding + "import 'pg'" * (n % 2) for n in range(60)}
-    assert sorted(places(violations(PURE, files))) == sorted(
-        (f"src/domain/f{n}.ts", 1001) for n in range(1, 60, 2)
+@pytest.mark.parametrize("rules", [PURE, REACH])
+def test_a_tree_large_enough_for_every_core_gives_the_same_answer(rules):
+    padding = "// filler\n" * 10
+    files = FILES | {f"src/domain/f{n}.ts": padding + "import 'pg'" * (n % 2) for n in range(160)}
+    assert sorted(places(violations(rules, files))) == sorted(
+        (f"src/domain/f{n}.ts", 11) for n in range(1, 160, 2)
     )
-    for broken in ("src/domain/f10.ts", "src/domain/f12.ts"):
+    for broken in ("src/domain/f10.ts", "src/domain/f99.ts"):
         with pytest.raises(SourceError, match=broken):
-            violations(PURE, files | {broken: padding + "`"})
+            violations(rules, files | {broken: padding + "`"})

@@ -4,7 +4,6 @@ Nothing is read until it is needed, so one change to a huge repository is cheap.
 on, the whole base is scanned once and kept, so many changes to one base are cheap too.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Set
 from contextlib import suppress
 from dataclasses import replace
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from driftgate.engine.judges.judge import Judge
 from driftgate.engine.judges.kinds import judge_type
+from driftgate.engine.parallel import on_every_core
 from driftgate.engine.resolve.resolver import configures
 from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.engine.snapshot import ChangedSnapshot, Snapshot
@@ -149,7 +149,7 @@ class Analysis:
 
         plain = {path for path in causes if is_plain_addition(snapshot, path)}
         minded = {
-            judge: (causes - plain).union(filter(judge.minds_new_file, plain))
+            judge: (causes - plain) | set(filter(judge.minds_new_file, plain))
             for judge in self._judges
             if judge.reads_imports
         }
@@ -176,17 +176,29 @@ class Analysis:
     @cached_property
     def _base_violations(self) -> list[dict[str, list[Violation]]]:
         """For each judge, by file."""
+        governed = [set(judge.all_governed) for judge in self._judges]
         if self.rules.extraction:
             _link_all(self._base, self._base.files())
-        else:
-            readers = (judge.all_governed for judge in self._judges if judge.reads_imports)
-            self._base.prefetch(set().union(*readers))
-        found = []
-        for judge in self._judges:
-            by_path = defaultdict(list)
-            for violation in judge.violations(judge.all_governed):
-                by_path[violation.path].append(judge.explained(violation))
-            found.append(dict(by_path))
+        elif any(judge.follows_chains for judge in self._judges):
+            readers = (
+                paths for judge, paths in zip(self._judges, governed, strict=True) if judge.reads_imports
+            )
+            self._base.prefetch(sorted(set().union(*readers)))
+
+        def judged(paths: Iterable[str], follows_chains: bool = False) -> list[tuple[int, tuple[Any, ...]]]:
+            return [
+                (number, tuple(judge.explained(violation)))
+                for number, judge in enumerate(self._judges)
+                if judge.follows_chains == follows_chains
+                for violation in judge.violations(sorted(governed[number].intersection(paths)))
+            ]
+
+        # A rule on single files needs nothing from the other files, so each core can judge its own.
+        every = sorted(set().union(*governed))
+        found: list[dict[str, list[Violation]]] = [{} for _ in self._judges]
+        for number, fields in judged(every, follows_chains=True) + on_every_core(judged, every):
+            violation = Violation._make(fields)
+            found[number].setdefault(violation.path, []).append(violation)
         return found
 
     @cached_property

@@ -5,14 +5,59 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any
 
-Item = TypeVar("Item")
+from driftgate.errors import DriftgateError
 
+FEWEST_FILES = 100
 _MOST_PROCESSES = 8
+_BATCHES_PER_PROCESS = 24
+
+Work = Callable[[Sequence[str]], list[Any]]
 
 
-def usable_cores() -> int:
+def on_every_core(work: Work, paths: Sequence[str]) -> list[Any]:
+    """What `work(paths)` returns or raises, done in batches. `marshal` must be able to carry its results."""
+    processes = _usable_cores()
+    if processes == 1 or len(paths) < FEWEST_FILES:
+        return work(paths)
+    size = -(-len(paths) // (processes * _BATCHES_PER_PROCESS))
+    batches = [paths[start : start + size] for start in range(0, len(paths), size)]
+    # Each process takes the next batch's number from a pipe, so a few huge files hold up nobody.
+    queue, feed = os.pipe()
+    os.write(feed, bytes(range(len(batches))))
+    os.close(feed)
+
+    def share() -> dict[int, list[Any]]:
+        done = {}
+        with suppress(DriftgateError, OSError):
+            while number := os.read(queue, 1):
+                done[number[0]] = work(batches[number[0]])
+        while os.read(queue, len(batches)):
+            pass  # After a failure the others need not go on.
+        return done
+
+    children = []
+    done: dict[int, list[Any]] = {}
+    try:
+        with suppress(OSError):
+            for _ in range(processes - 1):
+                children.append(_start(share))
+        done |= share()
+    finally:
+        for child in children:
+            done |= _finish(*child)
+        os.close(queue)
+    # Whatever failed is done again here, in order, so the error is the same on every run.
+    return [
+        result
+        for number, batch in enumerate(batches)
+        for result in (done[number] if number in done else work(batch))
+    ]
+
+
+def _usable_cores() -> int:
     """One where forking is unsafe: beside other threads, or on a system without it."""
     if not hasattr(os, "fork") or threading.active_count() > 1:
         return 1
@@ -20,42 +65,24 @@ def usable_cores() -> int:
     return min(cores or 1, _MOST_PROCESSES)
 
 
-def forked_map(
-    work: Callable[[Item], Any],
-    items: Sequence[Item],
-    pack: Callable[[Any], Any],
-    unpack: Callable[[Any], Any],
-) -> list[Any]:
-    """`work` on each item, in any order. `pack` turns a result into what `marshal` can carry.
-
-    A child that fails returns nothing, so callers must be able to do without any result.
-    """
-    cores = usable_cores()
-    children = [_start(lambda item: pack(work(item)), items[share::cores]) for share in range(1, cores)]
-    try:
-        results = [work(item) for item in items[::cores]]
-    finally:
-        replies = [_finish(*child) for child in children]
-    return results + [unpack(result) for reply in replies for result in reply]
-
-
-def _start(work: Callable[[Item], Any], items: Sequence[Item]) -> tuple[int, int]:
+def _start(share: Callable[[], dict[int, list[Any]]]) -> tuple[int, int]:
     reader, writer = os.pipe()
     if process := os.fork():
         os.close(writer)
         return process, reader
-    status = 1
     try:
         os.close(reader)
         with open(writer, "wb") as pipe:
-            pipe.write(marshal.dumps([work(item) for item in items]))
-        status = 0
+            pipe.write(marshal.dumps(share()))
     finally:
-        os._exit(status)
+        os._exit(0)
 
 
-def _finish(process: int, reader: int) -> list[Any]:
+def _finish(process: int, reader: int) -> dict[int, list[Any]]:
     with open(reader, "rb") as pipe:
         reply = pipe.read()
-    _, status = os.waitpid(process, 0)
-    return [] if status else list(marshal.loads(reply))
+    os.waitpid(process, 0)
+    try:
+        return dict(marshal.loads(reply))
+    except (EOFError, ValueError):
+        return {}  # It died first.

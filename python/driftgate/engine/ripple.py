@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from driftgate.engine.memo import Memo
+from driftgate.engine.parallel import on_every_core
 from driftgate.engine.resolve.resolver import configures
 from driftgate.engine.scan import PYTHON_SUFFIXES
 from driftgate.engine.snapshot import ChangedSnapshot, Snapshot
@@ -35,11 +36,14 @@ class Ripple:
         trace = None if after.changes_links() else self._trace(after.tree, causes)
         if trace and not trace.names:
             return set()
-        suspects = [
-            path
-            for path in among
-            if path not in after.touched and (trace is None or self._may_spell(path, trace))
-        ]
+        suspects = [path for path in among if path not in after.touched]
+        if trace:
+            scanned = self._base.imports
+            unscanned = [path for path in suspects if path not in scanned]
+            suspects = [path for path in suspects if path in scanned and self._imports_spell(path, trace)]
+            suspects += on_every_core(
+                lambda paths: [p for p in paths if self._text_spells(p, trace)], unscanned
+            )
         self._base.prefetch(suspects)
         return {path for path in suspects if self._differs(path, after)}
 
@@ -63,9 +67,12 @@ class Ripple:
                     return None
                 stem = folder.rpartition("/")[2]
                 folders.append(f"{folder}/")
-            names.add(stem)
-            names.update(each.rpartition("/")[2] for each in _new_or_lost_folders(before, after, path))
-        if any(not name.isascii() or self._is_configured(name) for name in names):
+            names.add(stem.lower())
+            names.update(
+                each.rpartition("/")[2].lower() for each in _new_or_lost_folders(before, after, path)
+            )
+        # A folder named src is a Python root, which no import spells.
+        if any(name == "src" or not name.isascii() or self._is_configured(name) for name in names):
             return None
         return _Trace(names, tuple(folders))
 
@@ -83,7 +90,7 @@ class Ripple:
     @cached_property
     def _configured_words(self) -> set[bytes] | None:
         """The words in whatever can map one name to another. None if a wildcard stands for part of a name."""
-        text = b"\n".join(self._mappings())
+        text = b"\n".join(self._mappings()).lower()
         if re.search(rb'[\w-]\*[^"]*"\s*[],}]|\*[\w-][^"]*"\s*[],}]', text):
             return None
         return set(re.findall(rb"\w+", text))
@@ -101,20 +108,25 @@ class Ripple:
                 if _is_always_read(path) or b'"compilerOptions"' in text or b'"extends"' in text:
                     yield text
 
-    def _may_spell(self, path: str, trace: _Trace) -> bool:
+    def _imports_spell(self, path: str, trace: _Trace) -> bool:
+        return path.startswith(trace.folders) or any(map(self._spelled[path].__contains__, trace.names))
+
+    def _text_spells(self, path: str, trace: _Trace) -> bool:
+        """An escape that stands for another character may spell anything."""
         if path.startswith(trace.folders):
             return True
-        if path in self._base.imports:
-            return any(map(self._spelled[path].__contains__, trace.names))
         source = self._base.tree.read(path)
         if b"\\" in source:
             if re.search(rb"\\[xuUN0-7\r\n\xe2]", source):
                 return True
             source = source.replace(b"\\", b"")
+        source = source.lower()
         return any(name.encode() in source for name in trace.names)
 
     def _spell_imports(self, path: str) -> str:
-        return " ".join(word for each in self._base.imports[path] for word in (each.specifier, *each.names))
+        return " ".join(
+            word for each in self._base.imports[path] for word in (each.specifier, *each.names)
+        ).lower()
 
 
 def is_plain_addition(after: ChangedSnapshot, path: str) -> bool:

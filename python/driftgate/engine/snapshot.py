@@ -1,10 +1,12 @@
 """One tree's imports and where they lead, each worked out when first asked for."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from driftgate.engine.memo import Memo
+from driftgate.engine.parallel import FEWEST_FILES, on_every_core
 from driftgate.engine.resolve.resolver import (
     Resolver,
     bce_python_resolver,
@@ -16,10 +18,6 @@ from driftgate.engine.scan import SOURCE_SUFFIXES, Import, scan
 from driftgate.errors import InputError
 from driftgate.rules.model import Extraction
 from driftgate.trees.tree import Tree
-
-_FEWEST_FILES_TO_FORK = 16
-_FEWEST_BYTES_TO_FORK = 400_000
-_MOST_BYTES_AT_ONCE = 32_000_000
 
 
 class Link(NamedTuple):
@@ -59,40 +57,17 @@ class Snapshot:
     def prefetch(self, paths: Iterable[str]) -> None:
         """Scans many files on every core. One that fails is left to fail when it is asked for."""
         pending = [path for path in paths if path not in self.imports]
-        if len(pending) < _FEWEST_FILES_TO_FORK:
-            return
-        batch, size = [], 0
-        for path in pending:
-            try:
-                source = self.tree.read(path)
-            except (InputError, OSError):
-                continue
-            batch.append((path, source))
-            size += len(source)
-            if size > _MOST_BYTES_AT_ONCE:
-                self._scan_batch(batch, size)
-                batch, size = [], 0
-        self._scan_batch(batch, size)
+        if len(pending) >= FEWEST_FILES:
+            for path, imports in on_every_core(self._scan_for_sending, pending):
+                if path not in self.imports:
+                    self.imports[path] = list(map(Import._make, imports))
 
-    def _scan_batch(self, batch: list[tuple[str, bytes]], size: int) -> None:
-        def attempt(file: tuple[str, bytes]) -> tuple[str, list[Import] | None]:
-            try:
-                return file[0], self._scan_source(*file)
-            except InputError:
-                return file[0], None
-
-        if size < _FEWEST_BYTES_TO_FORK:
-            results = list(map(attempt, batch))
-        else:
-            from driftgate.engine.parallel import forked_map
-
-            results = forked_map(
-                attempt,
-                sorted(batch, key=lambda file: len(file[1])),
-                pack=lambda result: (result[0], result[1] and list(map(tuple, result[1]))),
-                unpack=lambda result: (result[0], result[1] and list(map(Import._make, result[1]))),
-            )
-        self.imports.update((path, imports) for path, imports in results if imports is not None)
+    def _scan_for_sending(self, paths: Sequence[str]) -> list[tuple[str, list[tuple[Any, ...]]]]:
+        scanned = []
+        for path in paths:
+            with suppress(InputError, OSError):
+                scanned.append((path, list(map(tuple, self.imports[path]))))
+        return scanned
 
     _scanned_files: Set[str] | None = None
 
@@ -107,9 +82,7 @@ class Snapshot:
         return scanned_files(extraction, self.tree, self.tree.paths())
 
     def _scan(self, path: str) -> list[Import]:
-        return self._scan_source(path, self.tree.read(path))
-
-    def _scan_source(self, path: str, source: bytes) -> list[Import]:
+        source = self.tree.read(path)
         if self.extraction is None:
             return scan(path, source, "language")
         return scan(path, source, "bce", has_tsconfig=self.extraction.tsconfig is not None)

@@ -87,11 +87,13 @@ class JsRegex:
             # The allowance is shared by all searches, so that many slow ones cannot add up.
             nonlocal allowance
             allowance = min(allowance, SECONDS_OF_BACKTRACKING) + SECONDS_PER_CHARACTER * (len(text) + 20)
-            started = time.thread_time()
-            try:
-                return compiled.search(text, position, timeout=max(allowance, 0.01))
-            finally:
-                allowance = max(allowance - (time.thread_time() - started), 0)
+            started, timeout = time.thread_time(), allowance
+            allowance = SECONDS_OF_BACKTRACKING  # A refusal leaves the pattern usable on other texts.
+            found = compiled.search(text, position, timeout=timeout)
+            if (left := timeout - (time.thread_time() - started)) < 0:
+                raise TimeoutError
+            allowance = left
+            return found
 
         return search
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import filterfalse
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, dataclass_transform
 
 from driftgate.rules.globs import Globs
 from driftgate.rules.js_regex import JsRegex
@@ -11,9 +11,13 @@ from driftgate.rules.js_regex import JsRegex
 SEVERITY_WEIGHTS = {"critical": 40, "high": 20, "medium": 10, "low": 5, "info": 0}
 EVERYTHING = Globs(("**",))
 NOTHING = Globs()
+_Class = TypeVar("_Class")
 
-# Generating comparisons that nothing uses would slow every start.
-_rule = dataclass(frozen=True, kw_only=True, eq=False, repr=False, match_args=False)
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
+def _rule(cls: type[_Class]) -> type[_Class]:
+    """Frozen for the type checker only: each generated method costs every start a tenth of a millisecond."""
+    return dataclass(cls, kw_only=True, eq=False, repr=False, match_args=False)
 
 
 class Scope(NamedTuple):
@@ -36,6 +40,8 @@ class Scope(NamedTuple):
 
 @_rule
 class Rule:
+    """What every rule has."""
+
     id: str
     files: Scope
     severity: str = "high"
@@ -57,6 +63,8 @@ class Modules(NamedTuple):
 
 @_rule
 class ImportRule(Rule):
+    """Some things must not be imported."""
+
     forbidden: Modules
     allowed: Modules
     """Exceptions. A chain of imports ends at one."""
@@ -65,6 +73,8 @@ class ImportRule(Rule):
 
 @_rule
 class LayerRule(Rule):
+    """Imports may only point down."""
+
     layers: tuple[Globs, ...]
     """From the top. A file is in the first that matches it, and may not import from an earlier one."""
     allowed: Modules
@@ -76,11 +86,15 @@ class CycleRule(Rule):
 
 @_rule
 class PatternRule(Rule):
+    """No line may match."""
+
     pattern: JsRegex
 
 
 @_rule
 class RequiredImportRule(Rule):
+    """Each file must import something."""
+
     required: Modules
 
 
@@ -103,6 +117,8 @@ class TreeRule(Rule):
 
 @_rule
 class ProseRule(Rule):
+    """Only a model can judge it."""
+
     text: str
 
 
@@ -118,6 +134,8 @@ class Extraction(NamedTuple):
 
 @_rule
 class RuleSet:
+    """One rule file."""
+
     source: str
     """The file's name, for messages."""
     rules: tuple[Rule, ...]

@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 from driftgate.errors import InputError
-from driftgate.records.documents import decode_text
 from driftgate.rules.fields import Fields
 from driftgate.rules.globs import Globs
 from driftgate.rules.model import (
@@ -62,9 +61,11 @@ def _parse(data: bytes, source: str) -> dict[str, Any]:
     if len(data) > LARGEST_FILE:
         raise InputError(f"{source}: a rule file may have {LARGEST_FILE:,} bytes, not {len(data):,}")
     try:
-        return tomllib.loads(decode_text(data, source))
+        return tomllib.loads(data.decode().removeprefix("\ufeff"))
     except RecursionError:
         raise InputError(f"{source}: nested too deeply") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{source}: not UTF-8. Save the file as UTF-8.") from None
     except ValueError as error:
         hint = " Put a pattern in single quotes, which keep backslashes." if "\\" in str(error) else ""
         raise InputError(f"{source}: not valid TOML: {error}.{hint}") from None
