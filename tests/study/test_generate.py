@@ -251,7 +251,7 @@ def test_each_kind_of_blueprint_constraint_is_broken_or_reported(tmp_path):
 
 def test_git_applies_the_changes_to_files_as_people_save_them(tmp_path):
     files = {
-        "driftgate.toml": '\ufeff[[rule]]\r\nid = "no-db"\r\nin = ["app/**"]\r\nforbid_imports = ["db/**"]\r\n',
+        "driftgate.toml": '\ufeff[[rule]]\r\nid = "a"\r\nin = ["app/**"]\r\nforbid_imports = ["db/**"]\r\n',
         "app/windows.ts": '\ufeffimport "./año fiscal";\r\nimport "./old";\r\n\r\nexport const a = 1;\r\n',
         "app/año fiscal.ts": "export const year = 1;",
         "app/old.js": "#!/usr/bin/env node\n'use strict';\nexports.old = 1;\n",

@@ -23,11 +23,15 @@ def test_each_commit_is_a_change_to_its_own_parent_and_some_carry_a_plant(repo, 
         commits[repo.commit({ORDER: text, "NEWS.md": str(number)})] = number
         repo.commit({"NEWS.md": "Only the news."})
     study = tmp_path / "study"
-    manifest = generate(study, repo.root, "--items", 10, "--history", 9, "--gates", "none")
+    manifest = generate(study, repo.root, "--items", 10, "--history", 8, "--gates", "none")
     real = [item for item in manifest["items"] if "commit" in item]
-    assert len(manifest["items"]) == 19
-    assert sorted(commits[item["commit"]] for item in real) == list(range(3, 12))
-    assert set(Counter(item["family"] for item in real).values()) == {3}
+    assert len(manifest["items"]) == 18
+    assert sorted(commits[item["commit"]] for item in real) == list(range(4, 12))
+    assert Counter(item["family"] for item in real) == {
+        "commit-with-violation": 4,
+        "commit-with-clean-twin": 2,
+        "real-commit": 2,
+    }
 
     labels, corpus = labelled(study), Study.open(study).corpus
     for item in real:

@@ -24,7 +24,7 @@ PYTHON_SHOP = {
     **{f"src/shop/{each}__init__.py": "" for each in ("", "domain/", "app/", "infra/", "web/")},
     "src/shop/domain/money.py": "CENTS = 100\n\n\nclass Money:\n    pass\n",
     "src/shop/domain/tax.py": '"""Tax."""\n\nfrom __future__ import annotations\n\nclass Rate:\n    pass\n',
-    "src/shop/domain/order.py": "from shop.domain.money import Money\n\n\nclass Order:\n    total = Money()\n",
+    "src/shop/domain/order.py": "from shop.domain.money import Money\n\n\nclass Order(Money):\n    pass\n",
     "src/shop/app/checkout.py": "from ..domain.order import Order\n\n\nclass Checkout(Order):\n    pass\n",
     "src/shop/app/refund.py": "import json\n\n\nclass Refund:\n    dump = json.dumps\n",
     "src/shop/infra/db.py": "import os\nfrom psycopg import Connection\n\nURL = os.environ['URL']\n\n\n"

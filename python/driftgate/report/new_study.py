@@ -24,6 +24,8 @@ def _corpus(folder: str, facts: Record) -> Iterator[str]:
     yield f"Wrote {folder}: {drift:,} changes that break a rule and {clean:,} clean ones{near_misses}."
     yield from (f"  {count:>5,}  {rule}" for rule, count in facts.get("changesByRule", {}).items())
     yield f"base/ holds the {facts['baseFiles']:,} files that the rules need, with secrets masked."
+    if not facts["gitTree"]:
+        yield "Git does not track that folder, so they were taken from disk. Look them over before publishing."
     if facts["violationsInBase"]:
         yield f"Violations already there, which count against no change: {facts['violationsInBase']:,}."
     if tells := facts["tells"]:

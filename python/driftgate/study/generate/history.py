@@ -1,9 +1,10 @@
 """Real commits as changes, each against its own parent.
 
-A third stay as they are, a third get a violation planted in a file that they edit, and a third get the clean
-twin of one, so that planted-looking code does not give the label away.
+Half get a violation planted in a file that they edit. A quarter get the clean twin of one, so that
+planted-looking code is no proof of drift, and a quarter stay as they are.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
@@ -24,7 +25,8 @@ from driftgate.trees.tree import Tree
 
 MAX_COMMIT_BYTES = 200_000
 _TRIES_TO_PLANT = 60
-_PLANTS = (None, True, False)
+# By whether the plant breaks a rule; None is no plant.
+_SHARES = {True: 2, None: 1, False: 1}
 
 
 @dataclass
@@ -40,7 +42,7 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
     """The latest `count` commits that change a file which the rules need."""
     if not source.head:
         raise InputError(f"--history: {source.folder} is not in a git repository")
-    history, turns = History(), [0, 0, 0]
+    history, turns = History(), Counter[bool | None]()
     needs: dict[str, dict[str, bool]] = {}
     for commit, parent in _commits(source):
         changes = _changes(source, parent, commit)
@@ -53,12 +55,13 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
             if not write_diff(changed := _restricted(before, changes, after)):
                 continue
             # The kind that is furthest behind goes next, since not every commit can take a plant.
-            item, kind = _item(source, changed, _PLANTS[turns.index(min(turns))], random)
+            wanted = min(_SHARES, key=lambda kind: turns[kind] / _SHARES[kind])
+            item, kind = _item(source, changed, wanted, random)
             base_patch = write_diff(_between(base, before))
         except InputError as error:
             history.skipped[commit] = str(error).replace(source.rules.source, source.rule_file)
             continue
-        turns[_PLANTS.index(kind)] += 1
+        turns[kind] += 1
         item.details.update(base=parent, commit=commit)
         history.items.append(item)
         history.bases[parent] = base_patch

@@ -77,7 +77,11 @@ def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
         "schemaVersion": 1,
         "seed": wishes.seed,
         "generator": contents.facts
-        | {"baseFiles": len(contents.base.paths()), "tells": measure_tells(items)},
+        | {
+            "gitTree": source.tree_id(),
+            "baseFiles": len(contents.base.paths()),
+            "tells": measure_tells(items),
+        },
         "items": [item.entry(item_id) for item_id, item in by_id.items()],
     }
     draft = draft_registration(
