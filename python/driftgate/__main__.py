@@ -1,3 +1,3 @@
-from driftgate.cli import main
+from driftgate.program import run
 
-main(prog_name="driftgate")
+run()
