@@ -41,7 +41,7 @@ def targets_of(resolver, importer, specifier, *names, computed=False):
 
 def script_layout(random):
     """Files, links, and imports to resolve as [importer, specifier]."""
-    files = {}
+    files = {f"{folder}/main.ts": "" for folder in FOLDERS}
     for _ in range(random.randint(20, 90)):
         files[f"{random.choice(FOLDERS)}/{random.choice(STEMS)}{random.choice(EXTENSIONS)}"] = "{}"
     for folder in random.sample(("src/b", "lib", "lib/a"), random.randint(0, 2)):

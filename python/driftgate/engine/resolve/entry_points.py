@@ -33,10 +33,9 @@ class EntryPoints:
         found: list[str | None] = []
         for target in targets:
             path = join(package.folder, target)
-            itself = lookup.types_and_code(path, target.endswith("/")) or [
-                self._files.first_file(path, ("", ".json"))
-            ]
-            sources = self._sources(package, path, guesses_freely=not itself[0])
+            asset = self._files.first_file(path, ("", ".json"))
+            itself = lookup.types_and_code(path, target.endswith("/")) or ([asset] if asset else [])
+            sources = self._sources(package, path, guesses_freely=not itself)
             found += [
                 next(filter(None, (self._source_file(stem, lookup) for stem in sources)), None),
                 *itself,

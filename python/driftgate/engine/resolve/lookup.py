@@ -67,7 +67,7 @@ class Lookup:
             return None if base is None else self.path(join(base, specifier), specifier.endswith("/"))
         for extensions in self._passes:
             for folder, target in config.aliases[alias[0]]:
-                written = target.replace("*", alias[1], 1)
+                written = target.replace("*", alias[1] or "*", 1)
                 path = config.place(folder, written)
                 stem, extension = split_extension(path)
                 # An extension in the tsconfig itself is taken at its word.
