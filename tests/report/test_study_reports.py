@@ -31,7 +31,7 @@ def reports(folder):
 
 def test_a_study_that_has_not_run_is_undecided_and_blames_no_gate(study):
     terminal, markdown, _ = everything = reports(study)
-    assert terminal.startswith("The claim is undecided: the run is partial (jev has not run;")
+    assert terminal.startswith("The claim is undecided: the run is partial (not run: jev, laya, reviewer)")
     assert markdown.startswith("# The claim is undecided")
     assert "| jev | not run |" in markdown
     for text in everything:
@@ -97,6 +97,11 @@ def test_the_verdict_in_a_sentence(tmp_path, rows, verdict):
     arguments = saved(tmp_path, table(rows))
     assert run("score", *arguments).stdout.startswith(verdict)
     assert run("report", *arguments, "--out", tmp_path / "out").stdout.startswith(verdict)
+
+
+def test_a_confidence_level_that_its_z_contradicts_is_named(tmp_path):
+    arguments = saved(tmp_path, table([item("RED")]), lambda r: r["statistics"].update(confidenceLevel=0.99))
+    assert "confidenceLevel is 0.99, but its z gives a 95% interval" in run("score", *arguments).stdout
 
 
 def test_a_registrations_text_stays_text(tmp_path):

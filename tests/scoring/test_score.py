@@ -216,6 +216,7 @@ def test_a_study_of_baselines_alone():
         (lambda r: r["criteria"][2].update(comparedWith="cascade"), r"criteria\[2\].comparedWith"),
         (lambda r: r["criteria"][4].update(refutedWhen="greater-than"), r"criteria\[4\].refutedWhen"),
         (lambda r: r["criteria"][1].update(id="jev-missed-drift"), "'jev-missed-drift' is taken"),
+        (lambda r: r["criteria"][2].update(threshold=5), r"criteria\[2\].threshold: expected a fraction"),
         (lambda r: r.pop("cascade"), r"criteria\[2\].gate: .*'cascade'"),
         (lambda r: r.pop("baselines"), r"criteria\[3\].comparedWith: .*'bestBaseline'"),
         (lambda r: r["cascade"].update(fastGate="reviewer"), "cascade.fastGate: expected one of jev, laya"),

@@ -74,14 +74,21 @@ def _criteria(plan: Plan) -> Iterator[Block]:
     else:
         yield Paragraph(f"With {size}, every criterion can be established.", "good")
     needed = f"N for {short_percent(plan.assumptions.power)} power"
-    header = ["Criterion", "Limit", "Can be established now", "True rate", "Power", needed]
+    header = ["Criterion", "Limit", "At this N", "True rate", "Power", needed]
     outlooks = {each.trial.criterion.id: each for each in plan.outlooks}
     yield Table(
         header,
         [
             _row(outlooks[each.id])
             if each.id in outlooks
-            else [each.id, limit(each), Paragraph("yes: it has no interval", "good"), "", "", ""]
+            else [
+                each.id,
+                limit(each),
+                Paragraph("can be established: it has no interval", "good"),
+                "",
+                "",
+                "",
+            ]
             for each in plan.design.criteria
         ],
     )
@@ -98,16 +105,16 @@ def _row(outlook: Outlook) -> list[str | Paragraph]:
     label = RATES[criterion.metric].label or "items"
     if outlook.most_errors >= 0:
         allowed = f"at most {counted(outlook.most_errors, 'error')}" if outlook.most_errors else "no error"
-        now = Paragraph(f"yes, with {allowed} in {outlook.items:,}", "good")
+        now = Paragraph(f"can be established, with {allowed} in {outlook.items:,}", "good")
     elif outlook.other_errors_needed:
         errors = counted(outlook.other_errors_needed, "error")
-        now = Paragraph(f"only if {criterion.compared_with} makes {errors} or more", "warn")
+        now = Paragraph(f"can be established if {criterion.compared_with} makes {errors} or more", "warn")
     elif outlook.fewest_items:
-        now = Paragraph(f"no: {outlook.fewest_items:,} {label} at the least", "warn")
+        now = Paragraph(f"cannot be established below {outlook.fewest_items:,} {label}", "warn")
     elif criterion.compared_with and not trial.other_rate:
-        now = Paragraph(f"no: {criterion.compared_with} makes no such error", "warn")
+        now = Paragraph(f"cannot be established: {criterion.compared_with} makes no such error", "warn")
     else:
-        now = Paragraph("no", "warn")
+        now = Paragraph("cannot be established", "warn")
     rates = [trial.rate, *([trial.other_rate] if criterion.compared_with else [])]
     if outlook.items_needed:
         needed = f"{outlook.items_needed:,} {label}"

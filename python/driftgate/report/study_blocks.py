@@ -83,14 +83,13 @@ def record(results: Results) -> Iterator[Block]:
     }
     if ledger := provenance.get("ledger"):
         spent, reserved, cap = (dollars(float(ledger[key])) for key in ("totalUsd", "reservedUsd", "capUsd"))
-        facts["Ledger"] = f"{spent} of the {cap} cap, of which {reserved} is held for calls of unknown cost"
+        facts["Ledger"] = f"{spent} of the {cap} cap, mixed-basis; {reserved} is for calls of unknown cost"
+    rows = [[name, value] for name, value in facts.items() if value]
     for name, gate in provenance.get("gates", {}).items():
         for identity in gate["identities"]:
             named = (f"{key} {value}" for key, value in identity.items() if isinstance(value, str))
-            facts[f"{name} was answered by"] = "; ".join(
-                filter(None, (facts.get(f"{name} was answered by"), ", ".join(named)))
-            )
-    if rows := [[name, value] for name, value in facts.items() if value]:
+            rows.append([f"{name} was answered by", ", ".join(named)])
+    if rows:
         yield Table(["Record", "Value"], rows)
     if bases := [
         f"{name}: {gate.cost_basis}" for name, gate in results.design.gates.items() if gate.cost_basis

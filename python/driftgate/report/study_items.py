@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from driftgate.report.study_wording import cost_basis
 from driftgate.report.text import dollars, milliseconds, visible
 from driftgate.runs.journal import calls_in
 from driftgate.scoring.decide import call_decision
@@ -50,6 +51,12 @@ def item_data(results: Results, judged: Mapping[str, Sequence[Judgement]], sizes
 
     return {
         "gates": list(judged),
+        "bases": [
+            cost_basis(design, name)
+            if results.document["costPer1000"].get(name, {}).get("callsWithCost")
+            else ""
+            for name in judged
+        ],
         "rows": [row(item) for item in sorted(results.items, key=lambda item: item.id)],
     }
 

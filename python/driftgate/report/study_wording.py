@@ -170,7 +170,7 @@ def _grounds(results: Results) -> str:
 def caveats(results: Results) -> list[str]:
     """All that a reader must know before trusting the figures."""
     provenance = results.document.get("provenance")
-    return [*(_of_study(results, provenance) if provenance else _of_table(results)), *_of_calls(results)]
+    return [*(_of_study(results, provenance) if provenance else _of_table(results)), *_of_figures(results)]
 
 
 def role(results: Results, name: str) -> str:
@@ -258,8 +258,12 @@ def _whose_labels(labels: Figures) -> str:
     return f"Labels were computed from the rules by {engine}."
 
 
-def _of_calls(results: Results) -> Iterator[str]:
+def _of_figures(results: Results) -> Iterator[str]:
     document, total = results.document, len(results.items)
+    stated = results.registration["statistics"]["confidenceLevel"]
+    if abs(stated - results.design.confidence_level) > 0.002:
+        used = interval_name(results.design)
+        yield f"The registered confidenceLevel is {stated}, but its z gives a {used}. z was used."
     for name, calls in document["calls"].items():
         made = counted(calls["made"], "call")
         if failures := calls["failures"]:

@@ -1,5 +1,6 @@
 """Judges one criterion. Counts are compared with thresholds as exact fractions."""
 
+import sys
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -67,7 +68,7 @@ def _point_ratio(criterion: Criterion, both: Sequence[tuple[Judgement, Judgement
     figures = {
         "cascadeMean": as_number(first),
         "reviewerMean": as_number(other),
-        "ratio": float(first / other) if first is not None and other else None,
+        "ratio": float(min(first / other, sys.maxsize)) if first is not None and other else None,
     }
     if other is None:
         return Finding(None, figures)

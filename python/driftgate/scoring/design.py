@@ -31,10 +31,11 @@ _TELLING_FIELDS: Mapping[GateKind, tuple[str, ...]] = {
     "cascade": (),
 }
 _RATES = ("missedDrift", "falseReject", "abstentionRate", "escalation")
-_METRICS_AND_TESTS = {
-    "single-rate": (_RATES, ("greater-than",)),
-    "paired-difference": (_RATES[:-1], ("greater-than",)),
-    "point-ratio": (("meanCostPerChange",), ("not-below-fraction",)),
+# Its metrics, its test, and the range of its threshold.
+_CRITERION_KINDS = {
+    "single-rate": (_RATES, "greater-than", 0, 1),
+    "paired-difference": (_RATES[:-1], "greater-than", -1, 1),
+    "point-ratio": (("meanCostPerChange",), "not-below-fraction", 0, 1000),
 }
 
 
@@ -210,6 +211,7 @@ def _laya_criteria(gates: Mapping[str, GateDesign], criteria: tuple[Criterion, .
 def _check(design: Design) -> None:
     _check_unique("gates, baselines and the cascade", [*design.contenders, BEST_BASELINE])
     _check_unique("criteria", [each.id for each in design.criteria + design.reported_criteria])
+    _check_unique("thresholdRule.states", list(design.states.values()))
     if design.best_baseline is not None:
         _check_among("bestBaseline.id", design.best_baseline, design.baselines)
     if design.cascade:
@@ -225,10 +227,14 @@ def _check(design: Design) -> None:
 
 
 def _check_criterion(field: str, criterion: Criterion, design: Design) -> None:
-    _check_among(f"{field}.kind", criterion.kind, _METRICS_AND_TESTS)
-    metrics, tests = _METRICS_AND_TESTS[criterion.kind]
+    _check_among(f"{field}.kind", criterion.kind, _CRITERION_KINDS)
+    metrics, test, least, most = _CRITERION_KINDS[criterion.kind]
+    if not least <= criterion.threshold <= most:
+        raise InputError(
+            f"{field}.threshold: expected a fraction from {least} to {most}, found {criterion.threshold}"
+        )
     _check_among(f"{field}.metric", criterion.metric, metrics)
-    _check_among(f"{field}.refutedWhen", criterion.refuted_when, tests)
+    _check_among(f"{field}.refutedWhen", criterion.refuted_when, [test])
     names = [*design.contenders, *([BEST_BASELINE] if design.baselines else [])]
     _check_among(f"{field}.gate", criterion.gate, names)
     if criterion.metric == "escalation":

@@ -44,10 +44,12 @@ class Trial:
         first, chances = _binomial(n, self.rate)
         at_most = [0.0, *accumulate(chances)]
         start, others = _binomial(n, self.other_rate)
-        return sum(
-            chance * at_most[max(0, min(len(chances), self.most_errors(n, start + step) - first + 1))]
-            for step, chance in enumerate(others)
-        )
+        allowed, power = self.most_errors(n, start), 0.0
+        for other_errors, chance in enumerate(others, start):
+            while allowed < n and self._passes(allowed + 1, other_errors, n):
+                allowed += 1
+            power += chance * at_most[max(0, min(len(chances), allowed - first + 1))]
+        return min(1.0, power)
 
     def fewest_items(self) -> int | None:
         """What a gate that never errs needs."""

@@ -134,12 +134,13 @@ def _call_counts(made: Sequence[Outcome], planned: int) -> Figures:
 
 
 def _partial(calls: Mapping[str, Figures], stopped: str | None) -> Figures | None:
-    unfinished = [
+    unfinished = {gate: counts for gate, counts in calls.items() if counts["made"] < counts["planned"]}
+    reasons = [stopped] if stopped else []
+    reasons += [
         f"{gate} made {counts['made']} of {counts['planned']} calls"
+        for gate, counts in unfinished.items()
         if counts["made"]
-        else f"{gate} has not run"
-        for gate, counts in calls.items()
-        if counts["made"] < counts["planned"]
     ]
-    reasons = [stopped, *unfinished] if stopped else unfinished
+    if idle := [gate for gate, counts in unfinished.items() if not counts["made"]]:
+        reasons.append(f"not run: {', '.join(idle)}")
     return {"reason": "; ".join(reasons)} if reasons else None

@@ -53,6 +53,7 @@ function detail(item) {
     const runs = item.answers[index].map(([summary, review]) => review
       ? element("details", "", element("summary", "", summary), element("pre", "", review))
       : element("div", "", summary));
+    if (runs.length && data.bases[index]) runs.push(element("small", "", `Cost: ${data.bases[index]}`));
     fact(gate, ...(runs.length ? runs : [WORDS[item.decisions[index]]]));
   });
   const cell = element("td", "", element("div", "detail", item.diff === null ? "" : diffView(item.diff), facts));
