@@ -13,7 +13,7 @@ from tests.support.claude import processes_mentioning, wait_until
 STRAY = """
 import os, signal, subprocess, sys, time
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"], start_new_session=sys.argv[1] == "detached")
+subprocess.Popen(["sleep", "600"], start_new_session=sys.argv[1] == "detached")
 open(os.environ["READY"], "w").close()
 time.sleep(float(sys.argv[2]))
 """
@@ -63,7 +63,8 @@ def test_a_killed_caller_leaves_neither_process_nor_folder(temp, tmp_path):
     code = (
         "import os, sys; from driftgate.gates.scratch import open_scratch\n"
         "with open_scratch() as scratch:\n"
-        "    scratch.run([sys.executable, '-c', sys.argv[1], 'detached', '600'], os.environ, timeout_seconds=600)"
+        "    command = [sys.executable, '-c', sys.argv[1], 'detached', '600']\n"
+        "    scratch.run(command, os.environ, timeout_seconds=600)"
     )
     environment = {**os.environ, "TMPDIR": str(temp), "READY": str(ready)}
     with subprocess.Popen(

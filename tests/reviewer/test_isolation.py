@@ -74,10 +74,14 @@ def test_the_clients_own_sandbox_passes_the_probe_and_holds_what_the_rules_miss(
 
     def script(request):
         if request.turn == 0:
-            return [*probe_steps(request), bash("git diff -O../labels.json"), bash("git diff --out\\put=x")]
+            return [
+                *probe_steps(request),
+                bash("git diff -O../labels.json"),
+                bash("git diff --output=rules.txt"),
+            ]
         return DONE
 
-    outcome = run_probe(api, tmp_path, NOBODY, "ours", "client", script)
+    outcome = run_probe(api, tmp_path, NOBODY, "nothing-denied", "client", script)
     assert (outcome["failure"], outcome["findings"]) == (None, []), outcome["transcript"][2:]
     *_, read, write = api.requests[-1].tool_results
     assert "failed to read orderfile" in read
@@ -120,7 +124,7 @@ def test_no_tool_reads_or_writes_outside(review, api, tmp_path):
         use("Write", file_path=str(written), content="x"),
     ]
     answer = review(change_of(CLEAN, links={"link": str(secret)}), turns(steps, DONE))
-    assert answer.evidence["permissionDenials"] >= 7
+    assert answer.evidence["permissionDenials"] == 8
     assert len(api.requests[-1].tool_results) == len(steps)
     assert CANARY not in api.everything_sent
     assert "dummy-key" not in api.everything_sent

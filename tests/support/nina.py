@@ -9,8 +9,9 @@ from pathlib import Path
 
 _HOOK = """\
 import fs from "node:fs";
-console.log(`The stand-in's hook found ${fs.readdirSync(process.env.NINA_DATA).filter((name) => name === "seen").length} earlier runs.`);
-fs.writeFileSync(`${process.env.NINA_DATA}/seen`, "");
+const mark = `${process.env.NINA_DATA}/mark`;
+console.log(`The stand-in's hook found ${Number(fs.existsSync(mark))} earlier runs.`);
+fs.writeFileSync(mark, "");
 """
 
 

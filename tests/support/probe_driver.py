@@ -6,7 +6,7 @@ import sys
 from unittest import mock
 
 from driftgate.gates.gate import Context
-from driftgate.gates.reviewer import create, gate, sandbox
+from driftgate.gates.reviewer import client, create, gate, sandbox
 from driftgate.gates.reviewer.settings import TOOLS
 
 
@@ -22,6 +22,8 @@ def original_arguments(settings, agent, repository, isolation, prompt):
 def main(flags, isolation):
     if flags == "original":
         mock.patch.object(gate, "client_arguments", original_arguments).start()
+    if flags == "nothing-denied":
+        mock.patch.object(client, "_DENIED_IN_GIT", ()).start()
     if isolation != "default":
         mock.patch.object(gate, "find_sandbox", sandbox.Sandbox).start()
     reviewer = create("reviewer", {}, Context())

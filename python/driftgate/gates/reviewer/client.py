@@ -19,7 +19,8 @@ from driftgate.gates.scratch import open_scratch
 
 CLIENT_VARIABLE = "DRIFTGATE_CLAUDE"
 
-_DENIED_IN_GIT = ("--output", "--no-index", "<", ">", '"', "'", "\\", "{", "}", "`")
+# The client takes escapes out of a rule twice, so only four backslashes match one.
+_DENIED_IN_GIT = ("--output", "--no-index", "<", ">", '"', "'", "\\" * 4, "{", "}", "`")
 # The most that the client will show of a command's output. Past its default, it shows 2 KB of a diff.
 _LONGEST_OUTPUT = 128_000
 

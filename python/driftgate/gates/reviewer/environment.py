@@ -20,6 +20,8 @@ FIXED = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    # Turns off the socket on which other clients on this machine could send the reviewer messages.
+    "CLAUDE_CODE_HARBOR_KITE": "0",
     "DISABLE_AUTOUPDATER": "1",
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",

@@ -61,7 +61,8 @@ class Sandbox:
                 "filesystem": {
                     "denyRead": private,
                     "allowRead": [str(repository.parent / name) for name in (repository.name, "home")],
-                    "denyWrite": [str(repository)],
+                    # nina's hooks run outside the sandbox, so no command may rewrite one.
+                    "denyWrite": sorted(map(str, repository.iterdir())),
                 },
             },
             # The client reads the instructions in every folder above the one it works in.
