@@ -14,6 +14,7 @@ from tests.support.suites import (
     copy_bundled,
     frozen_suite,
     reply,
+    score,
     write_suite,
 )
 
@@ -89,6 +90,7 @@ def test_freeze_checks_the_declared_balance(tmp_path, unbalance, message):
         {"expected": {"topic": "ant", "risk": True, "level": True}},
         {"expected": {"topic": "ant", "risk": True}},
         {"expected": {"topic": "ant", "risk": True, "level": 1, "more": 1}},
+        {"expected": {"topic": "ant", "risk": True, "level": 0.5}},
         {"domain": "farm"},
         {"state": " "},
         {"state": 7},
@@ -114,6 +116,11 @@ def test_repeated_ids_and_bad_questions_and_settings_are_named(tmp_path):
     assert "endpont" in refusal(tmp_path, [case("a")], {"kind": "systemone", "model": "m", "endpont": UNUSED})
     with_password = UNUSED.replace("//", "//me:secret@")
     assert "secret" not in refusal(tmp_path, [case("a")], with_password)
+
+
+def test_a_level_written_with_a_point_is_that_level(tmp_path):
+    frozen_suite(tmp_path, [case("a", expected={"topic": "ant", "risk": True, "level": 2.0})], UNUSED)
+    assert repr(score(tmp_path)["rows"][2]["expected"]) == "2"
 
 
 def test_files_saved_on_windows_are_read_and_a_later_change_of_line_ends_is_named(tmp_path):

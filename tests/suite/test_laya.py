@@ -94,7 +94,8 @@ def test_stand_in_weights_never_pass_for_the_pinned_checkpoints(tmp_path):
 
 
 def test_the_two_checkpoints_are_kept_apart(tmp_path):
-    run("suite", "run", frozen_suite(tmp_path, [case("a")], laya(""), laya()))
+    output = run("suite", "run", frozen_suite(tmp_path, [case("a")], laya(""), laya())).stdout
+    assert output.count("not a published Laya checkpoint") == 2
     english, typed = (line["identity"] for line in journal(tmp_path) if line["type"] == "start")
     assert (english["maxLen"], typed["maxLen"]) == (512, 1024)
     assert english["model"] != typed["model"]

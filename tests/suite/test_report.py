@@ -3,6 +3,7 @@ import io
 
 import pytest
 
+from tests.support.browser import chromium, opened
 from tests.support.cli import run
 from tests.support.fake_jev import FakeJev
 from tests.support.suites import case, copy_bundled, frozen_suite, reply, score
@@ -27,7 +28,7 @@ def mixed(tmp_path_factory):
     tie = reply(risk=0.5, level=0.5)
     tie["answers"]["topic"] = {"type": "choice", "probabilities": {"zebra": 0.5, "ant": 0.5, "unknown": 0}}
     replies = {
-        "wrong": reply("zebra", 0.49, 2),
+        "wrong": reply("zebra", 0.499999, 2),
         "tie": tie,
         "invalid": reply("bee", "0.9", 2.01),
         "missing": {"model": "m-20260917", "answers": {}},
@@ -70,14 +71,14 @@ def test_each_form_of_the_report_holds_rows_counts_identifiers_failures_and_limi
             "a tie of",
         ):
             assert part in report
-        assert "false (0.49), no match" in report
+        assert "false (0.4999...), no match" in report
         assert "true (0.5)" in report
         assert "not general accuracy" in report
 
     rows = list(csv.DictReader(io.StringIO((folder / "results/rows.csv").read_text())))
     assert len(rows) == 21
     fields = ("case", "type", "expected", "answer", "raw", "match")
-    assert [rows[4][field] for field in fields] == ["wrong", "noul", "true", "false", "0.49", "false"]
+    assert [rows[4][field] for field in fields] == ["wrong", "noul", "true", "false", "0.499999", "false"]
 
 
 def test_examples_are_picked_by_the_stated_rule_across_domains(tmp_path):
@@ -127,3 +128,9 @@ def test_text_from_cases_and_replies_stays_text(tmp_path):
         cell for row in csv.reader(io.StringIO((tmp_path / "results/rows.csv").read_text())) for cell in row
     ]
     assert not [cell for cell in cells if cell.startswith("=")]
+
+
+def test_the_page_opens_offline_and_fits_a_phone(mixed):
+    with chromium() as browser, opened(browser, mixed[0] / "results/report.html", width=390) as page:
+        assert page.locator("table").last.locator("tbody tr").count() == 21
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390

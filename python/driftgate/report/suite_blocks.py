@@ -1,5 +1,6 @@
 """What a suite's report says, from its results."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,10 +15,12 @@ from driftgate.suite.reading import STATUSES
 _FLAGS = [status for status in STATUSES if status != "valid"]
 _COUNTS = ("Choice", "Noul", "Score", "Score MAE")
 _MOST_PROBLEMS_IN_BRIEF = 20
+# Digits are dropped, not rounded, so that no value seems to cross a threshold.
+_LONG_FRACTION = re.compile(r"(?<=\.\d{4})\d+$")
 
 _READING = (
     "Choice: the returned label. With only probabilities, the most probable label; a tie is unresolved.",
-    "Noul: true from 0.5 up. The raw value stands beside it.",
+    "Noul: true from 0.5 up. The raw value stands beside it, and rows.csv has all its digits.",
     "Score: floor(value + 0.5). MAE uses the unrounded values of the valid answers.",
     "An answer that is not valid is no match, and stays in the count. Nothing is clamped or coerced.",
 )
@@ -71,6 +74,8 @@ def _header(results: Record) -> Iterator[Block]:
             yield Paragraph(
                 f"A stand-in answered for {name}. Its counts say nothing of the real model.", "bad"
             )
+        elif any(model.startswith("laya-custom-") for model in each["servedModels"]):
+            yield Paragraph(f"The weights of {name} are not a published Laya checkpoint.", "warn")
     if unasked := [
         f"{name} {each['calls']['made']}/{results['cases']}"
         for name, each in results["configurations"].items()
@@ -82,10 +87,16 @@ def _header(results: Record) -> Iterator[Block]:
 def _totals(results: Record) -> Iterator[Block]:
     yield Heading("Matches with the expected answers")
     rows = [
-        [name, ", ".join(each["servedModels"]) or MISSING, *_counts(each), _flags(each)]
+        [name, _answered_by(each), *_counts(each), _flags(each)]
         for name, each in results["configurations"].items()
     ]
     yield Table(("Configuration", "Answered by", *_COUNTS, "Not valid"), rows, numeric=range(2, 6))
+
+
+def _answered_by(configuration: Record) -> str:
+    return ", ".join(configuration["servedModels"]) or (
+        MISSING if configuration["calls"]["made"] else "not run"
+    )
 
 
 def _domains(results: Record) -> Iterator[Block]:
@@ -95,6 +106,7 @@ def _domains(results: Record) -> Iterator[Block]:
         [domain, name, *_counts(each["domains"][domain]), _flags(each["domains"][domain])]
         for domain in next(iter(configurations.values()))["domains"]
         for name, each in configurations.items()
+        if each["calls"]["made"]
     ]
     yield Table(("Domain", "Configuration", *_COUNTS, "Not valid"), rows, numeric=range(2, 6))
 
@@ -116,16 +128,15 @@ def _flags(counts: Record) -> Paragraph:
 
 def _identifiers(results: Record, *, with_hashes: bool) -> Iterator[Block]:
     yield Heading("Configurations")
-    lines = []
     for name, each in results["configurations"].items():
         for identity in each["identities"]:
-            fields = (
-                f"{key} {value}" for key, value in _flat(identity) if with_hashes or "Sha256" not in key
-            )
-            lines.append(f"{name}: {', '.join(fields)}")
-        if not each["identities"]:
-            lines.append(f"{name}: not run")
-    yield Bullets(lines)
+            fields = list(_flat(identity))
+            if with_hashes:
+                yield Table((name, ""), fields)
+            else:
+                yield Bullets(
+                    [f"{name}: {', '.join(' '.join(field) for field in fields if 'Sha256' not in field[0])}"]
+                )
     ledger = results["ledger"]
     unknown = f" {counted(ledger['callsWithoutCost'], 'paid call')} gave no cost." * bool(
         ledger["callsWithoutCost"]
@@ -138,7 +149,7 @@ def _identifiers(results: Record, *, with_hashes: bool) -> Iterator[Block]:
         )
 
 
-def _flat(identity: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flat(identity: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in identity.items():
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key} ")
@@ -216,7 +227,9 @@ def _question(row: Record) -> list[str]:
 def _answer(row: Record) -> Paragraph:
     if row["status"] != "valid":
         return Paragraph(row["status"], "muted" if row["problem"] == NOT_RUN else "warn")
-    text = _spell(row["answer"]) + ("" if row["type"] == "choice" else f" ({row['raw']})")
+    text = _spell(row["answer"]) + (
+        "" if row["type"] == "choice" else f" ({_LONG_FRACTION.sub('...', row['raw'])})"
+    )
     return Paragraph(text) if row["match"] else Paragraph(f"{text}, no match", "bad")
 
 

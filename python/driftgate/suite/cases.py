@@ -82,18 +82,19 @@ def _parse_case(entry: Any, domains: Record, source: str) -> Case:
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
-    questions, expected = domains[entry["domain"]]["questions"], entry["expected"]
+    questions, expected = domains[entry["domain"]]["questions"], dict(entry["expected"])
     if expected.keys() != questions.keys():
         raise InputError(
             f"{source}: expected: needs a value for each of {spell([*questions])}, found {spell([*expected])}"
         )
     for name, question in questions.items():
         labels, label = _labels(question), expected[name]
-        # Python takes 1 for True, so the type counts too.
-        if type(label) is not type(labels[0]) or label not in labels:
+        # Python takes 1 for True. It also takes 1.0 for 1, which is how data frames export a level.
+        if label not in labels or isinstance(label, bool) != (question["type"] == "noul"):
             raise InputError(
                 f"{source}: expected: {spell(name)} must be one of {spell(labels)}, found {spell(label)}"
             )
+        expected[name] = labels[labels.index(label)]
     tags = entry.get("tags", ())
     return Case(entry["id"], entry["domain"], entry["state"], questions, expected, entry["rationale"], tags)
 
