@@ -62,6 +62,15 @@ def test_reports_say_whose_labels_they_are(tmp_path):
     assert all("1 item labelled by the platform team" in text for text in reports(study))
 
 
+def test_a_criterion_on_a_baseline_is_no_prediction(tmp_path):
+    def edit(registration):
+        registration["criteria"][1]["gate"] = "heuristic-grep"
+
+    study = small_study(tmp_path / "study", 2, 30, edit)
+    assert all("heuristic-grep is a baseline, so its result could be seen" in text for text in reports(study))
+    assert "allows 2 errors, but heuristic-grep makes" in run("plan", study).stdout
+
+
 def test_items_csv_scores_back_to_the_studys_results_and_reports_repeat_exactly(study):
     answer(study, "jev", sure)
     answer(study, "reviewer", reviewed)

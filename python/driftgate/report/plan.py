@@ -9,6 +9,7 @@ from driftgate.report.study_wording import limit, short_percent
 from driftgate.report.terminal import print_blocks
 from driftgate.report.text import counted, dollars, percent
 from driftgate.scoring.costs import as_number
+from driftgate.scoring.design import Design
 from driftgate.scoring.metrics import RATES
 from driftgate.scoring.power import MOST_ITEMS
 from driftgate.study.plan import Outlook, Plan
@@ -72,14 +73,14 @@ def _criteria(plan: Plan) -> Iterator[Block]:
             f"With {size}, {beyond} of {total} cannot be established, even without an error.", "warn"
         )
     else:
-        yield Paragraph(f"With {size}, every criterion can be established.", "good")
+        yield Paragraph(f"{size} are enough for every criterion.", "good")
     needed = f"N for {short_percent(plan.assumptions.power)} power"
     header = ["Criterion", "Limit", "At this N", "True rate", "Power", needed]
     outlooks = {each.trial.criterion.id: each for each in plan.outlooks}
     yield Table(
         header,
         [
-            _row(outlooks[each.id])
+            _row(outlooks[each.id], plan.design)
             if each.id in outlooks
             else [
                 each.id,
@@ -100,10 +101,13 @@ def _criteria(plan: Plan) -> Iterator[Block]:
         )
 
 
-def _row(outlook: Outlook) -> list[str | Paragraph]:
+def _row(outlook: Outlook, design: Design) -> list[str | Paragraph]:
     trial, criterion = outlook.trial, outlook.trial.criterion
     label = RATES[criterion.metric].label or "items"
-    if outlook.most_errors >= 0:
+    known = round(trial.rate * outlook.items) if criterion.gate in design.baselines else 0
+    if 0 <= outlook.most_errors < known:
+        now = Paragraph(f"allows {outlook.most_errors:,} errors, but {criterion.gate} makes {known:,}", "bad")
+    elif outlook.most_errors >= 0:
         allowed = f"at most {counted(outlook.most_errors, 'error')}" if outlook.most_errors else "no error"
         now = Paragraph(f"can be established, with {allowed} in {outlook.items:,}", "good")
     elif outlook.other_errors_needed:
@@ -127,10 +131,13 @@ def _row(outlook: Outlook) -> list[str | Paragraph]:
 
 def _costs(plan: Plan) -> Iterator[Block]:
     yield Heading("Expected cost")
-    if rows := [
+    if not plan.expenses:
+        yield Paragraph("Nothing: this study makes no calls.")
+        return
+    rows = [
         [each.gate, f"{each.calls:,}", dollars(as_number(each.usd)), each.basis] for each in plan.expenses
-    ]:
-        yield Table(["Gate", "Calls left", "Cost", "Basis"], rows, (1, 2))
+    ]
+    yield Table(["Gate", "Calls left", "Cost", "Basis"], rows, (1, 2))
     expected, spent, cap = (
         dollars(float(each)) for each in (plan.expected_usd, plan.spent_usd, plan.cap_usd)
     )

@@ -75,7 +75,7 @@ def _describe(call: Outcome, threshold: float) -> str:
 
 
 def _reviews(results: Results) -> dict[tuple[str, str, int], list[str]]:
-    """What a reviewer wrote, by gate, item and run."""
+    """What a reviewer wrote or a command printed, by gate, item and run."""
     if results.study is None:
         return {}
     gates = results.document["provenance"]["gates"]
@@ -83,7 +83,7 @@ def _reviews(results: Results) -> dict[tuple[str, str, int], list[str]]:
         (call.key.gate, call.key.item, call.key.run): [_shortened(text, "results/journal.jsonl")]
         for call in calls_in(results.study.journal)
         if call.key.mode == "counted"
-        and isinstance(text := call.answer.evidence.get("result"), str)
+        and isinstance(text := call.answer.evidence.get("result") or call.answer.evidence.get("stdout"), str)
         and call.key.series == gates.get(call.key.gate, {}).get("series")
     }
 

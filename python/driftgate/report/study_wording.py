@@ -240,6 +240,8 @@ def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
     for stop in provenance["stops"]:
         yield f"{stop['gate']} was stopped ({stop['reason']}): {stop['detail']}"
     yield _whose_labels(provenance["labels"])
+    for name in sorted({each.criterion.gate for each in _deciding(results)} & set(results.design.baselines)):
+        yield f"{name} is a baseline, so its result could be seen before the criteria were registered."
     for amendment in provenance["amendments"]:
         yield f"Amended on {amendment['date']}: {amendment['reason']}"
     for series in provenance["superseded"]:

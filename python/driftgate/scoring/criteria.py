@@ -1,6 +1,5 @@
 """Judges one criterion. Counts are compared with thresholds as exact fractions."""
 
-import sys
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -11,6 +10,8 @@ from driftgate.scoring.design import Criterion, State
 from driftgate.scoring.intervals import Interval, Pairs, newcombe, wilson
 from driftgate.scoring.judgements import Judgement, paired
 from driftgate.scoring.metrics import RATES, Figures, proportion, rate
+
+_LARGEST_RATIO = Fraction(10**18)
 
 
 class Finding(NamedTuple):
@@ -68,7 +69,7 @@ def _point_ratio(criterion: Criterion, both: Sequence[tuple[Judgement, Judgement
     figures = {
         "cascadeMean": as_number(first),
         "reviewerMean": as_number(other),
-        "ratio": float(min(first / other, sys.maxsize)) if first is not None and other else None,
+        "ratio": float(min(first / other, _LARGEST_RATIO)) if first is not None and other else None,
     }
     if other is None:
         return Finding(None, figures)
