@@ -78,7 +78,7 @@ def require_agreement(name, ours, theirs):
 
 def prepare_script_tree(source, top, folder):
     projects.copy_sources(source, folder)
-    (folder / "driftgate.toml").write_text(projects.forbid_rule("src", top))
+    (folder / "driftgate.toml").write_text(projects.forbid_rule("src/**", top))
     (folder / ".gitignore").write_text("node_modules\n")
     projects.configure_depcruise(folder, ({"path": "^src/", "pathNot": f"^{top}/"}, {"path": f"^{top}/"}))
     projects.commit(folder)
@@ -116,7 +116,7 @@ def prepare_django(folder):
     packages = sorted(file.parent.name for file in folder.glob("django/*/__init__.py"))
     sources = "".join(f"    django.{name}\n" for name in [*packages, "shortcuts"] if name != "test")
     files = {
-        "driftgate.toml": projects.forbid_rule("django", "django/test"),
+        "driftgate.toml": projects.forbid_rule("django/**/*.py", "django/test"),
         ".gitignore": ".import_linter_cache\n.tach\n",
         ".importlinter": (
             "[importlinter]\nroot_package = django\n[importlinter:contract:layer]\nname = layer\n"
@@ -165,7 +165,6 @@ def prepare_large(folder):
         (folder / path).write_bytes(data)
     (folder / "driftgate.toml").write_text(projects.GENERATED_RULES)
     projects.commit(folder)
-    projects.git("status", cwd=folder)  # Settles the index, whose entries were all just written.
     return editor(folder / projects.generated_path(LARGE // 2, LARGE), "import 'pg';", "//")
 
 

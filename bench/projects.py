@@ -1,9 +1,11 @@
 """Repositories for the benchmarks of `check` and `label`, and dependency-cruiser set up on them."""
 
 import json
+import os
 import random
 import shutil
 import subprocess
+import time
 from functools import cache
 
 from bench.harness import peer
@@ -11,6 +13,10 @@ from driftgate.trees.git import git
 
 
 def commit(folder):
+    # git rereads, on every status, any file written in the same second as its index.
+    earlier = time.time() - 3600
+    for file in folder.rglob("*"):
+        os.utime(file, (earlier, earlier))
     git("init", "--quiet", cwd=folder)
     git("add", "--all", cwd=folder)
     git("-c", "gc.auto=0", "commit", "--quiet", "--message", "base", cwd=folder)
@@ -21,12 +27,9 @@ def copy_sources(source, folder):
     shutil.copytree(source, folder, ignore=shutil.ignore_patterns("__pycache__", "*.mo", "*.po"))
 
 
-def forbid_rule(folder, top, extra=""):
+def forbid_rule(files, top):
     """No file outside `top` may import from it, so nearly every file must be scanned."""
-    return (
-        f'[[rule]]\nid = "layer"\nin = ["{folder}/**"]\nexcept = ["{top}/**"]\n'
-        f'forbid_imports = ["{top}/**"]\n{extra}'
-    )
+    return f'[[rule]]\nid = "layer"\nin = ["{files}"]\nexcept = ["{top}/**"]\nforbid_imports = ["{top}/**"]\n'
 
 
 @cache
