@@ -13,6 +13,7 @@ from driftgate.check.cascade_table import render_cascade_table
 from tests.support.claude import diligent_reviewer, scripted_client
 from tests.support.cli import run
 from tests.support.fake_jev import KEY, FakeJev, noul
+from tests.support.laya import tiny_repository, tiny_settings
 from tests.support.messages_api import TURN_COST, bash, say, turns, use
 from tests.support.shop import BAD_IMPORT, RULES, check, found, refusal
 from tests.support.studies import journal, small_study
@@ -80,6 +81,15 @@ def test_a_confident_rejection_is_a_violation(repo, jev):
     [violation] = check(repo.root, SPEND, exit_code=1)["violations"]
     assert (violation["rule"], violation["path"], violation["line"]) == ("thin-handlers", HANDLER, 1)
     assert "Handlers hold no business logic." in violation["message"]
+
+
+def test_a_line_where_only_a_secret_changed_is_still_judged(repo, jev):
+    repo.commit({HANDLER: 'const token = "kept-one";\nconst password = "old-one";\n'})
+    repo.write({HANDLER: 'const token = "kept-one";\nconst password = "new-one";\n'})
+    check(repo.root, SPEND)
+    assert jev.states[0].endswith(
+        ' const token = "MASKED";\n-const password = "MASKED";\n+const password = "MASKED2";\n'
+    )
 
 
 def test_nothing_is_sent_without_leave_or_need(repo, jev):
@@ -237,6 +247,26 @@ def test_reviews_stop_at_a_majority_and_at_the_cap(repo, both):
         configure(repo, jev.url, "max_spend_usd = 0.2", reviewer="")
         assert "spend cap" in refusal(repo.root, SPEND)
     assert len(api.requests) == 4
+
+
+def test_a_review_that_runs_on_is_ended_at_the_cap(repo, both):
+    with both(turns(bash("git diff"))) as (jev, api):
+        configure(repo, jev.url, "max_spend_usd = 0.01", reviewer="usd_per_run = 0")
+        assert "ended at the spend cap" in refusal(repo.root, SPEND)
+    assert len(api.requests) == 2
+
+
+def test_laya_judges_only_when_named_and_needs_no_leave_to_spend(repo):
+    registration = {"gates": {"laya": tiny_settings("typed-decisions")}}
+    table = render_cascade_table(
+        registration, "ab" * 32, typed="laya", confidence_threshold=0.5, decision_threshold=1
+    )
+    repo.commit({"driftgate.toml": RULES + PROSE + table})
+    repo.write({f"src/http/{name}.ts": "x y z;\n" * 90 for name in "abc"})
+    document = check(repo.root, "--offline", "--laya-weights", tiny_repository())
+    [result] = document["prose"]
+    assert (result["stage"], result["calls"] >= 3) == ("typed", True)
+    assert document["cascade"]["gates"]["typed"]["standIn"]
 
 
 def test_the_same_cascade_is_a_gate_in_a_study(tmp_path, both):

@@ -32,6 +32,17 @@ def test_text_gives_the_place_the_import_and_the_rule(repo):
     )
 
 
+def test_text_shows_the_import_that_closes_a_long_cycle_and_counts_the_rest(repo):
+    ring = {f"src/ring/{number}.ts": f'import "./{number + 1}";' for number in range(9)}
+    repo.commit(
+        {**ring, "src/ring/9.ts": "", "driftgate.toml": '[[rule]]\nid = "acyclic"\nforbid_cycles = true'}
+    )
+    repo.write({"src/ring/9.ts": 'import "./0";'})
+    first, *_, more, _ = lines = output(repo, "text", 1).stdout.splitlines()
+    assert first.startswith("src/ring/9.ts:1: [acyclic]")
+    assert (len(lines), more.startswith("[acyclic] and 5 more")) == (7, True)
+
+
 def test_an_error_goes_to_stderr_and_never_says_pass(repo):
     repo.write({"src/domain/order.ts": "\n`"})
     result = output(repo, "text", 2)

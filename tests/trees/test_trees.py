@@ -71,10 +71,10 @@ def test_writing_a_tree_leaves_out_the_links_that_leave_it(tmp_path):
 
 
 def test_a_file_past_the_limit_is_refused_and_the_next_is_still_read(tmp_path, monkeypatch):
-    Repo(tmp_path, {"large": "x" * 11, "small": "x"})
-    monkeypatch.setattr(paths, "MAX_FILE_BYTES", 10)
+    Repo(tmp_path, {"large": "x" * 101, "small": "x"})
+    monkeypatch.setattr(paths, "MAX_FILE_BYTES", 100)
     for tree in (FolderTree(tmp_path), CommitTree(tmp_path, "HEAD")):
-        with pytest.raises(InputError, match="large: 11 bytes is over the limit"):
+        with pytest.raises(InputError, match="large: 101 bytes is over the limit"):
             tree.read("large")
         assert tree.read("small") == b"x"
 

@@ -24,7 +24,7 @@ def read_event(data: bytes) -> Event:
     event = parse_json(data, "the hook event on stdin")
     if not isinstance(event, dict) or not isinstance(event.get("cwd"), str):
         raise InputError("the hook event on stdin: expected an object with a `cwd`, as Claude Code sends")
-    folder = event["cwd"]
+    folder: str = event["cwd"]
     # The agent's shell may have wandered out of the project.
     project = os.environ.get("CLAUDE_PROJECT_DIR", folder)
     inside = f"{os.path.realpath(folder)}/".startswith(f"{os.path.realpath(project)}/")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from decimal import Decimal
 from textwrap import shorten
 from typing import Any
 
@@ -29,8 +30,14 @@ _FAILURES = {
     "change-not-read": "the reviewer approved without reading the whole diff",
     "no-verdict": "the reviewer gave no verdict",
     "no-majority": "the reviewer's runs gave no majority",
+    "over-budget": "the review was ended at the spend cap",
     "spend-cap": "the next call would pass the spend cap",
 }
+
+
+class _Cap(Ledger):
+    def left_usd(self) -> Decimal:
+        return self.budget.cap_usd - self.total_usd
 
 
 def judge_prose(
@@ -45,7 +52,7 @@ def judge_prose(
     cascade = _cascade(table, Options(**gate_options))
     price = dollars(table.price.get(PRICE, _ASSUMED_PRICE))
     least = {TYPED: price * cascade.max_state_bytes / 1_000_000, REVIEWER: dollars(table.review_usd)}
-    ledger = Ledger(Budget(dollars(table.max_spend_usd), least_call_usd=least))
+    ledger = _Cap(Budget(dollars(table.max_spend_usd), least_call_usd=least))
     question = {"type": "noul", "instructions": table.question}
     results, violations = [], []
     for rule, changed in parts.items():

@@ -71,11 +71,10 @@ def find_repository(folder: str) -> Repository | None:
     return None if repository and repository.prefix and repository.ignores(repository.prefix) else repository
 
 
-def start_listing(root: str, repository: Repository | None) -> Callable[[], Tree]:
-    """The project's files on disk."""
+def files_on_disk(root: str, repository: Repository | None) -> Tree:
     if repository:
-        return repository.start_working_tree()
-    return lambda: FolderTree(root, lambda path: path.rpartition("/")[2] not in _INSTALLED)
+        return repository.start_working_tree()()
+    return FolderTree(root, lambda path: path.rpartition("/")[2] not in _INSTALLED)
 
 
 def _start_whole_or_patched(request: Request, repository: Repository | None) -> Callable[[], Subject]:
@@ -83,7 +82,7 @@ def _start_whole_or_patched(request: Request, repository: Repository | None) -> 
     if request.mode == "patch":
         return lambda: _patched(request, repository, root, prefix)
     rule_file = _rule_file(request, root, prefix, None)
-    wait = start_listing(root, repository)
+    wait = repository.start_working_tree() if repository else lambda: files_on_disk(root, None)
     return lambda: Subject(wait(), rule_file)
 
 
@@ -98,7 +97,7 @@ def _patched(request: Request, repository: Repository | None, root: str, prefix:
             pass  # It may build on uncommitted work. If not, the same error follows.
         else:
             return Subject(changed, _rule_file(request, root, prefix, base), repository.head)
-    changed = apply_patch(start_listing(root, repository)(), request.patch, request.patch_name)
+    changed = apply_patch(files_on_disk(root, repository), request.patch, request.patch_name)
     return Subject(changed, _rule_file(request, root, prefix, None))
 
 

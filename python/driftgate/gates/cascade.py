@@ -38,6 +38,8 @@ class Meter(Protocol):
 
     def allows(self, gate: str) -> bool: ...
 
+    def left_usd(self) -> Decimal: ...
+
     def charge(self, gate: str, cost_usd: Decimal | None) -> None: ...
 
 
@@ -72,11 +74,12 @@ class Cascade(Gate):
         kinds = {TYPED: settings.get(TYPED, {}).get("kind", "systemone"), REVIEWER: REVIEWER}
         self.max_state_bytes: int = settings.get("maxStateBytes", _MAX_STATE_BYTES[kinds[TYPED]])
         self._reviews: int = settings.get(REVIEWER, {}).get("k", 1)
-        self._stages = {
-            stage: create_gate(f"{name}.{stage}", kind, settings[stage], context)
-            for stage, kind in kinds.items()
-            if stage in settings
-        }
+
+        def create_stage(stage: str, **overrides: Any) -> Gate:
+            return create_gate(f"{name}.{stage}", kinds[stage], {**settings[stage], **overrides}, context)
+
+        self._create_stage = create_stage
+        self._stages = {stage: create_stage(stage) for stage in kinds if stage in settings}
         self.identities: dict[str, Mapping[str, Any]] = {}
         """What answers for each stage that has been prepared."""
         self.paid = any(gate.paid for gate in self._stages.values())
@@ -126,6 +129,8 @@ class Cascade(Gate):
         ruling = Ruling()
         unsure = files = tuple(parse_diff(diff))
         try:
+            if not files:
+                raise _NoCall("empty-diff", "the change has no line that a gate could be shown.")
             if TYPED in self._stages:
                 unsure = self._ask_typed(whole, files, ruling, meter)
             if ruling.decision is None and not unsure:
@@ -192,6 +197,9 @@ class Cascade(Gate):
             )
         if gate.paid and meter and not meter.allows(stage):
             raise _NoCall("spend-cap", "Raise max_spend_usd under [cascade], or split the change.")
+        if meter and stage == REVIEWER:
+            # A review's cost is unknown until it ends, so its client is told where to stop.
+            gate = self._create_stage(stage, maxBudgetUsd=float(meter.left_usd()))
         # A study prepares both stages first. `check` needs a reviewer only once something escalates.
         if stage not in self.identities:
             try:

@@ -4,21 +4,24 @@ from collections.abc import Set
 
 from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.gates.reviewer.inert import shown_bytes
-from driftgate.records.secrets import mask_secrets
+from driftgate.records.secrets import MASK, mask_secrets
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.paths import Listing, read_through_links
 from driftgate.trees.tree import Tree
+
+_MASK = MASK.encode()
+_OTHER_MASK = _MASK + b"2"
 
 
 class MaskedTree(Listing):
     """Every file is UTF-8 text. A binary one, whose secrets cannot be found, is a line that stands for it."""
 
     def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+        self.plain = tree
         self._masked: dict[str, bytes] = {}
 
     def paths(self) -> Set[str]:
-        return self._tree.paths()
+        return self.plain.paths()
 
     def read(self, path: str) -> bytes:
         if path not in self.paths() or self.link_target(path) is not None:
@@ -28,14 +31,35 @@ class MaskedTree(Listing):
         return self._masked[path]
 
     def link_target(self, path: str) -> str | None:
-        return self._tree.link_target(path)
+        return self.plain.link_target(path)
 
     def _mask(self, path: str) -> bytes:
         # Code stays code, however many control characters its comments hold.
-        data = self._tree.read(path) if path.endswith(SOURCE_SUFFIXES) else shown_bytes(self._tree, path)
-        return mask_secrets(data.replace(b"\0", b"").decode(errors="replace")).encode()
+        data = self.plain.read(path) if path.endswith(SOURCE_SUFFIXES) else shown_bytes(self.plain, path)
+        return mask_secrets(data.replace(b"\0", b"").decode(errors="backslashreplace")).encode()
+
+
+class _MaskedAfter(MaskedTree):
+    """Where only a secret changed, its mask changes too, or the diff would not show the line."""
+
+    def __init__(self, changed: ChangedTree, before: MaskedTree) -> None:
+        super().__init__(changed)
+        self._before = before
+        self._origins = {new: old for old, new in changed.changes if old}
+
+    def _mask(self, path: str) -> bytes:
+        masked, origin = super()._mask(path), self._origins.get(path)
+        if origin is None or _MASK not in masked or self._before.link_target(origin) is not None:
+            return masked
+        was, looked = (set(tree.read(origin).split(b"\n")) for tree in (self._before.plain, self._before))
+        lines = zip(self.plain.read(path).split(b"\n"), masked.split(b"\n"), strict=True)
+        return b"\n".join(
+            shown.replace(_MASK, _OTHER_MASK) if shown in looked and line not in was else shown
+            for line, shown in lines
+        )
 
 
 def mask_change(changed: ChangedTree) -> ChangedTree:
     """Whole files are masked, never a diff's lines, so a key is found even where a hunk shows part of it."""
-    return ChangedTree(MaskedTree(changed.base), changed.changes, MaskedTree(changed))
+    before = MaskedTree(changed.base)
+    return ChangedTree(before, changed.changes, _MaskedAfter(changed, before))

@@ -1,15 +1,29 @@
 """A check's outcome as lines for a terminal, and as GitHub's workflow commands."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from driftgate.check.outcome import Outcome, Problem
 from driftgate.report.text import counted, plain
 
+_MAX_CHAINS = 5
+
 
 def render_text(outcome: Outcome) -> str:
     """The findings and a summary. Problems are for stderr: see `describe`."""
-    findings = (f"{_place(each.path, each.line)}[{each.rule}] {each.message}" for each in outcome.violations)
-    return "".join(f"{plain(line)}\n" for line in (*findings, *_summary(outcome)))
+    return "".join(f"{plain(line)}\n" for line in (*_findings(outcome), *_summary(outcome)))
+
+
+def _findings(outcome: Outcome) -> Iterator[str]:
+    """One import that closes a cycle or a chain can put hundreds of files at fault. Its own comes first."""
+    chains: Counter[str] = Counter()
+    for each in outcome.violations:
+        chains[each.rule] += bool(each.chain) and outcome.mode != "all"
+        if not each.chain or chains[each.rule] <= _MAX_CHAINS:
+            yield f"{_place(each.path, each.line)}[{each.rule}] {each.message}"
+    for rule, count in chains.items():
+        if count > _MAX_CHAINS:
+            yield f"[{rule}] and {count - _MAX_CHAINS:,} more; `driftgate check --json` lists them all."
 
 
 def describe(problem: Problem) -> str:

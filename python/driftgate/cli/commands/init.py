@@ -16,7 +16,7 @@ def command(dry_run: bool, as_json: bool) -> None:
         driftgate init
     """
     from driftgate.check.proposal import propose
-    from driftgate.check.subject import RULE_FILE, find_repository, start_listing
+    from driftgate.check.subject import RULE_FILE, files_on_disk, find_repository
     from driftgate.errors import InputError
     from driftgate.records.atomic import write_atomically
     from driftgate.report.check_mermaid import render_mermaid
@@ -28,7 +28,7 @@ def command(dry_run: bool, as_json: bool) -> None:
         )
     repository = find_repository(os.getcwd())
     folder = f"{repository.prefix}/" if repository and repository.prefix else ""
-    proposal = propose(start_listing(os.getcwd(), repository)(), folder)
+    proposal = propose(files_on_disk(os.getcwd(), repository), folder)
     if not dry_run:
         write_atomically(Path(RULE_FILE), proposal.text.encode())
     graph = render_mermaid(proposal.layerings)
