@@ -185,6 +185,18 @@ def test_an_ungoverned_file_can_complete_a_chain_or_a_cycle():
     assert places(added(CYCLES, FILES, {SHARED: "import '../domain/clean'"})) == [(SHARED, 1), (CLEAN, 1)]
 
 
+def test_an_import_that_the_change_removes_closes_no_cycle():
+    rules = CYCLES.replace("src/**", "src/a.ts")
+    files = {
+        "src/a.ts": "import '../lib/c'",
+        "lib/b.ts": "import '../lib/c'",
+        "lib/c.ts": "import '../src/a'",
+    }
+    change = {"src/a.ts": "import '../lib/c'\nimport '../lib/b'", "lib/b.ts": ""}
+    assert added(rules, files, change) == []
+    assert places(added(rules, files, {"src/a.ts": change["src/a.ts"]})) == [("src/a.ts", 2)]
+
+
 def test_a_change_may_mend_an_unreadable_file_but_not_make_one():
     assert places(added(EVERY, FILES | {CLEAN: "`"}, {CLEAN: ""})) == []
     assert places(added(PURE, FILES | {CLEAN: "`"}, {CLEAN: "import 'pg'"})) == [(CLEAN, 1)]

@@ -136,6 +136,35 @@ def test_fast_paths_equal_full_scans(name):
     assert min(outcomes[True], outcomes[False]) > 10
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_renames_equal_full_scans(seed):
+    """Files are renamed within their folder, so that a full scan sees the same rules apply."""
+    rules, author = rules_of(TOML), Author(seed, [".ts"])
+    files = author.base()
+    base = tree_of(files)
+    reused = Analysis(rules, base)
+    before = reused.violations()
+    for old in sorted(path for path in files if "two.ts" in path or "four.ts" in path):
+        new = old.replace(".ts", "2.ts")
+        stem = posixpath.basename(old)[:-3]
+        importers = author.random.sample(sorted(files.keys() - {old}), 15)
+        change = {path: files[path].replace(f"/{stem}'", f"/{stem}2'") for path in importers}
+        change |= {old: None, new: files[old]}
+        changed, fresh = ChangedTree.of(base, encoded(change), {new: old}), tree_of(files | change)
+        expected = difference(before, Analysis(rules, fresh).violations(), {new: old}, (base, fresh))
+        assert Counter(Analysis(rules, base).added(changed)) == Counter(reused.added(changed)) == expected
+
+
+def difference(before, after, origins, trees):
+    return Counter(
+        violation
+        for rule in {each.rule for each in after}
+        for violation in added_violations(
+            *([each for each in side if each.rule == rule] for side in (before, after)), origins, trees
+        )
+    )
+
+
 def compare(name, seed):
     """Counts the changes that add a violation, and those that add none."""
     rules = rules_of(RULES[name])
@@ -156,13 +185,7 @@ def compare(name, seed):
             continue
         changed, fresh = ChangedTree.of(base, encoded(change)), tree_of(files | change)
         after = Analysis(rules, fresh).violations()
-        expected = Counter(
-            violation
-            for rule in {each.rule for each in after}
-            for violation in added_violations(
-                *([each for each in side if each.rule == rule] for side in (before, after)), {}, (base, fresh)
-            )
-        )
+        expected = difference(before, after, {}, (base, fresh))
         assert Counter(Analysis(rules, base).added(changed)) == expected, change
         assert Counter(reused.added(changed)) == expected, change
         assert reused.after(changed) == after, change

@@ -99,6 +99,7 @@ def test_as_editors_save_it(saved):
         (r"process\.env", "(?i)env", "forbid_pattern: .* are Python's"),
         ("{domain,model}", "{a,b}" * 40, "256 choices"),
         ("= 1", "= " + "[" * 5000, "nested too deeply"),
+        ("transitive = ", "transitive =\xa0", r"The line is 'transitive =\\xa0true'"),
         (TEXT, "", "at least one"),
     ],
 )

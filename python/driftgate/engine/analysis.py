@@ -234,10 +234,10 @@ class Analysis:
 
     def _check_globs(self, tree: Tree) -> None:
         """A glob must match in the base or in `tree`. A blueprint's are graded instead."""
-        base, paths = self._base.tree.paths(), tree.paths()
         if self.rules.extraction or self._globs_match_base:
             return
-        witnesses = find_witnesses(self.rules, SOURCE_SUFFIXES, *([base] if paths is base else [base, paths]))
+        base = self._base.tree.paths()
+        witnesses = find_witnesses(self.rules, SOURCE_SUFFIXES, base, tree.paths(), near=self._base.tree)
         self._globs_match_base = all(path in base for path in witnesses)
 
     def _sorted(self, violations: Iterable[Violation]) -> list[Violation]:

@@ -21,7 +21,10 @@ class Graph(Generic[Node]):
         self._borrowed: Mapping[Node, set[Node]] = {}
 
     def inherit(self, earlier: "Graph[Node]", stale: Iterable[Node]) -> None:
-        """Takes over all that `earlier` has explored, but for the edges out of `stale` nodes."""
+        """Takes over all that `earlier` has explored, but for the edges out of `stale` nodes.
+
+        The two share sets from then on, so `earlier` must not go on to explore a stale node.
+        """
         self.successors.update(earlier.successors)
         self._predecessors = defaultdict(set, earlier._predecessors)
         self._borrowed = earlier._predecessors

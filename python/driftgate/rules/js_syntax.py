@@ -6,6 +6,7 @@ The result is for Python's `re` or `regex`, and for text in UTF-16 code units.
 import re
 from typing import NamedTuple
 
+_ANY_TEXT: tuple[str, ...] = ("",)
 _DEEPEST = 50
 _MOST_REPEATS = 10_000
 _LINE_ENDS = r"\n\r\u2028\u2029"
@@ -87,32 +88,34 @@ class _Parser:
         while self.take("|"):
             branches.append(self.sequence())
         self.routes *= len(branches)
-        patterns, literals = zip(*branches, strict=True)
-        return "|".join(patterns), literals
+        return "|".join(pattern for pattern, _ in branches), sum((texts for _, texts in branches), ())
 
-    def sequence(self) -> tuple[str, str]:
-        """One alternative, and the longest plain text that it requires."""
-        parts, runs = [], [""]
+    def sequence(self) -> tuple[str, tuple[str, ...]]:
+        """One alternative, and the longest plain texts of which it requires one."""
+        parts, run = [], ""
+        required = [_ANY_TEXT]
         while self.at < len(self.source) and self.source[self.at] not in "|)":
             if assertion := self.assertion():
                 parts.append(assertion)
                 continue
             unbounded, opened, repeats = self.unbounded, self.opened, self.repeats
-            is_capture = self.source[self.at] == "(" and not self.source.startswith(
-                ("(?:", "(?=", "(?!"), self.at
-            )
-            atom, literal = self.atom()
+            is_group = self.source[self.at] == "("
+            is_capture = is_group and not self.source.startswith(("(?:", "(?=", "(?!"), self.at)
+            atom, literals = self.atom()
             if repeat := self.take_match("*+?{", _QUANTIFIER):
                 self.reset_by_repeat.update(
                     range(opened + 1 + is_capture, self.opened + 1) if repeat[1] != "?" else ()
                 )
                 atom = self.repeated(atom, repeat, self.unbounded > unbounded, self.repeats - repeats)
             parts.append(atom)
-            if literal and not repeat:
-                runs[-1] += literal
+            if repeat and repeat[1] != "+":
+                literals = _ANY_TEXT
+            if is_group or repeat or literals == _ANY_TEXT:
+                required += [(run,), literals]
+                run = ""
             else:
-                runs.append("")
-        return "".join(parts), max(runs, key=len)
+                run += literals[0]
+        return "".join(parts), max([*required, (run,)], key=lambda texts: min(map(len, texts)))
 
     def repeated(self, atom: str, repeat: re.Match[str], holds_unbounded: bool, inner_repeats: int) -> str:
         self.is_simple = False
@@ -138,39 +141,39 @@ class _Parser:
                 return r"(?!\b)"  # Python's own never matches an empty text.
             case "(?<=" | "(?<!" as opening:
                 self.is_simple = False
-                return self.group(opening, 0)
+                return self.group(opening, 0)[0]
             case other:
                 return other
 
-    def atom(self) -> tuple[str, str]:
-        """Its translation, and the character itself if it is a plain one."""
+    def atom(self) -> tuple[str, tuple[str, ...]]:
+        """Its translation, and the plain texts of which it requires one."""
         if repeat := self.take_match("*+?{", _QUANTIFIER):
             raise ValueError(f"{repeat[0]} has nothing to repeat")
         if opening := self.take("(?:", "(?=", "(?!"):
-            return self.group(opening, 0), ""
+            return self.group(opening, 0)
         if self.take("("):
             if self.take("?") and not self.take_match("<", _GROUP_NAME):
                 raise ValueError("JavaScript has no such group: (?i) and (?P<name>) are Python's")
             self.opened += 1
-            return self.group("(", self.opened), ""
+            return self.group("(", self.opened)
         if self.take("."):
-            return f"[^{_LINE_ENDS}]", ""
+            return f"[^{_LINE_ENDS}]", _ANY_TEXT
         if self.take("["):
-            return self.character_class(), ""
+            return self.character_class(), _ANY_TEXT
         if reference := self.reference():
-            return reference, ""
+            return reference, _ANY_TEXT
         item = self.character(in_class=False)
-        return (_escaped(item), item) if len(item) == 1 else (f"[{item}]", "")
+        return (_escaped(item), (item,)) if len(item) == 1 else (f"[{item}]", _ANY_TEXT)
 
-    def group(self, opening: str, number: int) -> str:
+    def group(self, opening: str, number: int) -> tuple[str, tuple[str, ...]]:
         self.open.append(number)
         if len(self.open) > _DEEPEST:
             raise ValueError(f"groups nested more than {_DEEPEST} deep are not supported")
-        inner, _ = self.alternatives()
+        inner, literals = self.alternatives()
         self.open.pop()
         if not self.take(")"):
             raise ValueError("a group is never closed")
-        return f"{opening}{inner})"
+        return f"{opening}{inner})", _ANY_TEXT if opening == "(?!" else literals
 
     def reference(self) -> str:
         start, number = self.at, 0

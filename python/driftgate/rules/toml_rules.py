@@ -68,7 +68,15 @@ def _parse(data: bytes, source: str) -> dict[str, Any]:
         raise InputError(f"{source}: not UTF-8. Save the file as UTF-8.") from None
     except ValueError as error:
         hint = " Put a pattern in single quotes, which keep backslashes." if "\\" in str(error) else ""
-        raise InputError(f"{source}: not valid TOML: {error}.{hint}") from None
+        raise InputError(f"{source}: not valid TOML: {error}.{_quote_line(data, str(error))}{hint}") from None
+
+
+def _quote_line(data: bytes, complaint: str) -> str:
+    """With escapes, since the cause is often invisible: a no-break space, or a bare carriage return."""
+    if number := re.search(r"at line (\d+)", complaint):
+        line = data.decode().split("\n")[int(number[1]) - 1].removesuffix("\r")
+        return f" The line is {line[:80]!r}."
+    return ""
 
 
 def _rules(table: Fields, folder: str) -> Iterator[Rule]:
@@ -86,7 +94,7 @@ def _rules(table: Fields, folder: str) -> Iterator[Rule]:
             _globs(table, "except", folder),
         ),
         "severity": table.choice("severity", SEVERITY_WEIGHTS, "high"),
-        "why": table.text("why", ""),
+        "why": table.text("why", "", may_be_empty=True),
     }
     allowed = Modules(_globs(table, "allow_imports", folder), _packages(table, "allow_packages"))
     if "forbid_imports" in table or "forbid_packages" in table:

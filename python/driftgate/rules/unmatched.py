@@ -1,15 +1,24 @@
 """Refuses a glob that matches nothing, since its rule would pass without looking."""
 
 from collections.abc import Collection, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from driftgate.errors import InputError
 from driftgate.rules.globs import Globs, fixed_start
 from driftgate.rules.model import CycleRule, ImportRule, LayerRule, Rule, RuleSet
+from driftgate.trees.paths import walk
+from driftgate.trees.tree import Tree
+
+_MOST_NEARBY = 500
 
 
-def find_witnesses(rules: RuleSet, source_suffixes: tuple[str, ...], *sides: Collection[str]) -> set[str]:
-    """A matching path for each glob. While these exist, no glob needs checking again."""
+def find_witnesses(
+    rules: RuleSet, source_suffixes: tuple[str, ...], *sides: Collection[str], near: Tree | None = None
+) -> set[str]:
+    """A matching path for each glob. While these exist, no glob needs checking again.
+
+    The glob's own folder in `near` is tried first, which usually spares listing a whole repository.
+    """
     witnesses: dict[tuple[str, bool], str] = {}
     for rule in rules.rules + rules.prose:
         for key, globs in _globs(rule):
@@ -18,7 +27,7 @@ def find_witnesses(rules: RuleSet, source_suffixes: tuple[str, ...], *sides: Col
                 if written == "**" or (written, needs_source) in witnesses:
                     continue
                 place = f'{rules.source}: rule "{rule.id}": {key}: "{written}"'
-                matching = choices.select(chain(*sides))
+                matching = choices.select(chain(_nearby(near, choices) if near else (), *sides))
                 if (witness := next(matching, None)) is None:
                     suggestion = _suggestion(choices.patterns[0], set(chain(*sides)))
                     raise InputError(f"{place} matches no file.{suggestion}")
@@ -27,6 +36,14 @@ def find_witnesses(rules: RuleSet, source_suffixes: tuple[str, ...], *sides: Col
                         raise InputError(f"{place} matches no TypeScript, JavaScript or Python file.")
                 witnesses[written, needs_source] = witness
     return set(witnesses.values())
+
+
+def _nearby(tree: Tree, globs: Globs) -> Iterator[str]:
+    for pattern in globs.patterns:
+        if (start := fixed_start(pattern)) != pattern:
+            yield from islice(walk(tree, start.rpartition("/")[0]), _MOST_NEARBY)
+        elif pattern in tree.paths():
+            yield pattern
 
 
 def _globs(rule: Rule) -> Iterator[tuple[str, Globs]]:

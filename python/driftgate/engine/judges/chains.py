@@ -1,6 +1,7 @@
 """What the judges that follow chains of imports share."""
 
 from collections.abc import Collection, Iterable, Set
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
@@ -37,6 +38,10 @@ class ChainJudge(Judge[SomeRule]):
     _unexplored: Set[str] = frozenset()
 
     def inherit(self, earlier: Self, stale: Set[str]) -> None:
+        earlier._prepare(stale)
+        for path in stale:
+            with suppress(InputError):
+                earlier.graph.successors[path]
         self.graph.inherit(earlier.graph, stale)
         if earlier._is_explored:
             self._unexplored = stale
