@@ -39,7 +39,7 @@ def render_rule(rule: Rule) -> str:
             return f"{files} must not import {_modules(rule.forbidden)}{route}{_exceptions(rule.allowed)}."
         case LayerRule():
             layers = " > ".join(map(str, rule.layers))
-            scope = "A file" if rule.files == Scope() else f"Among {files[0].lower()}{files[1:]}, a file"
+            scope = "A file" if files == "Files" else f"Among {files[0].lower()}{files[1:]}, a file"
             return (
                 f"The layers, from the top, are {layers}. "
                 f"{scope} must not import from a layer above its own{_exceptions(rule.allowed)}."
