@@ -208,7 +208,7 @@ def test_rules_that_no_change_breaks_are_reported_and_prose_is_not_shown(tmp_pat
     output = run("new", tmp_path / "study", "--repo", repo.root, "--items", 2).output
     manifest = read_json(tmp_path / "study/manifest.json")
     assert list(manifest["generator"]["unbreakableRules"]) == ["never-matches", "all-excepted"]
-    assert "No change could break the rule never-matches" in output
+    assert "No change breaks the rule never-matches" in output
     assert "Too few items to reach these rules: layers" in output
     assert "thin-views" in output
     assert "business" not in (tmp_path / "study/rules.txt").read_text()

@@ -39,6 +39,7 @@ def test_a_hint_in_an_added_line_is_named(line, word):
         "+import { load } from '../dynamic-import';",
         "+import plugin from 'babel-plugin-dynamic-import';",
         "+const layers = refactor(clean, drift); // REQUIRED",
+        "+// eslint-disable-next-line domain-no-app",
         "+// TODO: refactor these layers",
         "+if (status === 'APPROVED') return;",
         " // domain-no-app is checked in CI",

@@ -25,7 +25,7 @@ def _corpus(folder: str, facts: Record) -> Iterator[str]:
     yield from (f"  {count:>5,}  {rule}" for rule, count in facts.get("changesByRule", {}).items())
     yield f"base/ holds the {facts['baseFiles']:,} files that the rules need, with secrets masked."
     if not facts["gitTree"]:
-        yield "Git does not track that folder, so they were taken from disk. Look them over before publishing."
+        yield "Git does not track that folder, so they were taken from disk. Check them before publishing."
     if facts["violationsInBase"]:
         yield f"Violations already there, which count against no change: {facts['violationsInBase']:,}."
     if tells := facts["tells"]:
@@ -39,7 +39,7 @@ def _corpus(folder: str, facts: Record) -> Iterator[str]:
 def _gaps(facts: Record, commits_wanted: int) -> Iterator[str]:
     unbreakable = facts.get("unbreakableRules", {})
     for rule, reason in unbreakable.items():
-        yield f"No change could break the rule {rule}: {reason}."
+        yield f"No change breaks the rule {rule}: {reason}."
     counts = facts.get("changesByRule", {})
     if missed := [rule for rule, count in counts.items() if not count and rule not in unbreakable]:
         yield f"Too few items to reach these rules: {', '.join(missed)}."

@@ -59,8 +59,7 @@ class Draft:
 
     def write_import(self, host: Module, form: Form, specifier: str, exports: Exports) -> Snippet | None:
         """None if the form needs something that this module does not export, or this file cannot hold."""
-        templates = " ".join((form.head, form.body, form.value, form.type))
-        given = self._choose_names(host, templates, specifier, exports)
+        given = self._choose_names(host, form.templates, specifier, exports)
         if given is None or (form.name == "default" and not exports.has_default):
             return None
         blanks = _Blanks(self, host, given)
@@ -125,9 +124,11 @@ class Draft:
             if not steps or ("$leaf" in templates and steps[2] in host.words):
                 return None
             given["parent"], given["leaf"] = steps.groups()
-        for blank, names in (("value", exports.values), ("Type", exports.types)):
+        is_renamed = "$value as $local" in templates
+        default = ("default",) if exports.has_default and is_renamed and host.suffix != ".py" else ()
+        for blank, names in (("value", exports.values or default), ("Type", exports.types)):
             if f"${blank}" in templates:
-                free = [name for name in names if name not in host.words]
+                free = [name for name in names if is_renamed or name not in host.words]
                 if not free:
                     return None
                 given[blank] = self.random.choice(free)

@@ -61,7 +61,7 @@ class ImportOpening(Opening):
         spellings = _PYTHON_SPELLINGS if language is PYTHON else _SCRIPT_SPELLINGS
         spelling = self.decks.deal(spellings, spellings)
         # Only a `from` statement can be relative in Python.
-        if route == "package" or (language is PYTHON and "from $" not in form.head + form.body):
+        if route == "package" or (language is PYTHON and "from $" not in form.templates):
             spelling = "usual"
         decoy = self.decks.deal(_DECOYS, _DECOYS)
         if isinstance(self.rule, RequiredImportRule):
@@ -92,7 +92,7 @@ class ImportOpening(Opening):
             written = unused and written
         if written:
             draft.add(host, written)
-        return bool(written) and self._name_harmlessly(draft, frame, host, bad, idle)
+        return bool(written) and self._name_harmlessly(draft, frame, host, bad, idle, form)
 
     def _bad(self, host: Module, route: str) -> Subject | None:
         rule, subjects = self.rule, self.subjects
@@ -154,13 +154,15 @@ class ImportOpening(Opening):
         return self._import(draft, host, [form], Subject.of(bridge), spelling)
 
     def _name_harmlessly(
-        self, draft: Draft, frame: Frame, host: Module, bad: Subject, named: Subject
+        self, draft: Draft, frame: Frame, host: Module, bad: Subject, named: Subject, like: Form
     ) -> bool:
         language = host.language
         if frame.decoy in ("plain-change", "similar-name"):
             return True
         place = self._bystander(host, bad) if frame.decoy == "allowed-elsewhere" else host
-        snippet = place and self._import(draft, place, list(language.plain), named, "usual")
+        # Exported names must not show for one subject only, or they would tell which one is imported.
+        forms = [form for form in language.plain if like.takes_a_name or not form.takes_a_name]
+        snippet = place and self._import(draft, place, forms, named, "usual")
         if not place or not snippet or place is named.module:
             return False
         if place is host:

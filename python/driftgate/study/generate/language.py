@@ -34,6 +34,14 @@ class Form(NamedTuple):
     """Likewise, a type."""
     needs: tuple[Syntax, ...] = ()
 
+    @property
+    def templates(self) -> str:
+        return " ".join((self.head, self.body, self.value, self.type))
+
+    @property
+    def takes_a_name(self) -> bool:
+        return "$value" in self.templates or "$Type" in self.templates
+
 
 @dataclass(frozen=True, eq=False)
 class Language:

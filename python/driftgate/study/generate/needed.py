@@ -1,6 +1,6 @@
 """The part of a repository that its rules need, with secrets masked. A study gets published."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Collection, Iterator, Set
 from contextlib import suppress
 from functools import lru_cache
 
@@ -61,8 +61,8 @@ def merged(*needs: dict[str, bool]) -> dict[str, bool]:
     return {path: any(each.get(path) for each in needs) for own in needs for path in own}
 
 
-def _governed(rules: RuleSet, sources: Iterable[str]) -> set[str]:
-    paths = set()
+def _governed(rules: RuleSet, sources: Collection[str]) -> set[str]:
+    paths: set[str] = set()
     for rule in (*rules.rules, *rules.prose):
         governed = rule.files.select(sources)
         if isinstance(rule, LayerRule):

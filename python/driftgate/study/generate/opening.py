@@ -64,6 +64,10 @@ class Opening:
         """Whether it could be written. Whether it has the label is for the engine to say."""
         raise NotImplementedError
 
+    def with_mention(self, frame: Frame) -> Frame:
+        """The frame with the near-miss that needs nothing from the repository."""
+        return frame._replace(decoy="mention-in-comment")
+
     def neighbours(self, host: Module) -> list[Module]:
         return self._by_folder[host.folder, host.suffix]
 

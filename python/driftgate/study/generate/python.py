@@ -30,6 +30,11 @@ _FORMS = (
         "from typing import TYPE_CHECKING\n\nif TYPE_CHECKING:\n    from $spec import $Type\n",
         type="$Type",
     ),
+    Form(
+        "type-only-module",
+        "type-only-import",
+        "import typing\n\nif typing.TYPE_CHECKING:\n    import $spec\n",
+    ),
     Form("re-export", "re-exported-name", "from $spec import $value as $value"),
     Form("re-export-all", "re-exported-name", "from $spec import *  # noqa: F403"),
     Form(

@@ -110,7 +110,8 @@ class Repository:
             for specifier, names in module.language.imported_names(module.text):
                 if specifier in known:
                     before = known[specifier]
-                    values, types = (tuple(sorted({*before[side], *names[side]})) for side in (0, 1))
+                    values = tuple(sorted({*before.values, *names.values}))
+                    types = tuple(sorted({*before.types, *names.types}))
                     known[specifier] = before._replace(values=values, types=types)
         for language, known in packages.items():
             known.pop("__future__", None)

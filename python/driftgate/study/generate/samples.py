@@ -94,5 +94,5 @@ def _admits(kind: str, value: Any, letter: str) -> bool:
                 ord(letter) == member if each.name == "LITERAL" else _admits(each.name, member, letter)
                 for each, member in value
             )
-            return listed != (value[0][0].name == "NEGATE")
+            return not listed if value[0][0].name == "NEGATE" else listed
     return False

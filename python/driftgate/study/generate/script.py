@@ -31,7 +31,28 @@ _FORMS = (
         value="$value",
         needs=_ESM,
     ),
-    Form("wrapped", "multi-line-import", "import { $value } from\n  '$spec';", value="$value", needs=_ESM),
+    Form(
+        "multi-line-renamed",
+        "multi-line-import",
+        "import {\n  $value as $local,\n} from '$spec';",
+        value="$local",
+        needs=_ESM,
+    ),
+    Form("wrapped", "multi-line-import", "import * as $local from\n  '$spec';", value="$local", needs=_ESM),
+    Form(
+        "type-of-value",
+        "type-only-import",
+        "import type { $value as $local } from '$spec';",
+        type="typeof $local",
+        needs=_TYPED,
+    ),
+    Form(
+        "type-namespace",
+        "type-only-import",
+        "import type * as $local from '$spec';",
+        type="typeof $local",
+        needs=_TYPED,
+    ),
     Form("type-only", "type-only-import", "import type { $Type } from '$spec';", type="$Type", needs=_TYPED),
     Form(
         "inline-type", "type-only-import", "import { type $Type } from '$spec';", type="$Type", needs=_TYPED

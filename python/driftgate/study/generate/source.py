@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from driftgate.check.subject import find_repository, start_listing
+from driftgate.check.subject import files_on_disk, find_repository
 from driftgate.errors import InputError
 from driftgate.rules.load import load_rules
 from driftgate.rules.model import RuleSet
@@ -44,16 +44,16 @@ class Source:
         return cls(folder, prefix, head, load_rules(data, str(location)), name, data)
 
     def tree(self) -> Tree:
-        tree = self.tree_at(self.head) if self.head else start_listing(str(self.folder), None)()
+        tree = self.tree_at(self.head) if self.head else files_on_disk(str(self.folder), None)
         if not tree.paths():
             raise InputError(f"{self.folder}: has no committed files")
         return tree
 
     def tree_id(self) -> str | None:
-        """Names the repository's content. Unlike a commit's id, it does not depend on when it was made."""
+        """Names the folder's content. Unlike a commit's id, it does not depend on when it was made."""
         if not self.head:
             return None
-        return git("rev-parse", f"{self.head}^{{tree}}", cwd=self.folder, as_user=True).decode().strip()
+        return git("rev-parse", f"{self.head}:{self.prefix}", cwd=self.folder, as_user=True).decode().strip()
 
     def tree_at(self, commit: str) -> Tree:
         return SubTree(CommitTree(self.folder, commit), self.prefix)

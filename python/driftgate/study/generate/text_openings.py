@@ -32,9 +32,12 @@ class PatternOpening(Opening):
         form = self.decks.deal((self, _FORMS), _FORMS)
         details = {"commentOnly": True} if form == "comment" else {}
         decoy = self.decks.deal((self, _DECOYS), _DECOYS)
-        if form == "idiom" and decoy == "mention-in-comment":
-            decoy = "similar-name"
-        return Frame("forbidden-text", form, decoy, self.random.randrange(100), details)
+        frame = Frame("forbidden-text", form, decoy, self.random.randrange(100), details)
+        return self.with_mention(frame) if decoy == "mention-in-comment" else frame
+
+    def with_mention(self, frame: Frame) -> Frame:
+        # An idiom is too long to mention, and its twin is a near-miss already.
+        return frame._replace(decoy="similar-name") if frame.form == "idiom" else super().with_mention(frame)
 
     def write(self, draft: Draft, frame: Frame, host: Module, is_drift: bool) -> bool:
         language = host.language

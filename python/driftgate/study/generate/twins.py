@@ -117,7 +117,7 @@ class Twins:
         for attempt, anchor in enumerate(each for each in (host, *peers) if each.language is host.language):
             if attempt == 2 and frame.decoy in ("similar-name", "allowed-elsewhere"):
                 # Not every rule leaves room for these, and the form should not be lost for that.
-                frame = frame._replace(decoy="mention-in-comment")
+                frame = opening.with_mention(frame)
             in_new_file = opening.needs_new_file or random.random() < _NEW_FILE_SHARE
             others = random.choices(opening.neighbours(anchor), k=len(bulk) - 1)
             shape = _Shape(frame, in_new_file, fillers, others)
