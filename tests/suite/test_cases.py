@@ -94,6 +94,7 @@ def test_freeze_checks_the_declared_balance(tmp_path, unbalance, message):
         {"domain": "farm"},
         {"state": " "},
         {"state": 7},
+        {"state": json.loads("[" * 50 + "]" * 50)},
         {"state": "\ud800"},
         {"rationale": None},
     ],
@@ -118,6 +119,10 @@ def test_repeated_ids_and_bad_questions_and_settings_are_named(tmp_path):
     assert "secret" not in refusal(tmp_path, [case("a")], with_password)
 
 
+def test_a_suite_whose_journal_could_not_be_read_back_is_refused(tmp_path):
+    assert "Split the cases" in refusal(tmp_path, [case("a", state="x" * 2**20)], *[UNUSED] * 256)
+
+
 def test_a_level_written_with_a_point_is_that_level(tmp_path):
     frozen_suite(tmp_path, [case("a", expected={"topic": "ant", "risk": True, "level": 2.0})], UNUSED)
     assert repr(score(tmp_path)["rows"][2]["expected"]) == "2"
@@ -136,6 +141,7 @@ def test_no_call_is_made_before_the_freeze_or_after_an_edit(tmp_path):
     with FakeJev(lambda _: reply()) as server:
         folder = write_suite(tmp_path, [case("a")], server.url)
         assert "not frozen" in run("suite", "run", folder, "--allow-spend", exit_code=2).stderr
+        assert "not frozen" in run("audit", folder, exit_code=2).stderr
         run("suite", "freeze", folder)
         write_suite(folder, [case("a", state="easier")], server.url)
         assert "cases.json: changed" in run("suite", "run", folder, "--allow-spend", exit_code=1).stderr

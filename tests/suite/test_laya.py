@@ -8,6 +8,7 @@ import sysconfig
 import pytest
 
 from driftgate.bundled import PACKAGE
+from driftgate.records.hashing import sha256
 from tests.support.cli import run
 from tests.support.laya import our_server, tiny_checkpoint, tiny_repository, upstream_python, upstream_server
 from tests.support.suites import bundled_cases, case, copy_bundled, frozen_suite, journal, score
@@ -75,6 +76,7 @@ def test_upstreams_agent_is_a_runtime_that_gives_the_same_answers_and_cuts_nothi
         "laya.Agent",
         "cpu",
     ]
+    assert their_identity["sourceSha256"] != sha256(b"")
     assert our_identity["fileSha256"] == their_identity["fileSha256"]
     assert str(tiny_repository()) not in (folder / "results/journal.jsonl").read_text()
 

@@ -134,3 +134,24 @@ def test_the_page_opens_offline_and_fits_a_phone(mixed):
     with chromium() as browser, opened(browser, mixed[0] / "results/report.html", width=390) as page:
         assert page.locator("table").last.locator("tbody tr").count() == 21
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_no_reply_can_keep_a_suite_from_being_scored_and_audited(tmp_path):
+    depths = range(880, 1000)
+    values = [
+        '"\\ud800"',
+        "1e999999999",
+        "9" * 5000,
+        f'"{"x" * 500_000}"',
+        *("[" * n + "]" * n for n in depths),
+    ]
+
+    def sending(value):
+        text = f'{{"model": {value}, "answers": {{"topic": {{"type": "choice", "choice": {value}}}}}}}'
+        return lambda handler: handler.reply(200, text.encode())
+
+    replies = {str(number): sending(value) for number, value in enumerate(values)}
+    results = scored(tmp_path, [case(name) for name in replies], replies)
+    assert results["configurations"]["m1"]["choice"]["invalid"] == len(values)
+    assert (tmp_path / "results/rows.csv").stat().st_size < 100_000
+    run("audit", tmp_path)

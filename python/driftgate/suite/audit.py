@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from driftgate.errors import DriftgateError
+from driftgate.errors import DriftgateError, InputError
 from driftgate.records.chain import Chain
 from driftgate.records.compare import differences
 from driftgate.records.documents import parse_record
@@ -24,6 +24,8 @@ CANNOT_PROVE = (
 
 
 def audit_suite(tree: Tree, render: Render) -> Findings:
+    if not {FREEZE, JOURNAL, RESULTS} & tree.paths():
+        raise InputError("The suite is not frozen, so nothing is pinned yet. Run `driftgate suite freeze`.")
     findings = Findings(cannot_prove=list(CANNOT_PROVE))
     try:
         _audit(findings, tree, render)

@@ -10,6 +10,7 @@ from driftgate.decisions.questions import Content, check_content, parse_question
 from driftgate.errors import InputError
 from driftgate.records.documents import Record
 from driftgate.records.schema import validate
+from driftgate.suite.nesting import DEEPEST, is_too_deep
 
 CASES = "cases.json"
 TYPES = ("choice", "noul", "score")
@@ -40,11 +41,14 @@ def parse_cases(document: Record) -> list[Case]:
     """Raises one InputError that names every bad case by its id."""
     domains = document["domains"]
     for name, domain in domains.items():
-        parse_questions(domain["questions"], f"{CASES}: domain {spell(name)}")
+        source = f"{CASES}: domain {spell(name)}"
+        _check_depth(domain, source)
+        parse_questions(domain["questions"], source)
 
     cases, problems = [], []
     for number, entry in enumerate(document["cases"], 1):
-        name = spell(entry["id"]) if isinstance(entry, dict) and "id" in entry else f"number {number}"
+        case_id = entry.get("id") if isinstance(entry, dict) else None
+        name = spell(case_id) if isinstance(case_id, str | int) else f"number {number}"
         try:
             cases.append(_parse_case(entry, domains, f"{CASES}: case {name}"))
         except InputError as error:
@@ -72,6 +76,7 @@ def spell(value: Any) -> str:
 
 
 def _parse_case(entry: Any, domains: Record, source: str) -> Case:
+    _check_depth(entry, source)
     validate("suite-case", entry, source)
     if entry["domain"] not in domains:
         raise InputError(
@@ -97,6 +102,11 @@ def _parse_case(entry: Any, domains: Record, source: str) -> Case:
         expected[name] = labels[labels.index(label)]
     tags = entry.get("tags", ())
     return Case(entry["id"], entry["domain"], entry["state"], questions, expected, entry["rationale"], tags)
+
+
+def _check_depth(value: Any, source: str) -> None:
+    if is_too_deep(value):
+        raise InputError(f"{source}: nested more than {DEEPEST} deep")
 
 
 def _labels(question: Record) -> Sequence[Label]:

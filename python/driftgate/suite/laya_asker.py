@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -24,6 +24,8 @@ from driftgate.laya.config import read_config
 from driftgate.laya.sequence import Sequencer
 from driftgate.laya.upstream import load_agent
 from driftgate.records.documents import Record
+from driftgate.records.hashing import sha256
+from driftgate.records.pins import dump_pin_list, pin
 from driftgate.suite.askers import DEFAULT_TIMEOUT_SECONDS, Asker, ask_endpoint
 from driftgate.suite.cases import Case
 
@@ -119,9 +121,16 @@ def _upstream(checkpoint: source.Checkpoint) -> Runtime:
 
     runtime = {
         "package": f"laya {version('laya')}",
+        "sourceSha256": _source_digest("laya"),
         "backend": "laya.Agent",
         "precision": str(agent.dtype).removeprefix("torch."),
         "device": str(agent.device),
         "runtime": f"torch {version('torch')}",
     }
     return runtime, answer
+
+
+def _source_digest(package: str) -> str:
+    """A version cannot show a local edit, and a wheel names no commit."""
+    files = {file.as_posix(): file for file in distribution(package).files or () if file.suffix == ".py"}
+    return sha256(dump_pin_list(pin(files, lambda path: files[path].read_binary())))

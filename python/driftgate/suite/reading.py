@@ -16,7 +16,7 @@ Status = Literal["valid", "unresolved", "invalid", "missing", "unavailable"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 
 _HALF = Decimal("0.5")
-_LONGEST_SHOWN = 200
+LONGEST_SHOWN = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,4 +89,4 @@ def _invalid(value: Any, problem: str) -> Reading:
 
 def _shown(value: Any) -> str:
     text = str(value) if isinstance(value, Decimal) else json.dumps(value, default=float)
-    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]} ..."
+    return text if len(text) <= LONGEST_SHOWN else f"{text[:LONGEST_SHOWN]} ..."

@@ -10,7 +10,8 @@ from driftgate.records.documents import Record
 from driftgate.runs.journal import Call
 from driftgate.scoring.table import NOT_RUN
 from driftgate.suite.cases import Case, Label
-from driftgate.suite.reading import Reading, read_answers
+from driftgate.suite.nesting import is_too_deep
+from driftgate.suite.reading import LONGEST_SHOWN, Reading, read_answers
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,9 +65,18 @@ def rows_of(configuration: str, case: Case, call: Call | None) -> Iterator[Row]:
     reply: Mapping[str, Any] = {}
     if call and failure in (None, "malformed-answer"):
         reply = parse_reply(str(call.answer.evidence.get("reply"))) or {}
+        if is_too_deep(reply):
+            reply = {}
         readings = read_answers(case.questions, reply)
     else:
         readings = dict.fromkeys(case.questions, Reading("unavailable", problem=failure))
     served = reply.get("model")
     for question, reading in readings.items():
-        yield Row(configuration, case, question, reading, call, served if isinstance(served, str) else None)
+        yield Row(
+            configuration,
+            case,
+            question,
+            reading,
+            call,
+            served[:LONGEST_SHOWN] if isinstance(served, str) else None,
+        )
