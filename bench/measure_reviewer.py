@@ -4,7 +4,8 @@ The real client talks to a scripted API on loopback, which approves at once, so 
 its start-up. The overhead is a whole `judge` call less the time that the client lived, which is measured
 inside the sandbox by a shell that starts it: the scratch repository, the sandbox, reading the transcript and
 cleaning up all count as ours, and so does that shell. The start-up is the same command line run bare, in a
-repository made beforehand. Medians of interleaved rounds. The target is an overhead under a fifth.
+repository made beforehand. Medians of interleaved rounds on one gate, as in a study; the first review of a
+base also builds its commit. The target is an overhead under a fifth.
 """
 
 import os
@@ -21,7 +22,7 @@ from driftgate.gates.reviewer.client import client_arguments
 from driftgate.gates.reviewer.environment import FIXED
 from driftgate.gates.reviewer.sandbox import Bubblewrap
 from driftgate.gates.reviewer.settings import PROMPT, Settings
-from driftgate.gates.reviewer.workspace import build_workspace
+from driftgate.gates.reviewer.workspace import Workspaces
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.diff import write_diff
 from driftgate.trees.folder import FolderTree
@@ -55,7 +56,7 @@ def _seconds(change):
         gate.prepare([change])
         sandbox = gate._parts.sandbox
         sandbox._wrapper = lambda *arguments: [*Bubblewrap._wrapper(sandbox, *arguments), *TIMER]
-        build_workspace(repository := Path(name, "repo"), change, Furnishing())
+        Workspaces().build(repository := Path(name, "repo"), change, Furnishing())
         bare = [client(), *client_arguments(Settings.read("reviewer", {}), Agent(), repository, {}, PROMPT)]
         rounds = [(_overhead(gate, change), _start_up(bare, repository)) for _ in range(ROUNDS)]
     return [statistics.median(column) for column in zip(*rounds, strict=True)]

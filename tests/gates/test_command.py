@@ -77,6 +77,9 @@ def test_only_named_variables_are_passed_and_none_is_recorded(monkeypatch, tmp_p
     output = gate.judge(change_of(CLEAN)).evidence["stdout"]
     assert output.endswith(" <TOOL_TOKEN> <scratch>/tree\n")
     assert "JEV_API_KEY" not in output
+    trace = python_gate("json.loads('')").judge(change_of(CLEAN)).evidence["stderr"]
+    assert 'File "<path>/decoder.py"' in trace
+    assert 'File "/' not in trace
     assert "/" not in json.dumps(identity)
 
 

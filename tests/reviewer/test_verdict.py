@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from driftgate.errors import InputError
-from driftgate.gates.reviewer import verdict
 from driftgate.gates.reviewer.verdict import VERDICT_PATTERN, read_verdict
+from driftgate.rules import js_regex
 from tests.support.peers import peer
 
 
@@ -66,6 +66,6 @@ def test_an_unusable_pattern_is_refused(pattern):
 
 
 def test_a_pattern_that_backtracks_gives_no_verdict(monkeypatch):
-    monkeypatch.setattr(verdict, "PATTERN_SECONDS", 0.01)
+    monkeypatch.setattr(js_regex, "SECONDS_OF_BACKTRACKING", 0.01)
     text = "a" * 5000 + "! APPROVED\naAPPROVED"
     assert read_verdict(text, "^(a|aa)+(APPROVED|REJECTED)").decision is None

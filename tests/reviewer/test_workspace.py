@@ -1,11 +1,12 @@
 import random
+from dataclasses import replace
 
 import pytest
 
 from driftgate.errors import InputError
 from driftgate.gates.reviewer.agent import Furnishing
 from driftgate.gates.reviewer.inert import Names
-from driftgate.gates.reviewer.workspace import build_workspace
+from driftgate.gates.reviewer.workspace import Workspaces
 from driftgate.trees.git import git
 from tests.support.changes import CLEAN, DRIFT, RULES, SERVICE, change_of, new_link
 
@@ -15,7 +16,7 @@ LONG = "".join(f"export const n{number} = {number};\n" for number in range(20))
 @pytest.fixture
 def build(tmp_path):
     def build(change):
-        build_workspace(tmp_path, change, Furnishing())
+        assert Workspaces().build(tmp_path, change, Furnishing()) == git("diff", cwd=tmp_path).decode()
         return lambda *arguments: git(*arguments, cwd=tmp_path).decode(errors="replace")
 
     return build
@@ -109,12 +110,28 @@ def test_links_become_text(build, tmp_path):
 )
 def test_a_steering_file_is_left_out_or_shown_under_another_name(tmp_path, path, shown):
     base = SERVICE | {path: "before\n"}
-    build_workspace(untouched := tmp_path / "untouched", change_of(CLEAN, base), Furnishing())
+    Workspaces().build(untouched := tmp_path / "untouched", change_of(CLEAN, base), Furnishing())
     assert files_in(untouched) == {*SERVICE, "rules.txt"}
-    build_workspace(touched := tmp_path / "touched", change_of({path: "after\n"}, base), Furnishing())
+    Workspaces().build(touched := tmp_path / "touched", change_of({path: "after\n"}, base), Furnishing())
     assert files_in(touched) == {*SERVICE, "rules.txt", shown}
     assert git("diff", cwd=touched).endswith(f"+++ b/{shown}\n@@ -1 +1 @@\n-before\n+after\n".encode())
     assert (touched / "rules.txt").read_text() == RULES
+
+
+def test_a_repository_holds_nothing_of_the_one_before(tmp_path):
+    first = change_of(DRIFT, base := SERVICE | {"CLAUDE.md": "before\n"})
+    later = [CLEAN, {"CLAUDE.md": "after\n"}, CLEAN, DRIFT]
+    changes = [first, *(replace(change_of(edits, base), base=first.base) for edits in later)]
+    changes += [replace(first, rules_text="Other rules.\n"), change_of(DRIFT, base | {"package.json": "{}"})]
+    shared = Workspaces()
+    for number, change in enumerate(changes):
+        seen = []
+        for name, workspaces in (("shared", shared), ("new", Workspaces())):
+            diff = workspaces.build(folder := tmp_path / f"{name}{number}", change, Furnishing())
+            seen.append(
+                (diff, files_in(folder), git("cat-file", "--batch-all-objects", "--batch", cwd=folder))
+            )
+        assert seen[0] == seen[1]
 
 
 def test_no_two_paths_are_shown_under_one_name():
@@ -127,5 +144,5 @@ def test_no_two_paths_are_shown_under_one_name():
 
 def test_a_base_cannot_write_outside(tmp_path):
     with pytest.raises(InputError, match="outside"):
-        build_workspace(tmp_path / "repo", change_of(CLEAN, SERVICE | {"../escape": "x"}), Furnishing())
+        Workspaces().build(tmp_path / "repo", change_of(CLEAN, SERVICE | {"../escape": "x"}), Furnishing())
     assert not (tmp_path / "escape").exists()

@@ -26,6 +26,8 @@ KEPT_CHARACTERS = 20_000
 _PLACES = {"tree": "tree", "base": "base", "diff": "change.patch", "rules": "rules.txt", "files": "files"}
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(_PLACES)})\}}")
 
+_FOLDER = re.compile(r"(?:(?<![\w>./])|(?<=file://))/(?:[\w.@+-]+/)+")
+
 
 class CommandGate(Gate):
     def __init__(self, name: str, settings: Mapping[str, Any]) -> None:
@@ -59,15 +61,14 @@ class CommandGate(Gate):
 
     def judge(self, change: Change) -> Answer:
         passed = {name: os.environ[name] for name in self._variables if name in os.environ}
-        private = {**passed, "program": str(self._program), "home": str(Path.home())}
         with open_scratch() as scratch:
             try:
                 self._write_inputs(scratch.folder, change)
             except (DriftgateError, OSError) as error:
-                return Answer(failure="workspace", evidence={"problem": scratch.scrub(str(error), private)})
+                return Answer(failure="workspace", evidence={"problem": scratch.scrub(str(error), passed)})
             finished = self._run(scratch, passed)
             outputs = {"stdout": finished.stdout, "stderr": finished.stderr}
-            kept = {name: scratch.scrub(text, private)[-KEPT_CHARACTERS:] for name, text in outputs.items()}
+            kept = {name: _for_the_record(scratch.scrub(text, passed)) for name, text in outputs.items()}
         decision = None if finished.stopped else self._decision(finished)
         code = finished.exit_code
         failure = finished.stopped or (None if decision else f"exit-{code}" if code >= 0 else "crashed")
@@ -107,6 +108,15 @@ class CommandGate(Gate):
         if finished.exit_code in self._rejecting and (sign in finished.stdout or sign in finished.stderr):
             return "REJECT"
         return None
+
+
+def _for_the_record(output: str) -> str:
+    """The end of it, with this machine's files, such as those in a stack trace, by their names alone."""
+
+    def shorten(path: re.Match[str]) -> str:
+        return "<path>/" if os.path.isdir(path[0]) else path[0]
+
+    return _FOLDER.sub(shorten, output[-KEPT_CHARACTERS:])
 
 
 def create(name: str, settings: Mapping[str, Any], context: Context) -> Gate:

@@ -24,7 +24,7 @@ PLATFORM = sys.platform
 
 _PREFIX = "driftgate-call-"
 _NAME = re.compile(rf"{_PREFIX}[0-9a-f]{{12}}")
-_WATCH_SECONDS = 0.05
+_WATCH_MILLISECONDS = 50
 _SHORTEST_SECRET = 8
 
 
@@ -96,18 +96,22 @@ class Scratch:
 
     def scrub(self, text: str, private: Mapping[str, str]) -> str:
         """Text fit for a record: names stand in for this folder's path and for the `private` values."""
-        for name, value in sorted(private.items(), key=lambda entry: -len(entry[1])):
-            if len(value) >= _SHORTEST_SECRET:
-                text = text.replace(value, f"<{name}>")
-        folder = str(self.folder)
+        names = {value: name for name, value in private.items()}
         # Programs also name files after a folder, with dashes for its punctuation.
-        return text.replace(folder, "<scratch>").replace(re.sub(r"\W|_", "-", folder), "<scratch>")
+        names |= dict.fromkeys((str(self.folder), re.sub(r"\W|_", "-", str(self.folder))), "scratch")
+        names.setdefault(os.path.expanduser("~"), "home")
+        for value in sorted(names, key=len, reverse=True):
+            if len(value) >= _SHORTEST_SECRET:
+                text = text.replace(value, f"<{names[value]}>")
+        return text
 
     def _wait(self, seconds: float) -> str | None:
         """None once the program has ended, or else the reason to end it."""
         deadline = monotonic() + seconds
+        answered = select.poll()
+        answered.register(self._control, select.POLLIN)
         try:
-            while not select.select([self._control], [], [], _WATCH_SECONDS)[0]:
+            while not answered.poll(_WATCH_MILLISECONDS):
                 if monotonic() > deadline:
                     return "timeout"
                 if self._said_too_much():

@@ -58,3 +58,8 @@ def service_variables(endpoint: str | None) -> dict[str, str]:
 
 def certificate_files(variables: Mapping[str, str]) -> list[Path]:
     return [Path(variables[name]) for name in _CERTIFICATE_VARIABLES if name in variables]
+
+
+def private_values(variables: Mapping[str, str]) -> dict[str, str]:
+    """Keys, local paths, and proxies, whose address may hold a password."""
+    return {name: value for name, value in variables.items() if name.upper() != "NO_PROXY"}

@@ -15,6 +15,7 @@ from driftgate.gates.reviewer.environment import (
     ADDRESS_VARIABLE,
     FIXED,
     certificate_files,
+    private_values,
     service_variables,
 )
 from driftgate.gates.reviewer.nina import NinaAgent, find_nina
@@ -23,8 +24,8 @@ from driftgate.gates.reviewer.review import Review
 from driftgate.gates.reviewer.sandbox import Sandbox, find_sandbox, repository_in
 from driftgate.gates.reviewer.settings import Settings
 from driftgate.gates.reviewer.transcript import Transcript
-from driftgate.gates.reviewer.verdict import VERDICT_PATTERN, compile_pattern
-from driftgate.gates.reviewer.workspace import build_workspace, start_diff
+from driftgate.gates.reviewer.verdict import compile_pattern
+from driftgate.gates.reviewer.workspace import Workspaces
 from driftgate.gates.scratch import Scratch, open_scratch
 
 
@@ -42,8 +43,9 @@ class ReviewerGate(Gate):
     def __init__(self, name: str, settings: Mapping[str, Any], context: Context) -> None:
         self._settings = Settings.read(name, settings)
         self._endpoint = context.options.endpoints.get(name)
-        self._verdict_pattern: str = context.decision_rules.get("verdictPattern", VERDICT_PATTERN)
+        self._verdict_pattern: str | None = context.decision_rules.get("verdictPattern")
         compile_pattern(self._verdict_pattern)
+        self._workspaces = Workspaces()
 
     @cached_property
     def _parts(self) -> _Parts:
@@ -94,15 +96,15 @@ class ReviewerGate(Gate):
     def _review(self, scratch: Scratch, change: Change, prompt: str) -> tuple[Answer, Review | None]:
         parts, settings = self._parts, self._settings
         repository = repository_in(scratch)
-        scrub = partial(scratch.scrub, private={**parts.service, "client": str(parts.client.path)})
+        private = {**private_values(parts.service), "client": str(parts.client.path)}
+        scrub = partial(scratch.scrub, private=private)
         try:
-            build_workspace(repository, change, parts.agent.furnishing(change.base))
+            diff = self._workspaces.build(repository, change, parts.agent.furnishing(change.base))
         except (DriftgateError, OSError) as error:
             return Answer(
                 failure="workspace", cost_usd=Decimal(0), evidence={"problem": scrub(str(error))}
             ), None
         isolation = parts.sandbox.client_settings(repository)
-        diff = start_diff(repository)
         finished = parts.sandbox.run(
             scratch,
             [str(parts.client.path), *client_arguments(settings, parts.agent, repository, isolation, prompt)],
@@ -112,7 +114,7 @@ class ReviewerGate(Gate):
             files=certificate_files(parts.service),
             reviewing=True,
         )
-        review = Review(finished, Transcript.parse(finished.stdout), diff.output().decode(errors="replace"))
+        review = Review(finished, Transcript.parse(finished.stdout), diff)
         answer = review.answer(settings.model, self._verdict_pattern, scrub)
         answer = replace(answer, evidence={"agent": settings.tool, **answer.evidence})
         if answer.failure == "interrupted":

@@ -28,7 +28,7 @@ class Review:
     diff: str
     """What `git diff` showed in its repository."""
 
-    def answer(self, model: str, verdict_pattern: str, scrub: Callable[[str], str]) -> Answer:
+    def answer(self, model: str, verdict_pattern: str | None, scrub: Callable[[str], str]) -> Answer:
         result = self.transcript.result or {}
         text = scrub(result["result"]) if isinstance(result.get("result"), str) else None
         failure = self._failure(model, text)

@@ -1,6 +1,9 @@
 """The scratch repository: the base as its one commit, and the change uncommitted, all of it in `git diff`."""
 
-from collections.abc import Iterator, Mapping
+import os
+import time
+from collections.abc import Mapping, Set
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,25 +18,34 @@ from driftgate.trees.git_trees import SUBMODULE_MODE
 from driftgate.trees.patch import apply_patch
 from driftgate.trees.paths import encode_path, parents, path_problem
 from driftgate.trees.quoting import quote
+from driftgate.trees.tree import Tree
 
 RULES_FILE = "rules.txt"
 
 _EXECUTABLE = "100755"
+_BRANCH = "refs/heads/main"
 # What `git init` would write, without waiting for it. The repository is thrown away, so nothing is synced.
 _GIT_FILES = {
-    "HEAD": "ref: refs/heads/main\n",
+    "HEAD": f"ref: {_BRANCH}\n",
     "config": (
         "[core]\nrepositoryformatversion = 0\nbare = false\nlogAllRefUpdates = false\nquotePath = false\n"
         "compression = 0\nfsync = none\n[fastimport]\nunpackLimit = 0\n[checkout]\nworkers = 0\n"
     ),
     "info/attributes": "* diff\n",
 }
-_COMMIT = b"commit refs/heads/main\ncommitter base <base@invalid> 0 +0000\ndata 5\nbase\n"
+_COMMIT_HEADER = f"commit {_BRANCH}\ncommitter base <base@invalid> 0 +0000\ndata 5\nbase\n".encode()
 
 
 class _File(NamedTuple):
     data: bytes
     is_executable: bool = False
+
+
+class _Commit(NamedTuple):
+    base: Tree
+    plain: Set[str]
+    """The base's files that go in under their own names."""
+    others: Mapping[str, _File]
 
 
 def start_repository(repository: Path) -> None:
@@ -45,43 +57,80 @@ def start_repository(repository: Path) -> None:
 
 def install(repository: Path, furnishing: Furnishing) -> None:
     for path, data in furnishing.installed.items():
-        _write(repository / path, _File(data, is_executable=data.startswith(b"#!")))
+        _write(repository / path, _program_or_text(data))
     for path, target in furnishing.links.items():
         (repository / path).parent.mkdir(parents=True, exist_ok=True)
         (repository / path).symlink_to(target)
 
 
-def build_workspace(repository: Path, change: Change, furnishing: Furnishing) -> None:
-    patch = encode_path(change.diff)
-    changed = apply_patch(change.base, patch, "the change")
-    old, new = _sides(changed, parse_diff(patch))
-    ours = {**furnishing.committed, RULES_FILE: encode_path(change.rules_text)}
-    # Where a file and a folder trade places, adding the one would hide the other's deletion.
-    folders = {folder for path in (*old, *new) for folder in parents(path)}
-    names = Names([*ours, *furnishing.reserved], folders)
-    untouched = (path for path in change.base.paths() if path not in old and names.shown(path) == path)
-    old, new = ({names.shown(path): file for path, file in side.items()} for side in (old, new))
-    base = {path: _File(shown_bytes(change.base, path)) for path in untouched}
-    base |= old | {path: _File(data, data.startswith(b"#!")) for path, data in ours.items()}
+class Workspaces:
+    """Builds scratch repositories. Most of the work is the commit, so the last one is kept in memory."""
 
-    start_repository(repository)
-    git("fast-import", "--quiet", cwd=repository, input=b"".join(_import_stream(base)))
-    git("read-tree", "--reset", "-u", "HEAD", cwd=repository)
+    def __init__(self) -> None:
+        self._last: tuple[_Commit, dict[str, bytes]] | None = None
+
+    def build(self, repository: Path, change: Change, furnishing: Furnishing) -> str:
+        """Returns what `git diff` shows there."""
+        patch = encode_path(change.diff)
+        old, new = _sides(apply_patch(change.base, patch, "the change"), parse_diff(patch))
+        ours = {**furnishing.committed, RULES_FILE: encode_path(change.rules_text)}
+        # Where a file and a folder trade places, adding the one would hide the other's deletion.
+        folders = {folder for path in (*old, *new) for folder in parents(path)}
+        names = Names([*ours, *furnishing.reserved], folders)
+        old, new = ({names.shown(path): file for path, file in side.items()} for side in (old, new))
+        plain = {path for path in change.base.paths() if names.shown(path) == path}
+        others = {path: file for path, file in old.items() if path not in plain or file.is_executable}
+        others |= {path: _program_or_text(data) for path, data in ours.items()}
+
+        start_repository(repository)
+        self._store(repository, _Commit(change.base, plain - others.keys(), others))
+        git("read-tree", "--reset", "-u", "HEAD", cwd=repository)
+        _trust_index(repository)
+        _change(repository, old.keys(), new)
+        install(repository, furnishing)
+        return git("diff", cwd=repository).decode(errors="replace")
+
+    def _store(self, repository: Path, commit: _Commit) -> None:
+        folder, last = repository / ".git", self._last
+        if last and last[0] == commit:
+            for name, data in last[1].items():
+                (folder / name).write_bytes(data)
+        else:
+            _import(repository, commit)
+            made = (*folder.glob("objects/pack/*"), folder / _BRANCH)
+            self._last = commit, {str(path.relative_to(folder)): path.read_bytes() for path in made}
+
+
+def _import(repository: Path, commit: _Commit) -> None:
+    plain = ((path, _File(shown_bytes(commit.base, path))) for path in commit.plain)
+    importing = Git("fast-import", "--quiet", "--depth=0", cwd=repository)
+    with importing.process as process:
+        assert process.stdin
+        process.stdin.write(_COMMIT_HEADER)
+        for path, file in chain(plain, commit.others.items()):
+            mode = b"755" if file.is_executable else b"644"
+            process.stdin.write(b"M %s inline %s\ndata %d\n" % (mode, quote(_checked(path)), len(file.data)))
+            process.stdin.write(file.data)
+        importing.output()
+
+
+def _change(repository: Path, old: Set[str], new: Mapping[str, _File]) -> None:
     for path in old:
         (repository / path).unlink(missing_ok=True)
     for path, file in new.items():
         _write(repository / path, file)
-    if added := new.keys() - old.keys():
+        # Any time but that of the checkout, which would let an edit of the same size pass for no edit.
+        os.utime(repository / path, (0, 1))
+    if added := new.keys() - old:
         # Exactly the new paths: adding all would stage the deletions, and take them out of the diff.
-        listing = b"\0".join(map(encode_path, added))
         options = ("--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
-        git("add", *options, cwd=repository, input=listing)
-    install(repository, furnishing)
+        git("add", *options, cwd=repository, input=b"\0".join(map(encode_path, added)))
+        _trust_index(repository)
 
 
-def start_diff(repository: Path) -> Git:
-    """What the reviewer is meant to see."""
-    return Git("diff", cwd=repository)
+def _trust_index(repository: Path) -> None:
+    """git rereads every file that is as young as its index, which here would be all of them, each time."""
+    os.utime(repository / ".git/index", (0, time.time() + 60))
 
 
 def _sides(changed: ChangedTree, diffs: list[FileDiff]) -> tuple[dict[str, _File], dict[str, _File]]:
@@ -104,12 +153,8 @@ def _sides(changed: ChangedTree, diffs: list[FileDiff]) -> tuple[dict[str, _File
     return old, new
 
 
-def _import_stream(files: Mapping[str, _File]) -> Iterator[bytes]:
-    yield _COMMIT
-    for path, file in sorted(files.items()):
-        mode = b"755" if file.is_executable else b"644"
-        yield b"M %s inline %s\ndata %d\n" % (mode, quote(_checked(path)), len(file.data))
-        yield file.data
+def _program_or_text(data: bytes) -> _File:
+    return _File(data, is_executable=data.startswith(b"#!"))
 
 
 def _checked(path: str) -> str:
