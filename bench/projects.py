@@ -24,7 +24,7 @@ def commit(folder):
 
 
 def copy_sources(source, folder):
-    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("__pycache__", "*.mo", "*.po"))
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("__pycache__"))
 
 
 def forbid_rule(files, top):

@@ -31,6 +31,7 @@ class Snapshot:
         self.extraction = extraction
         self.imports = Memo(self._scan)
         self._links = Memo(self._link)
+        self._scanned_files: Set[str] | None = None
 
     def links(self, path: str) -> tuple[Link, ...]:
         return self._links[path]
@@ -54,6 +55,14 @@ class Snapshot:
             return bce_python_resolver(self.tree, self.extraction.python_roots, self.files())
         return bce_script_resolver(self.tree, self.extraction.tsconfig)
 
+    def link_all(self, paths: Iterable[str]) -> None:
+        """Raises InputError if any of these files, or the resolver's settings, cannot be read."""
+        self.resolver  # noqa: B018 - making it checks the tsconfig or the Python roots.
+        ordered = sorted(paths)
+        self.prefetch(ordered)
+        for path in ordered:
+            self.links(path)
+
     def prefetch(self, paths: Iterable[str]) -> None:
         """Scans many files on every core. One that fails is left to fail when it is asked for."""
         pending = [path for path in paths if path not in self.imports]
@@ -68,8 +77,6 @@ class Snapshot:
             with suppress(InputError, OSError):
                 scanned.append((path, list(map(tuple, self.imports[path]))))
         return scanned
-
-    _scanned_files: Set[str] | None = None
 
     def _scanned(self, extraction: Extraction) -> Set[str]:
         if self._scanned_files is None:
