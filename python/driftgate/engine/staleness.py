@@ -45,7 +45,7 @@ class Staleness:
                 stale = touched | self._ripple.redirected(snapshot, causes, self._sources)
             snapshot.stale = stale
         sources = list(filter(snapshot.is_source, stale))
-        if self.rules.extraction:
+        if snapshot.extraction:
             # bce refuses a tree for any scanned file that it cannot read, governed or not.
             if snapshot.files() != self._base.files():
                 sources += snapshot.files() - self._base.files()
