@@ -266,7 +266,7 @@ def test_laya_judges_only_when_named_and_needs_no_leave_to_spend(repo):
     document = check(repo.root, "--offline", "--laya-weights", tiny_repository())
     [result] = document["prose"]
     assert (result["stage"], result["calls"] >= 3) == ("typed", True)
-    assert document["cascade"]["gates"]["typed"]["standIn"]
+    assert document["cascade"]["gates"]["typed"]["model"].startswith("laya-custom-")
 
 
 def test_the_same_cascade_is_a_gate_in_a_study(tmp_path, both):

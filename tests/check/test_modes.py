@@ -190,6 +190,7 @@ def test_a_patch_from_stdin_applies_to_head_or_else_to_the_working_tree(repo):
     patch = repo.patch({"src/domain/order.ts": BAD_IMPORT})
     repo.write({"src/domain/order.ts": BAD_IMPORT, A: "one\n"})
     assert found(repo.root, "--patch", "-", input=patch) == ["src/domain/order.ts:1"]
+    assert "is empty" in refusal(repo.root, "--patch", "-", input="")
     on_top = f"--- a/{A}\n+++ b/{A}\n@@ -1 +1,2 @@\n one\n+{BAD_IMPORT}"
     assert found(repo.root, "--patch", "-", input=on_top) == [f"{A}:2"]
     assert "does not apply" in refusal(repo.root, "--patch", "-", input=on_top.replace(" one", " two"))

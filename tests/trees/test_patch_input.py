@@ -37,6 +37,7 @@ def new_file(path, mode=b"100644"):
         PATCH.replace(b"\n \n", b"\n\n"),
         b"Here is the fix:\n\n```diff\n" + PATCH + b"```\n\n",
         b"--- src/a.ts.orig\t2026-01-01 10:00:00 +0000\n+++ src/a.ts\t2026-01-01 10:00:01 +0000\n" + HUNK,
+        b"--- a/src/a.ts  \n+++ b/src/a.ts  \n" + HUNK,
         b"--- ./src/a.ts\n+++ ./src/a.ts.new\n" + HUNK,
         b"Index: src/a.ts\n====\n--- src/a.ts\t(revision 1)\n+++ src/a.ts\t(working copy)\n" + HUNK,
     ],
@@ -53,6 +54,9 @@ def test_a_patch_as_people_save_it_gives_the_clean_result(patch):
     [
         (PATCH.decode().encode("utf-16"), "UTF-16"),
         (b"\x1b[1m" + PATCH, "colour"),
+        (PATCH.replace(b"\n", b"\r"), "bare CR"),
+        (PATCH.replace(b"--- ", "---\xa0".encode()), "no-break space"),
+        (PATCH.replace(b"\n", b"  \n"), "only in white space"),
         (b"hello\n", "not a patch"),
         (PATCH[:-7], "counts"),
         (PATCH + b"+import 'pg'\n", "more lines than its header counts"),

@@ -89,6 +89,8 @@ def _start_whole_or_patched(request: Request, repository: Repository | None) -> 
 def _patched(request: Request, repository: Repository | None, root: str, prefix: str) -> Subject:
     from driftgate.trees.patch import apply_patch
 
+    if not request.patch.strip():
+        raise InputError(f"{request.patch_name}: the patch is empty. Did the command that wrote it fail?")
     if repository and repository.head:
         base = repository.commit(repository.head)
         try:

@@ -1,7 +1,6 @@
 """A check's outcome as JSON (`schemas/check`) and as SARIF 2.1.0."""
 
 from typing import Any
-from urllib.parse import quote
 
 from driftgate import __version__
 from driftgate.check.outcome import Outcome
@@ -34,7 +33,7 @@ def sarif_document(outcome: Outcome) -> dict[str, Any]:
     sentences: dict[str, list[str]] = {}
     for rule in outcome.rules:
         sentences.setdefault(rule.id, []).append(f"{render_rule(rule)} {rule.why}".strip())
-    rules = [{"id": name, "shortDescription": _message(" ".join(texts))} for name, texts in sentences.items()]
+    rules = [{"id": name, "shortDescription": {"text": " ".join(texts)}} for name, texts in sentences.items()]
     results = [
         {"ruleId": each.rule, **_finding(each.message, each.path, each.line)} for each in outcome.violations
     ]
@@ -52,14 +51,12 @@ def sarif_document(outcome: Outcome) -> dict[str, Any]:
 
 
 def _finding(message: str, path: str | None, line: int | None) -> dict[str, Any]:
+    from urllib.parse import quote  # slow to import, and plain JSON does without it
+
     # Brackets would make a link of a user's text.
-    finding = {"level": "error", "message": _message(message.replace("](", "\\]("))}
+    finding = {"level": "error", "message": {"text": message.replace("](", "\\](")}}
     if not path:
         return finding
     file = {"uri": quote(encode_path(path)), "uriBaseId": "%SRCROOT%"}
     place = {"artifactLocation": file, "region": {"startLine": line or 1}}
     return {**finding, "locations": [{"physicalLocation": place}]}
-
-
-def _message(text: str) -> dict[str, str]:
-    return {"text": text}

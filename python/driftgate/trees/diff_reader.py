@@ -18,6 +18,11 @@ _QUOTED_PAIR = re.compile(rb"(%s) (%s)" % (QUOTED, QUOTED))
 _LEFT_OUT = re.compile(rb"Only in .*: |Binary files .* differ$")
 # `diff -N` dates the missing side of a new or deleted file at the epoch, in local time.
 _EPOCH = re.compile(rb"\t(?:1970-01-01|1969-12-31) \d\d:\d\d:00(?:\.0+)? [-+]\d\d:?\d\d$")
+_MANGLED = {
+    rb"\x1b\[": "this line holds colour codes: make the patch with `git diff --no-color`",
+    rb"\xc2\xa0": "this line holds a no-break space, as text copied from a web page does",
+    rb"\r[^\n]": "lines end in a bare CR here: save the patch with LF",
+}
 _SIDE_PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/")
 
 
@@ -57,7 +62,9 @@ class DiffReader:
         return files
 
     def _error(self, problem: str) -> InputError:
-        return InputError(f"{self._source}:{self._at + 1}: {problem}")
+        line = self._lines[self._at]
+        cause = next((cause for mark, cause in _MANGLED.items() if re.search(mark, line)), None)
+        return InputError(f"{self._source}:{self._at + 1}: {problem}{f' ({cause})' if cause else ''}")
 
     def _skip(self, line: bytes) -> None:
         if _HUNK.match(line):
@@ -65,7 +72,7 @@ class DiffReader:
         if line.startswith((b"diff --cc ", b"diff --combined ")):
             raise self._error("a merge's combined diff cannot be applied. Compare with one parent.")
         if line.startswith(b"\x1b[") and b"diff --git " in line:
-            raise self._error("the patch holds colour codes. Make it with `git diff --no-color`.")
+            raise self._error("not a file header")
         if not self._commit and _LEFT_OUT.match(line):
             raise self._error(
                 "the patch leaves out this file's contents. Use `git diff --binary` or `diff -ruN`."
@@ -98,7 +105,7 @@ class DiffReader:
         self._at += 1
         fields: dict[bytes, bytes] = {}
         while (field := _FIELD.match(self._lines[self._at])) and field[1] not in fields:
-            fields[field[1]] = field[2]
+            fields[field[1]] = field[2].rstrip(b" ")
             self._at += 1
         end, self._at = self._at, start
         old, new = self._git_paths(fields)
@@ -121,7 +128,8 @@ class DiffReader:
         if moved_from and moved_to:
             old, new = unquote(moved_from), unquote(moved_to)
         else:
-            old = new = _common_name(self._lines[self._at][len(b"diff --git ") : -1])
+            pair = self._lines[self._at][len(b"diff --git ") : -1]
+            old = new = _common_name(pair) or _common_name(pair.rstrip())
             if old is None:
                 raise self._error("the header's two file names differ, and it states no rename")
         if b"new file mode" in fields or fields.get(b"---") == b"/dev/null":
@@ -188,7 +196,7 @@ class DiffReader:
 
 
 def _name(field: bytes) -> str | None:
-    name = unquote(field.partition(b"\t")[0])
+    name = unquote(field.rstrip(b" ").partition(b"\t")[0])
     return None if name == "/dev/null" else name
 
 

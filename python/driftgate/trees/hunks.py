@@ -56,8 +56,14 @@ def _reason(hunk: Hunk, data: bytes) -> str:
     where = f"the hunk at line {hunk.old_start}"
     if old not in data and old.replace(b"\r\n", b"\n") in data.replace(b"\r\n", b"\n"):
         return f"{where} differs from the file only in line ends (CRLF and LF). Make the patch again with git"
+    if old not in data and _squeezed(old) in _squeezed(data):
+        return f"{where} differs from the file only in white space, as after copying or editing a patch"
     if old in data and not any(line.startswith(b" ") for line in hunk.lines):
         return f"{where} has no context lines. Make the patch without -U0"
     if hunk.new_lines and b"".join(hunk.new_lines) in data:
         return f"{where} is already in the file"
     return f"{where} does not match the file"
+
+
+def _squeezed(text: bytes) -> bytes:
+    return text.replace("\N{NO-BREAK SPACE}".encode(), b"").translate(None, b" \t\r")
