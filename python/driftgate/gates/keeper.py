@@ -99,13 +99,15 @@ def _reap() -> bool:
 
 def remove_folder(folder: str) -> None:
     import shutil
+    from contextlib import suppress
 
     shutil.rmtree(folder, ignore_errors=True)
     # A program may have left folders that not even their owner can list or empty.
     for parent, names, _ in os.walk(folder):
         for path in (os.path.join(parent, name) for name in names):
             if os.path.isdir(path) and not os.path.islink(path):
-                os.chmod(path, 0o700)
+                with suppress(OSError):
+                    os.chmod(path, 0o700)
     shutil.rmtree(folder, ignore_errors=True)
 
 

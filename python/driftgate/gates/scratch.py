@@ -132,8 +132,8 @@ def open_scratch() -> Iterator[Scratch]:
         with theirs:
             # Started first, it gets ready while the caller fills the folder.
             process = subprocess.Popen(
-                [sys.executable, "-I", "-S", keeper.__file__, folder, PLATFORM],
-                stdin=theirs,
+                [sys.executable, "-I", "-S", keeper.__file__, str(folder), PLATFORM],
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
