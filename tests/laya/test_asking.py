@@ -90,7 +90,7 @@ def test_lengths_can_be_set_up_to_the_encoders_own():
 
 
 def test_a_precision_that_the_back_end_lacks_is_named():
-    with pytest.raises(Unavailable, match="does not run in fp16. Choose fp32 or int8"):
+    with pytest.raises(Unavailable, match=r"does not run in fp16\. Choose fp32 or int8"):
         Laya.load(tiny_checkpoint(), backend="onnx", precision="fp16")
 
 

@@ -33,7 +33,7 @@ def with_state(tokens):
 
 @pytest.fixture(scope="module")
 def upstream(laya):
-    """Requests and what upstream made of them, by their purpose. Upstream is slow to start, so it runs once."""
+    """Requests and what upstream made of them. It is slow to start, so it runs once."""
     rng = random.Random(3)
     probes = parity.probe_requests(laya)
     limits = [*(near_the_limits(rng) for _ in range(120)), *map(with_state, range(992, 998))]

@@ -31,9 +31,7 @@ class Laya:
         self.checkpoint = checkpoint
         self.config = read_config(checkpoint.folder, max_len, head_max_len)
         self.sequencer = Sequencer(checkpoint.folder, self.config)
-        self._backend = open_backend(
-            backend, precision, checkpoint, self.config.architecture, one_shot=one_shot
-        )
+        self._backend = open_backend(backend, precision, checkpoint, self.sequencer, one_shot=one_shot)
         self._turn = threading.Lock()
         self.name = source.model_name(checkpoint.hashes)
         self.identity: Mapping[str, Any] = {

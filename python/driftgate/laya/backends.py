@@ -7,8 +7,7 @@ from importlib.util import find_spec
 from typing import Protocol
 
 from driftgate.errors import Unavailable
-from driftgate.laya.config import Architecture
-from driftgate.laya.sequence import Tokens
+from driftgate.laya.sequence import Sequencer, Tokens
 from driftgate.laya.source import WEIGHTS, Checkpoint
 
 PRECISIONS = ("fp32", "fp16", "int8")
@@ -46,15 +45,15 @@ def choose_backend(backend: str | None, precision: str | None) -> tuple[str, str
 
 
 def open_backend(
-    backend: str, precision: str, checkpoint: Checkpoint, architecture: Architecture, *, one_shot: bool
+    backend: str, precision: str, checkpoint: Checkpoint, sequencer: Sequencer, *, one_shot: bool
 ) -> Backend:
     from driftgate.laya.weights import Weights
 
-    weights = Weights(checkpoint.folder / WEIGHTS, architecture)
+    weights = Weights(checkpoint.folder / WEIGHTS, sequencer.config.architecture)
     if backend == "mlx":
         from driftgate.laya.mlx_backend import MlxBackend
 
-        return MlxBackend(weights, architecture, precision)
+        return MlxBackend(weights, precision)
     from driftgate.laya.onnx_backend import OnnxBackend
 
-    return OnnxBackend(weights, architecture, precision, checkpoint.hashes, one_shot=one_shot)
+    return OnnxBackend(weights, sequencer, precision, checkpoint.hashes, one_shot=one_shot)

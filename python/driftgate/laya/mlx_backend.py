@@ -17,7 +17,7 @@ _LENGTH_STEP = 16
 
 
 class MlxBackend:
-    def __init__(self, weights: Weights, architecture: Architecture, precision: str) -> None:
+    def __init__(self, weights: Weights, precision: str) -> None:
         self.device = mx.default_device().type.name
         self.runtime = f"mlx {version('mlx')}"
         dtype = {"fp16": mx.float16, "fp32": mx.float32}[precision]
@@ -27,7 +27,7 @@ class MlxBackend:
             is_large = len(shape) == 2 and not name.startswith("scorer")
             arrays[name] = mx.array(weights[name], dtype if is_large else mx.float32)
         mx.eval(arrays)
-        self._forward = mx.compile(partial(_forward, arrays, architecture))
+        self._forward = mx.compile(partial(_forward, arrays, weights.architecture))
 
     def logits(self, sequences: Sequence[Tokens]) -> list[list[float]]:
         outputs = []
@@ -82,7 +82,7 @@ class _Ops:
         return product if bias is None else product + bias
 
     def split_linear(self, x: mx.array, name: str, parts: int) -> Sequence[mx.array]:
-        return mx.split(self.linear(x, name), parts, axis=-1)
+        return list(mx.split(self.linear(x, name), parts, axis=-1))
 
     def rope(self, x: mx.array, base: float) -> mx.array:
         turned = mx.fast.rope(_by_head(x), HEAD_WIDTH, traditional=False, base=base, scale=1.0, offset=0)

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from driftgate.laya import model
-from driftgate.laya.config import Architecture
+from driftgate.laya.onnx_session import GRAPH_FILE, SIDE_FILE
 from driftgate.laya.weights import Weights
 
 MICROSOFT = "com.microsoft"
@@ -26,25 +26,28 @@ _INPUTS = {
 class GraphOps:
     """Values are the names of the graph's edges."""
 
-    def __init__(self, weights: Weights, architecture: Architecture, side_file: BinaryIO) -> None:
+    def __init__(self, weights: Weights) -> None:
         self._weights = weights
-        self._architecture = architecture
-        self._side_file = side_file
+        self._architecture = weights.architecture
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
 
-    def build(self) -> bytes:
-        """Writes the side file, and returns the graph."""
-        output = model.logits(self, self._architecture, "tokens", "markers", "question_type")
+    def write(self, folder: Path) -> None:
+        with (folder / SIDE_FILE).open("wb") as self._side_file:
+            outputs = self.outputs()
         graph = helper.make_graph(
             self._nodes,
             "laya",
             [helper.make_tensor_value_info(name, kind, None) for name, kind in _INPUTS.items()],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             self._constants,
         )
         opsets = [helper.make_opsetid("", 23), helper.make_opsetid(MICROSOFT, 1)]
-        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
+        written = helper.make_model(graph, opset_imports=opsets, ir_version=10)
+        (folder / GRAPH_FILE).write_bytes(written.SerializeToString())
+
+    def outputs(self) -> list[str]:
+        return [model.logits(self, self._architecture, "tokens", "markers", "question_type")]
 
     def lookup(self, name: str, indices: str) -> str:
         # The table stays as it is stored, and only the rows in use are ever read from disk.
@@ -133,7 +136,7 @@ class GraphOps:
         self._side_file.write(np.ascontiguousarray(array).data)
         kind = helper.np_dtype_to_tensor_dtype(array.dtype)
         tensor = TensorProto(name=name, dims=array.shape, data_type=kind, data_location=TensorProto.EXTERNAL)
-        place = {"location": Path(self._side_file.name).name, "offset": offset, "length": array.nbytes}
+        place = {"location": SIDE_FILE, "offset": offset, "length": array.nbytes}
         for key, value in place.items():
             tensor.external_data.add(key=key, value=str(value))
         self._constants.append(tensor)

@@ -86,49 +86,57 @@ class Tokens:
     ids: list[int]
     markers: list[int]
     question_type: int
-    fit: Fit
+
+
+@dataclass(frozen=True)
+class _Parts:
+    type: str
+    question: list[int]
+    options: list[list[int]]
+    state: list[int]
 
 
 class Sequencer:
     def __init__(self, folder: Path, config: Config) -> None:
         from tokenizers import Tokenizer
 
-        self._config = config
-        tokenizer_file = folder / TOKENIZER
+        self.config = config
+        self._file = folder / TOKENIZER
         try:
-            self._tokenizer = Tokenizer.from_file(str(tokenizer_file))
+            self._tokenizer = Tokenizer.from_file(str(self._file))
         except Exception as error:  # The library raises nothing narrower.
-            raise InputError(f"{tokenizer_file}: not a tokenizer: {error}") from None
+            raise InputError(f"{self._file}: not a tokenizer: {error}") from None
         # A saved tokenizer may carry settings that cut or pad in silence.
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         controls: list[Any] = [self._tokenizer.token_to_id(token) for token in ("[CLS]", "[SEP]", _MASK)]
-        self._foreign = InputError(f"{tokenizer_file}: not the tokenizer of the model beside it")
         if None in controls:
-            raise self._foreign
+            raise self._foreign()
         self._start, self._separator, self._marker = controls
 
     def build_whole(self, state: Content, questions: Mapping[str, Question]) -> list[Tokens]:
         """One sequence for each question. Raises Refused, with the counts, if any of them does not fit."""
-        sequences = self._build(state, questions.values())
-        named = zip(questions, sequences, strict=True)
-        if problems := [f"for {name!r}, {problem}" for name, each in named for problem in each.fit.problems]:
-            raise Refused(
-                f"Laya would have to cut its input: {'; '.join(problems)}", _counts(questions, sequences)
-            )
-        return sequences
+        parts = self._tokenize(state, questions.values())
+        fits = {name: self._fit(each) for name, each in zip(questions, parts, strict=True)}
+        if problems := [f"for {name!r}, {problem}" for name, fit in fits.items() for problem in fit.problems]:
+            raise Refused(f"Laya would have to cut its input: {'; '.join(problems)}", _counts(fits))
+        return [self._join(each) for each in parts]
+
+    def build_unlimited(self, state: Content, question: Question) -> Tokens:
+        """For looking at the network's inner workings, where the checkpoint's lengths do not matter."""
+        return self._join(*self._tokenize(state, [question]))
 
     def measure(self, state: Content, questions: Mapping[str, Question]) -> Mapping[str, Any]:
         try:
-            return _counts(questions, self._build(state, questions.values()))
+            parts = self._tokenize(state, questions.values())
         except Refused as refusal:
             return refusal.counts
+        return _counts(dict(zip(questions, map(self._fit, parts), strict=True)))
 
     def fit(self, state: Content, question: Question) -> Fit:
-        return self._build(state, [question])[0].fit
+        return self._fit(*self._tokenize(state, [question]))
 
-    def _build(self, state: Content, questions: Iterable[Question]) -> list[Tokens]:
-        """Whole sequences, whether or not they fit. Raises Refused only past MAX_CHARACTERS."""
+    def _tokenize(self, state: Content, questions: Iterable[Question]) -> list[_Parts]:
         check_content(state, "state")
         state_text = as_text(state)
         wordings = [(question.type, _wording(question)) for question in questions]
@@ -136,19 +144,26 @@ class Sequencer:
         if characters > MAX_CHARACTERS:
             raise too_many_characters(characters)
         state_ids = self._encode(state_text)
-        return [self._join(kind, texts, state_ids) for kind, texts in wordings]
+        return [
+            _Parts(kind, self._encode(question), [*map(self._encode, options)], state_ids)
+            for kind, (question, *options) in wordings
+        ]
 
-    def _join(self, question_type: str, texts: list[str], state: list[int]) -> Tokens:
-        question, *options = map(self._encode, texts)
-        ids, markers = [self._start, *question, self._separator], []
-        for option in options:
+    def _fit(self, parts: _Parts) -> Fit:
+        return Fit(len(parts.state), len(parts.question), tuple(map(len, parts.options)), self.config.lengths)
+
+    def _join(self, parts: _Parts) -> Tokens:
+        ids, markers = [self._start, *parts.question, self._separator], []
+        for option in parts.options:
             markers.append(len(ids))
             ids += [self._marker, *option]
-        ids += [self._separator, *state, self._separator]
-        fit = Fit(len(state), len(question), tuple(map(len, options)), self._config.lengths)
-        if fit.fits and max(ids) >= self._config.architecture.vocabulary:
-            raise self._foreign
-        return Tokens(ids, markers, QUESTION_TYPES.index(question_type), fit)
+        ids += [self._separator, *parts.state, self._separator]
+        if max(ids) >= self.config.architecture.vocabulary:
+            raise self._foreign()
+        return Tokens(ids, markers, QUESTION_TYPES.index(parts.type))
+
+    def _foreign(self) -> InputError:
+        return InputError(f"{self._file}: not the tokenizer of the model beside it")
 
     def _encode(self, text: str) -> list[int]:
         # A marker in the text would read as one more option.
@@ -161,9 +176,9 @@ def too_many_characters(count: int) -> Refused:
     return Refused(message, {"fits": False, "characters": count})
 
 
-def _counts(questions: Mapping[str, Question], sequences: list[Tokens]) -> dict[str, Any]:
-    fits = {name: each.fit.to_json() for name, each in zip(questions, sequences, strict=True)}
-    return {"fits": all(each.fit.fits for each in sequences), "questions": fits}
+def _counts(fits: Mapping[str, Fit]) -> dict[str, Any]:
+    by_question = {name: fit.to_json() for name, fit in fits.items()}
+    return {"fits": all(fit.fits for fit in fits.values()), "questions": by_question}
 
 
 def _wording(question: Question) -> list[str]:

@@ -18,6 +18,7 @@ _UNUSED = ("act_head.", "temperature")
 class Weights:
     def __init__(self, file: Path, architecture: Architecture) -> None:
         self.file = file
+        self.architecture = architecture
         self.shapes = weight_shapes(architecture)
         with self._open() as tensors:
             stored = [name for name in tensors.keys() if not name.startswith(_UNUSED)]  # noqa: SIM118

@@ -1,0 +1,39 @@
+"""Loads one runtime, then answers each line of stdin and prints the seconds that it took, and its peak memory.
+
+`python -P laya_worker.py RUNTIME MODE FOLDER`. Upstream's runtime needs the `laya` peer's interpreter.
+"""
+
+import json
+import os
+import resource
+import sys
+import time
+
+
+def ours(precision, folder):
+    from driftgate.decisions.questions import parse_questions
+    from driftgate.laya import Laya
+
+    laya = Laya.load(folder, precision=precision)
+    return lambda state, questions: laya.ask(state, parse_questions(questions))
+
+
+def upstream(mode, folder):
+    if mode == "bf16":
+        os.environ["LAYA_CPU_AMP"] = "bf16"
+    import laya
+
+    return laya.Agent(folder, device="cpu", compile=mode == "compiled", compile_warmup=False).system_one
+
+
+if __name__ == "__main__":
+    runtime, mode, folder = sys.argv[1:]
+    report, sys.stdout = sys.stdout, sys.stderr
+    ask = {"ours": ours, "upstream": upstream}[runtime](mode, folder)
+    for line in sys.stdin:
+        request = json.loads(line)
+        started = time.perf_counter()
+        ask(request["state"], request["questions"])
+        seconds = time.perf_counter() - started
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        print(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), file=report, flush=True)
