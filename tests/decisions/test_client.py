@@ -166,3 +166,16 @@ def test_each_service_gets_only_its_own_key(monkeypatch):
         find_key(parse_address("http://localhost/"), "HOME", chosen_by_user=False)
     with pytest.raises(InputError, match="user name"):
         parse_address("https://jev-ai.pro@example.test/")
+
+
+@pytest.mark.parametrize("escape", ["\\u{:04x}", "\\u{:04X}", "\\\\u{:04x}", "%{:02X}"])
+def test_a_key_that_is_echoed_with_escapes_is_blanked(jev, escape):
+    echoed = "".join(escape.format(ord(each)) if each == "-" else each for each in KEY)
+    reply = json.dumps(noul(0.9, model="jev-1.13 KEY")).replace("KEY", echoed)
+    answer = ask(jev, lambda handler: handler.reply(200, reply.encode()))
+    assert answer.evidence["servedModel"] == "jev-1.13 [key]"
+
+
+def test_a_reply_with_two_answers_is_not_guessed_between(jev):
+    reply = json.dumps(noul(0.9)).replace('"noul":', '"noul": 0.1, "noul":')
+    assert ask(jev, lambda handler: handler.reply(200, reply.encode())).failure == "malformed-answer"

@@ -30,6 +30,14 @@ def test_the_first_second_is_waited_out(study):
     assert read_json(study / "results/results.json")["provenance"]["excluded"] == []
 
 
+def test_a_server_a_little_behind_is_waited_for_after_an_earlier_practice(tmp_path, jev):
+    study = small_study(tmp_path / "study", edit=only_jev(jev.url))
+    jev.ahead_seconds = -2
+    run("run", study, "--practice", "--allow-spend")
+    run("run", study, "--allow-spend")
+    assert read_json(study / "results/results.json")["provenance"]["excluded"] == []
+
+
 def test_two_hundred_kills_lose_nothing_and_repeat_nothing(tmp_path, jev):
     study = small_study(tmp_path / "study", 15, 15, only_jev(jev.url))
     killer = subprocess.run(

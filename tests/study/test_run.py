@@ -67,11 +67,35 @@ def test_a_wrong_key_burns_no_item(study, jev):
     assert results(study)["primary"]["gates"]["jev"]["abstentionRate"]["all"]["x"] == 0
 
 
-def test_a_key_that_stops_working_does_not_burn_the_rest(tmp_path, jev):
+@pytest.mark.parametrize(
+    "outage", [402, 429, 503, lambda handler: None], ids=["402", "429", "503", "hang-up"]
+)
+def test_an_outage_does_not_burn_the_rest(tmp_path, jev, outage):
     study = small_study(tmp_path / "study", 5, 5, only_jev(jev.url))
-    jev.answer = lambda body: 402 if len(jev.requests) > 2 else noul(0.9)
+    jev.answer = lambda body: outage if len(jev.requests) > 2 else noul(0.9)
+    for _ in range(2):
+        run("run", study, "--allow-spend", exit_code=2)
+        assert len(intents(study)) == 6
+    jev.answer = lambda body: noul(0.9)
+    run("run", study, "--allow-spend")
+    assert results(study)["primary"]["gates"]["jev"]["abstentionRate"]["all"]["x"] == 5
+
+
+def test_failures_that_a_practice_item_does_not_share_do_not_pause_the_run(tmp_path, jev):
+    study = small_study(tmp_path / "study", 5, 5, only_jev(jev.url))
+    corpus = labels_by_state(study)
+    jev.answer = lambda body: 503 if body["state"] in corpus else noul(0.9)
+    run("run", study, "--allow-spend")
+    assert len(intents(study)) == 10
+
+
+def test_a_practice_call_of_yesterday_does_not_vouch_for_todays_key(study, jev, monkeypatch):
+    run("run", study, "--practice", "--allow-spend")
+    tomorrow = clock.now() + timedelta(days=1)
+    monkeypatch.setattr(clock, "now", lambda: tomorrow)
+    jev.answer = lambda body: 401
     run("run", study, "--allow-spend", exit_code=2)
-    assert len(intents(study)) == 6
+    assert intents(study) == []
 
 
 def test_practice_is_uncounted_but_on_the_ledger(study, jev):

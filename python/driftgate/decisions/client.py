@@ -1,17 +1,21 @@
 """One System One request: no retry, no redirect, one deadline for all of it, and no key in the result."""
 
 import json
+import re
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 import requests
 
 from driftgate import __version__
 from driftgate.decisions.keys import find_key, parse_address, variable_for_loopback
+from driftgate.records.documents import unique_keys
+
+T = TypeVar("T")
 
 LARGEST_REPLY = 2**20
 # Anything shorter is a placeholder, and blanking it would garble the reply.
@@ -47,12 +51,12 @@ class SystemOneClient:
     def ask(self, body: Mapping[str, Any]) -> Exchange:
         key = self._key()
         deadline = time.monotonic() + self._timeout
-        # A socket's timeout starts again with each byte, so only a thread bounds a server that drips.
-        done: list[Exchange] = []
-        worker = threading.Thread(target=lambda: done.append(self._post(body, key, deadline)), daemon=True)
-        worker.start()
-        worker.join(self._timeout)
-        return _read(done[0], key) if done else Exchange(body, failure="timeout")
+        exchange = in_time(self._timeout, lambda: self._post(body, key, deadline))
+        if exchange is None:
+            return Exchange(body, failure="timeout")
+        return read_reply(
+            replace(exchange, text=_blank(exchange.text, key), server_date=_blank(exchange.server_date, key))
+        )
 
     def _key(self) -> str | None:
         return find_key(self.address, self._key_variable, chosen_by_user=self._chosen_by_user)
@@ -85,6 +89,15 @@ class SystemOneClient:
             return replace(exchange, failure="timeout" if timed_out else f"error:{type(error).__name__}")
 
 
+def in_time(seconds: float, exchange: Callable[[], T]) -> T | None:
+    """None if it takes longer. A socket's timeout starts again with each byte, so it never ends a drip."""
+    done: list[T] = []
+    worker = threading.Thread(target=lambda: done.append(exchange()), daemon=True)
+    worker.start()
+    worker.join(seconds)
+    return done[0] if done else None
+
+
 class _Session(requests.Session):
     def get_redirect_target(self, resp: requests.Response) -> None:
         # Even when it is not to follow a redirect, requests would read that reply's body without a limit.
@@ -99,23 +112,22 @@ def _receive(exchange: Exchange, response: requests.Response, deadline: float) -
             return replace(exchange, failure="reply-too-large")
         if time.monotonic() >= deadline:
             return replace(exchange, failure="timeout")
-    failure = None if response.status_code == 200 else f"http-{response.status_code}"
-    return replace(exchange, text=data.decode(errors="replace"), failure=failure)
+    return replace(exchange, text=data.decode(errors="replace"))
 
 
-def _read(exchange: Exchange, key: str | None) -> Exchange:
-    exchange = replace(
-        exchange, text=_blank(exchange.text, key), server_date=_blank(exchange.server_date, key)
-    )
+def read_reply(exchange: Exchange) -> Exchange:
+    """Adds the failure or the document that follows from the status and the text."""
     if exchange.failure:
         return exchange
+    if exchange.status != 200:
+        return replace(exchange, failure=f"http-{exchange.status}")
     document = parse_reply(exchange.text or "")
     return replace(exchange, document=document, failure=None if document is not None else "malformed-answer")
 
 
 def parse_reply(text: str) -> dict[str, Any] | None:
     try:
-        document = json.loads(text, parse_float=Decimal)
+        document = json.loads(text, parse_float=Decimal, object_pairs_hook=unique_keys)
     except (ValueError, ArithmeticError, RecursionError):
         return None
     return document if isinstance(document, dict) else None
@@ -124,7 +136,10 @@ def parse_reply(text: str) -> dict[str, Any] | None:
 def _blank(text: str | None, key: str | None) -> str | None:
     if text is None or key is None or len(key) < _SHORTEST_KEY:
         return text
-    in_json = json.dumps(key)[1:-1]
-    for spelling in (key, in_json, in_json.replace("/", "\\/")):
-        text = text.replace(spelling, "[key]")
-    return text
+    return re.sub("".join(map(_spellings, key)), "[key]", text)
+
+
+def _spellings(character: str) -> str:
+    """A pattern for the character as it is, or as JSON (nested, too) or an address may escape it."""
+    code = f"(?i:{ord(character):02x})"
+    return rf"(?:\\{{0,3}}{re.escape(character)}|\\{{1,2}}u00{code}|%{code})"

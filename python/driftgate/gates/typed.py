@@ -36,8 +36,7 @@ class TypedGate(Gate):
         return identity if endpoint == self._registered else {**identity, "standIn": True}
 
     def judge(self, change: Change) -> Answer:
-        body = {"model": self._model, "state": change.state, "questions": {QUESTION_ID: change.question}}
-        return self._reader.answer(self._client.ask(body))
+        return self._reader.answer(self._client.ask(request_body(self._model, change)))
 
     def _usual_key_variable(self) -> str | None:
         """Jev never answers without a key, wherever it is reached; another model may."""
@@ -79,6 +78,10 @@ class ReplyReader:
                 "reply": exchange.text,
             },
         )
+
+
+def request_body(model: str, change: Change) -> dict[str, Any]:
+    return {"model": model, "state": change.state, "questions": {QUESTION_ID: change.question}}
 
 
 def noul_probability(reply: Mapping[str, Any]) -> float | None:

@@ -58,7 +58,7 @@ def write_record(kind: str, path: Path, record: Record) -> None:
     write_atomically(path, dump_record(kind, record, str(path)))
 
 
-def _object(pairs: list[tuple[str, Any]]) -> Record:
+def unique_keys(pairs: list[tuple[str, Any]]) -> Record:
     record = dict(pairs)
     if len(record) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -72,4 +72,4 @@ def _finite(text: str) -> float:
     return number
 
 
-_STRICT = json.JSONDecoder(object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)
+_STRICT = json.JSONDecoder(object_pairs_hook=unique_keys, parse_float=_finite, parse_constant=_finite)

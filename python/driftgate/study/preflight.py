@@ -1,5 +1,6 @@
 """Uncounted calls that prove a gate works before it is shown a corpus item."""
 
+import sys
 from collections import Counter
 from collections.abc import Mapping
 from datetime import timedelta
@@ -14,6 +15,12 @@ from driftgate.runs.runner import Runner
 
 LEAKED = "canary-leaked"
 MOST_SKEW = timedelta(minutes=2)
+_STALE_AFTER = timedelta(minutes=10)
+# These say nothing about the item: the key was refused, or the service was not there.
+OUTAGES = (
+    *(f"http-{status}" for status in (401, 402, 403, 429, 502, 503, 504)),
+    *(f"error:{kind}" for kind in ("ConnectionError", "ProxyError", "SSLError")),
+)
 
 
 class Preflight:
@@ -33,7 +40,7 @@ class Preflight:
         earlier = self._earlier("probe")
         # A leak is not a matter of luck, so trying again proves nothing.
         if not any(call.answer.failure == LEAKED for call in earlier):
-            if any(self._is_same_setup(call) and not call.answer.failure for call in earlier):
+            if any(call.key.mode == "probe" and not call.answer.failure for call in self._same_setup()):
                 return
             key = self._key("probe", "isolation", len(earlier) + 1)
             failure = self._runner.call(key, probe, paid=self._gate.paid).answer.failure
@@ -57,16 +64,38 @@ class Preflight:
         return calls
 
     def practise_until_it_works(self, items: Mapping[str, Change]) -> None:
-        earlier = self._earlier("practice")
-        if not items or any(self._is_same_setup(call) and self._problem(call) is None for call in earlier):
+        if not items or self._is_known_to_work():
             return
-        tries = Counter(call.key.item for call in earlier)
+        tries = Counter(call.key.item for call in self._earlier("practice"))
         for item in sorted(items, key=lambda item: tries[item]):
             call = self._practise_on(item, items[item])
             if self._problem(call) is None:
-                self._wait_for_the_servers_clock(call)
                 return
         raise self._failed(call)
+
+    def wait_for_the_servers_clock(self) -> None:
+        """A server a little behind would date the first counted calls before notBefore."""
+        sound = (call for call in reversed(self._same_setup()) if self._problem(call) is None)
+        call = next(sound, None)
+        if not (call and (served := clock.parse_date_header(call.answer.server_date))):
+            return
+        needed = clock.next_whole_second(clock.parse_stamp(self._start["notBefore"]))
+        if served < needed:
+            ended = clock.parse_stamp(call.intent["at"]) + timedelta(milliseconds=call.latency_ms or 0)
+            until = ended + (needed - served)
+            if (seconds := (until - clock.now()).total_seconds()) > 2:
+                print(f"{self._name}: waiting {seconds:.0f} s for the server's clock", file=sys.stderr)
+            clock.wait_until(until, longest=MOST_SKEW * 2)
+
+    def _is_known_to_work(self) -> bool:
+        """A key or a service may have gone since, so an old or a refused call vouches for nothing."""
+        calls = self._same_setup()
+        return (
+            any(call.key.mode == "practice" and self._problem(call) is None for call in calls)
+            and calls[-1].answer.failure not in OUTAGES
+            and (calls[-1].key.mode != "practice" or self._problem(calls[-1]) is None)
+            and clock.now() - clock.parse_stamp(calls[-1].intent["at"]) < _STALE_AFTER
+        )
 
     def _practise_on(self, item: str, change: Change) -> Call:
         run = sum(call.key.item == item for call in self._earlier("practice")) + 1
@@ -82,27 +111,21 @@ class Preflight:
             return f"clock skew: the server and this machine are {abs(lag).total_seconds():.0f} s apart"
         return None
 
-    def _wait_for_the_servers_clock(self, call: Call) -> None:
-        """A server a little behind would date the first counted calls before notBefore."""
-        served = clock.parse_date_header(call.answer.server_date)
-        needed = clock.next_whole_second(clock.parse_stamp(self._start["notBefore"]))
-        if self._needs_date_header and served and served < needed:
-            clock.wait_until(clock.now() + (needed - served), longest=MOST_SKEW * 2)
-
     def _failed(self, call: Call) -> Unavailable:
         return Unavailable(
-            f"The practice calls failed ({self._problem(call)}), so no item was used",
+            f"The practice calls failed ({self._problem(call)}), so no further item was used",
             "The replies are in the journal. Check the key, the endpoint and the clock, and run again.",
         )
 
     def _earlier(self, mode: Mode) -> list[Call]:
-        mine = (self._name, mode, self._start["series"])
-        return [
-            call for call in self._runner.calls if (call.key.gate, call.key.mode, call.key.series) == mine
-        ]
+        return [call for call in self._of_this_series() if call.key.mode == mode]
 
-    def _is_same_setup(self, call: Call) -> bool:
-        return bool(call.start["identity"] == self._start["identity"])
+    def _same_setup(self) -> list[Call]:
+        return [call for call in self._of_this_series() if call.start["identity"] == self._start["identity"]]
+
+    def _of_this_series(self) -> list[Call]:
+        mine = (self._name, self._start["series"])
+        return [call for call in self._runner.calls if (call.key.gate, call.key.series) == mine]
 
     def _key(self, mode: Mode, item: str, run: int) -> CallKey:
         return CallKey(self._name, item, run, mode, self._start["series"])

@@ -15,18 +15,17 @@ from driftgate.runs.progress import with_progress
 from driftgate.runs.runner import Runner, Stopped, open_runner
 from driftgate.study.folder import Study
 from driftgate.study.hang_stop import HANG_STOP, HangStop
-from driftgate.study.preflight import Preflight
+from driftgate.study.preflight import OUTAGES, Preflight
 from driftgate.study.registration import budget_of
 from driftgate.study.results import refuse_lost_calls
 
-_KEY_REFUSED = ("http-401", "http-402", "http-403")
-_MOST_REFUSALS_IN_A_ROW = 5
+_MOST_OUTAGES_IN_A_ROW = 5
 
 
 @dataclass(frozen=True)
 class GateRun:
     gate: str
-    state: Literal["complete", "practised", "stopped", "unavailable"]
+    state: Literal["complete", "practised", "stopped", "paused", "unavailable"]
     reason: str = ""
     remedy: str = ""
     practice: list[Call] = field(default_factory=list)
@@ -81,12 +80,13 @@ class _GateRunner:
                 )
             if gate.paid:
                 preflight.practise_until_it_works(self._study.corpus.practice())
-            return self._make_calls(gate, changes, pending, hang_stop)
+            preflight.wait_for_the_servers_clock()
+            return self._make_calls(gate, changes, pending, hang_stop, preflight)
         except Unavailable as error:
             return GateRun(self._name, "unavailable", error.reason, error.remedy)
         except Stopped as stop:
-            remedy = "To go on, raise the cap with `driftgate amend --set spendCap.usd=N`."
-            return GateRun(self._name, "stopped", str(stop), remedy)
+            amend = f"driftgate amend {self._study.path} --set spendCap.usd=N --reason WHY"
+            return GateRun(self._name, "stopped", f"At the cap: {stop}", f"To go on, run `{amend}`.")
 
     def _pending(self) -> list[CallKey]:
         planned = (
@@ -124,22 +124,41 @@ class _GateRunner:
         return gate, changes, Preflight(self._runner, gate, start, needs_date_header=needs_date_header)
 
     def _make_calls(
-        self, gate: Gate, changes: dict[str, Change], pending: list[CallKey], hang_stop: HangStop
+        self,
+        gate: Gate,
+        changes: dict[str, Change],
+        pending: list[CallKey],
+        hang_stop: HangStop,
+        preflight: Preflight,
     ) -> GateRun:
-        refusals = 0
+        outages: list[str] = []
         for key in with_progress(self._name, pending, self._runner.ledger):
-            if refusals == _MOST_REFUSALS_IN_A_ROW:
-                raise Unavailable(
-                    f"The service refused the key {refusals} times in a row, and each refusal is an abstention",
-                    "Check the key and its credit, and run again for the rest.",
-                )
+            if len(outages) == _MOST_OUTAGES_IN_A_ROW:
+                # An outage would turn every item that is left into an abstention, within moments.
+                if not self._answers_a_practice_item(preflight):
+                    return self._paused(outages)
+                outages = []
             call = self._runner.call(key, partial(gate.judge, changes[key.item]), paid=gate.paid)
-            refusals = refusals + 1 if call.answer.failure in _KEY_REFUSED else 0
+            failure = call.answer.failure
+            outages = [*outages, failure] if failure in OUTAGES else []
             hang_stop.add(call)
             if reason := hang_stop.reason():
                 self._runner.stop(HANG_STOP, reason)
                 return self._hung(reason)
         return GateRun(self._name, "complete")
+
+    def _answers_a_practice_item(self, preflight: Preflight) -> bool:
+        practice = self._study.corpus.practice()
+        try:
+            preflight.practise_until_it_works(practice)
+        except Unavailable:
+            return False
+        return bool(practice)
+
+    def _paused(self, outages: list[str]) -> GateRun:
+        reason = f"{len(outages)} calls in a row failed ({outages[-1]}), and each is an abstention"
+        remedy = "Check the service, the key and its credit, and run again for the rest."
+        return GateRun(self._name, "paused", reason, remedy)
 
     def _hung(self, reason: str) -> GateRun:
         remedy = "Revisit the design. An amendment to this gate starts a new run of it."

@@ -40,6 +40,6 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
             f"Ledger: {spent}. "
             f"The run is {'partial' if results['partial'] else 'complete'}; see `driftgate score {folder}`."
         )
-    unavailable = [run for run in runs if run.state == "unavailable"]
+    unavailable = [run for run in runs if run.state in ("unavailable", "paused")]
     if unavailable and (gates or unavailable == runs):
         raise click.exceptions.Exit(2)
