@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import shutil
@@ -7,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from driftgate.records.archive import dump_archive, read_archive
 from driftgate.records.chain import ChainFile
 from driftgate.records.hashing import sha256
 from driftgate.study import register as registering
@@ -43,6 +45,7 @@ def test_a_clean_audit_says_what_it_proved_and_what_it_cannot(finished):
     output = run("audit", finished).output
     assert output.startswith("Audit passed")
     for expected in (
+        "Recomputed: The claim is not refuted, but not established",
         "Proved:",
         "Cannot be proved",
         "never published",
@@ -118,6 +121,11 @@ def rechain(study, edit):
     [
         (lambda lines: lines[-1].update(p=0.5), "the reply does not give the recorded answer"),
         (lambda lines: lines[-1].update(costUsd="0"), "the reply does not give the recorded answer and cost"),
+        (lambda lines: lines[-1].update(failure="timeout"), "the reply does not give the recorded answer"),
+        (lambda lines: lines[2].update(costUsd="0"), "p001, run 1: the reply does not give"),
+        (lambda lines: lines[-1].update(evidence=lines[2]["evidence"]), "is not this item's"),
+        (lambda lines: lines[-2].update(paid=False), "kept off the ledger"),
+        (lambda lines: lines[-2].update(run=2), "no such run"),
         (lambda lines: lines.extend(lines[-2:]), "called twice"),
         (lambda lines: lines[0].update(notBefore="2020-01-01T00:00:00Z"), "terms that were not in force"),
         (lambda lines: lines[2].update(costUsd="40"), "the cap did not allow"),
@@ -146,6 +154,58 @@ def test_an_archive_is_audited_as_it_is_and_checks_without_the_tool(finished, tm
 
     archive.write_bytes(archive.read_bytes().replace(b"Architecture rules", b"Architecture Rules"))
     assert "rules.txt: changed" in mismatches(archive)
+
+
+def test_a_call_slipped_in_after_an_amendment_is_found(finished):
+    run("amend", finished, "--set", "spendCap.usd=0", "--reason", "No more.")
+    line = {key: value for key, value in journal(finished)[1].items() if key not in ("prev", "sha256")}
+    with closing(ChainFile("journal", finished / "results/journal.jsonl")) as file:
+        file.append(line | {"run": 2})
+    assert "no longer in force" in mismatches(finished)
+
+
+def test_claiming_another_version_hides_neither_the_verdict_nor_a_forged_table(finished):
+    edit_json(finished / "results/results.json", lambda each: each["provenance"]["tool"].update(version="0"))
+    (finished / "results/report.md").write_text("The claim stands.")
+    found = json.loads(run("audit", finished, "--json").stdout)
+    assert "not established" in found["result"]
+    assert any("report.md" in note for note in found["notes"])
+    (finished / "results/items.csv").write_text("id")
+    assert "items.csv" in mismatches(finished)
+
+
+def test_a_suite_cannot_stand_in_for_a_study(finished):
+    (finished / "suite.json").write_text("{}")
+    assert "suite.json: extra" in mismatches(finished)
+
+
+@pytest.fixture
+def archive(finished, tmp_path):
+    run("pack", finished, "--output", tmp_path / "study.tar")
+    return tmp_path / "study.tar"
+
+
+@pytest.mark.parametrize("gap", [b"x" * 512, bytes(1024), bytes(2**21)], ids=["damage", "end", "far"])
+def test_files_hidden_behind_an_archives_end_are_refused(archive, gap):
+    with tarfile.open(archive) as opened:
+        opened.getmembers()
+    hidden = dump_archive({"study/results/report.md": b"The claim stands."})
+    archive.write_bytes(archive.read_bytes()[: opened.offset] + gap + hidden)
+    assert "after its last file" in run("audit", archive, exit_code=2).output
+
+
+def test_a_file_added_to_an_archive_and_to_its_list_is_extra(archive):
+    files = read_archive(archive) | {"study/summary.md": b""}
+    files["study/SHA256SUMS"] += f"{sha256(b'')}  summary.md\n".encode()
+    archive.write_bytes(dump_archive(files))
+    assert "summary.md: extra" in mismatches(archive)
+
+
+def test_an_archive_may_be_gzipped(archive):
+    (zipped := archive.with_suffix(".tar.gz")).write_bytes(gzip.compress(archive.read_bytes()))
+    run("audit", zipped)
+    zipped.write_bytes(zipped.read_bytes()[:-99])
+    assert "not a whole tar archive" in run("audit", zipped, exit_code=2).output
 
 
 def test_a_study_that_fails_its_audit_is_not_packed(finished, tmp_path):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from driftgate.errors import InputError
 from driftgate.report.study_files import render_reports
+from driftgate.report.study_wording import verdict
 from driftgate.report.suite_files import render_suite_reports
 from driftgate.runs.findings import Findings
 from driftgate.study import layout
@@ -28,6 +29,9 @@ def audit(path: Path, root: Path | None = None) -> Findings:
 
 def _audit_tree(tree: Tree, path: Path, root: Path | None) -> Findings:
     if SUITE in tree.paths():
+        if tree.paths() & {layout.REGISTRATION, layout.REGISTRATION_LOG}:
+            # Otherwise a sound one of the two would pass for the other.
+            return Findings(mismatches=[f"{SUITE}: extra: a folder holds a study or a suite, not both"])
         return audit_suite(tree, render_suite_reports)
     study = Study(tree, path)
     if layout.REGISTRATION_LOG not in tree.paths():
@@ -39,4 +43,4 @@ def _audit_tree(tree: Tree, path: Path, root: Path | None) -> Findings:
             raise InputError(
                 f"The pins of {path} start at a repository's root. Name that folder with --root."
             )
-    return audit_study(study, render_reports)
+    return audit_study(study, render_reports, lambda results: verdict(results).text)

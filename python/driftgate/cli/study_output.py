@@ -56,6 +56,8 @@ def gate_runs_json(runs: "list[GateRun]") -> Record:
 def print_findings(findings: "Findings", *, brief: bool = False) -> None:
     count = len(findings.mismatches)
     say(f"Audit failed: {count} mismatch{'es' * (count > 1)}." if count else "Audit passed.")
+    if findings.result and not brief:
+        say(f"Recomputed: {findings.result}")
     sections = {"Mismatches": findings.mismatches, "Notes": findings.notes}
     if not brief:
         sections |= {"Proved": findings.proved, "Cannot be proved from these files": findings.cannot_prove}

@@ -1,5 +1,6 @@
 """A folder as one .tar file: the same bytes everywhere, and read back without unpacking anything."""
 
+import gzip
 import io
 import tarfile
 import zlib
@@ -11,6 +12,7 @@ from driftgate.errors import InputError
 MOST_BYTES = 2**30
 MOST_FILES = 500_000
 _LARGEST_HEADER = 2**16
+_MOST_PADDING = 2**20
 
 
 def dump_archive(files: Mapping[str, bytes]) -> bytes:
@@ -39,7 +41,10 @@ def read_archive(path: Path) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     total = 0
     try:
-        with tarfile.open(path, encoding="utf-8", tarinfo=_Member) as archive:
+        with (
+            gzip.open(path) if path.suffix in (".gz", ".tgz") else path.open("rb") as file,
+            tarfile.open(fileobj=file, mode="r:", encoding="utf-8", tarinfo=_Member) as archive,
+        ):
             for count, member in enumerate(archive, 1):
                 name = member.name.removeprefix("./")
                 total += max(member.size, 0)
@@ -56,8 +61,12 @@ def read_archive(path: Path) -> dict[str, bytes]:
                 if not member.isreg() or not (content := archive.extractfile(member)):
                     raise InputError(f"{name!r} is not a plain file")
                 files[name] = content.read()
+            # tarfile ends quietly at a damaged header, where tar skips it and unpacks what follows.
+            file.seek(archive.offset)
+            if file.read(_MOST_PADDING).strip(b"\0") or file.read(1):
+                raise InputError("it is damaged, or holds more after its last file")
     except InputError as error:
         raise InputError(f"{path}: refused: {error}") from None
-    except (tarfile.TarError, EOFError, zlib.error, ValueError, RecursionError):
+    except (tarfile.TarError, EOFError, gzip.BadGzipFile, zlib.error, ValueError, RecursionError):
         raise InputError(f"{path}: not a whole tar archive, as `driftgate pack` writes") from None
     return files

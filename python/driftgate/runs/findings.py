@@ -15,6 +15,8 @@ class Findings:
     cannot_prove: list[str] = field(default_factory=list)
     hashes: dict[str, str | None] = field(default_factory=dict)
     """To hold against published ones, such as `journalHead`."""
+    result: str | None = None
+    """The study's verdict in words, as the audit computed it."""
 
     def check(self, claim: str, mismatches: Callable[[], Iterable[str]]) -> bool:
         """Counts `claim` as proved if nothing speaks against it. A record that cannot be read does."""
@@ -31,6 +33,7 @@ class Findings:
     def to_json(self) -> dict[str, object]:
         return {
             "verdict": "fail" if self.mismatches else "pass",
+            "result": self.result,
             "mismatches": self.mismatches,
             "notes": self.notes,
             "proved": self.proved,

@@ -29,11 +29,15 @@ _RECORDS = {
 def pack(tree: Tree) -> bytes:
     """Takes only the records. Anything else in the folder, such as a .env file, stays behind."""
     files = StudyFiles(tree)
-    paths = corpus_files(files) | registration_pins(files).keys()
-    paths |= {path for path in files.paths() if path in _RECORDS or layout.AMENDMENT.fullmatch(path)}
+    paths = _records(files)
     packed = {path: files.read(path) for path in paths}
     packed[CHECKSUMS] = dump_pin_list(pin(paths, files.read))
     return dump_archive({_FOLDER + path: data for path, data in packed.items()})
+
+
+def _records(files: StudyFiles) -> set[str]:
+    named = {path for path in files.paths() if path in _RECORDS or layout.AMENDMENT.fullmatch(path)}
+    return named | corpus_files(files) | registration_pins(files).keys()
 
 
 def open_archive(path: Path) -> Tree:
@@ -50,3 +54,5 @@ def checksum_mismatches(archive: Tree) -> Iterator[str]:
     yield from broken_pins(listed, archive.read)
     for path in sorted(archive.paths() - listed.keys() - {CHECKSUMS}):
         yield f"{path}: extra: {CHECKSUMS} does not list it"
+    for path in sorted((archive.paths() & listed.keys()) - _records(StudyFiles(archive))):
+        yield f"{path}: extra: it is no record of the study, so nothing vouches for it"

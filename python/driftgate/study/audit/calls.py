@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from driftgate.gates.gate import Answer
+from driftgate.gates.gate import Answer, Change
 from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, Call, calls_in
 from driftgate.runs.verify import lost_tail
-from driftgate.scoring.design import gate_kind
+from driftgate.scoring.design import gate_kind, runs_per_item
 from driftgate.study.amend import forbidden_changes
 from driftgate.study.folder import Study
 from driftgate.study.layout import REGISTRATION_LOG
+
+_FROM_THE_REPLY = ("p", "decision", "failure", "cost_usd", "tokens")
 
 
 def calls_out_of_terms(study: Study) -> Iterator[str]:
@@ -21,10 +23,14 @@ def calls_out_of_terms(study: Study) -> Iterator[str]:
         if problem := lost_tail(journal, milestone["journalHead"], REGISTRATION_LOG):
             yield problem
     in_force: Record = {}
+    started_under = in_force
     for number, entry in enumerate(journal.entries, 1):
         in_force = takes_effect.get(entry["prev"], in_force)
+        if entry["type"] == "intent" and started_under is not in_force:
+            yield f"{JOURNAL}: line {number} calls {entry['gate']} under terms that were no longer in force"
         if entry["type"] != "start":
             continue
+        started_under = in_force
         version = terms.version(in_force.get("termsSha256", ""))
         if (
             version is None
@@ -47,31 +53,52 @@ def forbidden_amendments(study: Study) -> Iterator[str]:
 
 def answers_against_evidence(study: Study, calls: Sequence[Call]) -> Iterator[str]:
     registrations = {version.sha256: version.registration for version in study.terms.versions}
-    items = {entry["id"] for entry in study.corpus.entries} if calls else set()
+    corpus = study.corpus
+    shown = {
+        "counted": {entry["id"]: corpus.change(entry["id"]) for entry in corpus.entries} if calls else {},
+        "practice": corpus.practice(),
+    }
     for call in calls:
-        key, answer = call.key, call.answer
-        if key.mode != "counted":
+        key = call.key
+        if key.mode == "probe":
             continue
-        where = f"{JOURNAL}: {key.gate} on {key.item}, run {key.run}"
+        change = shown.get(key.mode, {}).get(key.item)
         registration = registrations[call.start["termsSha256"]]
-        kind = gate_kind(key.gate, registration["gates"][key.gate])
-        if key.item not in items:
-            yield f"{where}: the corpus has no such item"
-        elif answer.failure:
-            continue
-        elif kind == "systemone" and not _reply_gives(answer, key.gate, registration):
-            yield f"{where}: the reply does not give the recorded answer and cost"
-        elif kind == "reviewer" and not _review_gives(answer, registration):
-            yield f"{where}: the review does not give the recorded verdict"
+        if problem := _flaw(call, change, registration) if change else "the study has no such item":
+            yield f"{JOURNAL}: {key.gate} on {key.item}, run {key.run}: {problem}"
 
 
-def _reply_gives(answer: Answer, gate: str, registration: Record) -> bool:
-    from driftgate.decisions.client import Exchange, parse_reply
-    from driftgate.gates.typed import ReplyReader
+def _flaw(call: Call, change: Change, registration: Record) -> str | None:
+    settings = registration["gates"][call.key.gate]
+    kind = gate_kind(call.key.gate, settings)
+    if call.key.mode == "counted" and call.key.run > runs_per_item(settings):
+        return "the registration has no such run"
+    if kind in ("systemone", "reviewer") and not call.intent["paid"]:
+        return "a paid call was kept off the ledger"
+    if kind == "systemone" and call.latency_ms is not None:
+        return _flaw_in_exchange(call, change, registration)
+    if kind == "reviewer" and not call.answer.failure and not _review_gives(call.answer, registration):
+        return "the review does not give the recorded verdict"
+    return None
 
-    reader = ReplyReader(registration["gates"][gate], registration.get("cost", {}).get(gate, {}))
-    again = reader.answer(Exchange({}, document=parse_reply(str(answer.evidence.get("reply")))))
-    return (again.p, again.cost_usd, again.failure) == (answer.p, answer.cost_usd, None)
+
+def _flaw_in_exchange(call: Call, change: Change, registration: Record) -> str | None:
+    """A failure is held to its reply too, or an unwelcome answer could be passed off as one."""
+    from driftgate.decisions.client import Exchange, read_reply
+    from driftgate.gates.typed import ReplyReader, request_body
+
+    gate, answer, evidence = call.key.gate, call.answer, call.answer.evidence
+    settings = registration["gates"][gate]
+    if evidence.get("request") != request_body(settings["model"], change):
+        return "the request that was kept is not this item's"
+    if isinstance(reply := evidence.get("reply"), str):
+        exchange = read_reply(Exchange({}, evidence.get("status"), text=reply))
+    else:
+        exchange = Exchange({}, failure=answer.failure or "no reply")
+    again = ReplyReader(settings, registration.get("cost", {}).get(gate, {})).answer(exchange)
+    if any(getattr(again, name) != getattr(answer, name) for name in _FROM_THE_REPLY):
+        return "the reply does not give the recorded answer and cost"
+    return None
 
 
 def _review_gives(answer: Answer, registration: Record) -> bool:

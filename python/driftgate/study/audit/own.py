@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from driftgate.errors import InputError
+from driftgate.errors import DriftgateError, InputError
 from driftgate.records.compare import differences
 from driftgate.records.documents import Record
 from driftgate.records.tool import tool_identity
@@ -20,6 +20,7 @@ from driftgate.study.results import Results, compute_results, refuse_lost_calls
 from driftgate.study.summary import baseline_summary, corpus_summary
 
 Render = Callable[[Results], Mapping[str, bytes]]
+Word = Callable[[Results], str]
 
 CANNOT_PROVE = [
     "The times: they come from the runner's own clock, and Date headers are as the runner recorded them.",
@@ -29,7 +30,7 @@ CANNOT_PROVE = [
 ]
 
 
-def audit_study(study: Study, render_reports: Render) -> Findings:
+def audit_study(study: Study, render_reports: Render, word_verdict: Word) -> Findings:
     findings = Findings(cannot_prove=list(CANNOT_PROVE))
     if layout.REGISTRATION_LOG not in study.tree.paths() and JOURNAL not in study.tree.paths():
         if study.registration["experiment"].get("status") == "draft":
@@ -55,7 +56,15 @@ def audit_study(study: Study, render_reports: Render) -> Findings:
         )
         return findings
     _audit_derived(study, findings)
-    _audit_results(study, findings, render_reports)
+    try:
+        results = compute_results(study)
+    except DriftgateError as error:
+        findings.mismatches.append(str(error))
+        return findings
+    findings.notes += _what_results_admit(results.document["provenance"])
+    _audit_results(study, results, findings, render_reports)
+    if not findings.mismatches:
+        findings.result = word_verdict(results)
     if publication := terms.publication:
         findings.cannot_prove.append(
             f"That it was public at {publication['at']}: look at {publication['where']}."
@@ -81,8 +90,10 @@ def _journal(study: Study, findings: Findings) -> Iterator[str]:
 
 def _audit_calls(study: Study, findings: Findings) -> None:
     calls, terms = calls_in(study.journal), study.terms
+    counted = sum(call.key.mode == "counted" for call in calls)
     in_order = findings.check(
-        f"Each of the {len(calls)} calls was made once, under the terms and notBefore then in force.",
+        f"Each of the {len(calls)} calls ({counted} counted) was made once, "
+        "under the terms and notBefore then in force.",
         lambda: audit_calls.calls_out_of_terms(study),
     )
     if not in_order:
@@ -139,7 +150,7 @@ def stated_facts(study: Study) -> list[str]:
     return differences(layout.REGISTRATION, registration, facts, allow_extra=True)
 
 
-def _audit_results(study: Study, findings: Findings, render_reports: Render) -> None:
+def _audit_results(study: Study, latest: Results, findings: Findings, render_reports: Render) -> None:
     reports = [path for path in layout.REPORTS if path in study.tree.paths()]
     if layout.RESULTS not in study.tree.paths():
         findings.notes.append(f"There is no {layout.RESULTS} to recompute; `driftgate score` writes it.")
@@ -152,12 +163,12 @@ def _audit_results(study: Study, findings: Findings, render_reports: Render) -> 
         if not isinstance(provenance, dict):
             raise InputError(f"{layout.RESULTS}: provenance: missing")
         journal = study.journal.up_to(provenance.get("journalHead"))
+        results = latest
         if journal and journal.head != study.journal.head:
             findings.notes.append(
                 f"{layout.RESULTS} leaves out the journal's latest lines; `driftgate score` adds them."
             )
-        results = compute_results(study, journal)
-        findings.notes += _what_results_admit(results.document["provenance"])
+            results = compute_results(study, journal)
         same_tool = provenance.get("tool") == tool_identity()
         results.document["provenance"]["tool"] = provenance.get("tool")
         yield from differences(layout.RESULTS, stored, results.document)
@@ -165,7 +176,8 @@ def _audit_results(study: Study, findings: Findings, render_reports: Render) -> 
         for path in reports:
             if study.tree.read(path) == rendered[path.removeprefix("results/")]:
                 continue
-            if same_tool:
+            # The table holds data in fixed columns. Only wording may differ between versions.
+            if same_tool or path.endswith(".csv"):
                 yield f"{path}: is not the report of these results"
             else:
                 findings.notes.append(
@@ -180,5 +192,11 @@ def _what_results_admit(provenance: Record) -> list[str]:
         f"The clock rule excludes {call['gate']} on {call['item']}, run {call['run']}: {call['reason']}."
         for call in provenance["excluded"]
     ]
+    notes += [
+        f"An amendment restarted {run['gate']}; its {run['calls']} earlier call(s) do not count."
+        for run in provenance["superseded"]
+    ]
+    if provenance["published"] and (early := provenance["callsBeforePublication"]):
+        notes.append(f"{early} counted call(s) came before the terms then in force were published.")
     stand_ins = (name for name, gate in provenance["gates"].items() if gate["standIn"])
     return notes + [f"{name} was answered by a stand-in for what was pinned." for name in stand_ins]
