@@ -5,6 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from driftgate.study import publish as publishing
 from driftgate.trees.git import git
 from tests.support.cli import run
 from tests.support.fake_jev import noul
@@ -56,6 +57,32 @@ def test_a_call_is_judged_by_the_not_before_in_force_when_it_was_made(study, jev
     run("audit", study)
 
 
+def test_a_criterion_is_amended_by_its_id_or_position(study):
+    settings = ["criteria.jev-missed-drift.threshold=0.2", "criteria.1.threshold=0.3", "criteria.2=null"]
+    run("amend", study, *(f"--set={each}" for each in settings), "--reason", "A reason.")
+    criteria = read_json(study / "amendment-01.json")["changes"]["criteria"]
+    assert {each["id"]: each["threshold"] for each in criteria} == {
+        "jev-missed-drift": 0.2,
+        "jev-false-reject": 0.3,
+    }
+
+
+def test_one_run_has_one_price(study):
+    price = "cost.jev.usdPerMillionInputTokens"
+    amend(study, f"{price}=1")
+    run("run", study, "--allow-spend")
+    assert "one run has one price" in amend(study, f"{price}=9", exit_code=2)
+    run("amend", study, "--set", f"{price}=9", "--set", "gates.jev.provider=Another", "--reason", "Moved.")
+    assert "restarted jev; its 5 earlier" in run("audit", study).output
+
+
+def test_publishing_gives_up_on_a_server_that_drips(study, jev, monkeypatch):
+    monkeypatch.setattr(publishing, "_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(publishing, "_download", lambda url: threading.Event().wait(0.5) or b"")
+    amend(study, "retryProtocol.readinessGateMaxAttempts=1")
+    assert "too slow" in run("publish", study, "--url", jev.url, exit_code=2).output
+
+
 def test_the_goalposts_move_only_before_a_counted_call(study):
     amend(study, "decisionRules.decisionThreshold=0.6")
     run("run", study, "--allow-spend")
@@ -71,6 +98,7 @@ def test_the_goalposts_move_only_before_a_counted_call(study):
         ("spendCap.usd=lots", "spendCap.usd: expected number"),
         ("spendCap.uds=5", "spendCap.uds"),
         ("gates.jev=null", "criteria[0].gate"),
+        ("criteria.jev-missed.threshold=0.2", "jev-missed-drift"),
         ("spendCap", "FIELD=VALUE"),
     ],
 )

@@ -22,6 +22,7 @@ from driftgate.study.results import refuse_lost_calls
 from driftgate.study.terms import merge_patch
 
 _PINNED = ("files", "corpus", "rulesText", "gateQuestion", "groundTruth", "baselines", "bestBaseline")
+_PRICE = "usdPerMillionInputTokens"
 _OPEN_AFTER_CALLS = ("gates", "cost", "spendCap", "retryProtocol", "limits", "attribution", "sources")
 
 
@@ -35,6 +36,8 @@ class Amended:
 
 
 def amend(path: Path, reason: str, changes: Record) -> Amended:
+    if not reason.strip():
+        raise InputError("--reason: say why, since it goes on the record")
     Study.open(path).verify()
     with locked(path):
         study = Study.open(path)
@@ -74,25 +77,52 @@ def forbidden_changes(before: Record, after: Record, counted: Sequence[Call]) ->
             yield f"{field} is pinned and cannot be amended. Start a new study with `driftgate new --from`."
         elif counted and field not in _OPEN_AFTER_CALLS:
             yield f"{field} cannot be amended after a counted call: results are judged as registered."
-    for gate in sorted({call.key.gate for call in counted} - after["gates"].keys()):
-        yield f"gates.{gate} has counted calls and cannot be removed."
+    for gate in sorted({call.key.gate for call in counted}):
+        if gate not in after["gates"]:
+            yield f"gates.{gate} has counted calls and cannot be removed."
+        elif (
+            _price(before, gate) != _price(after, gate) and before["gates"].get(gate) == after["gates"][gate]
+        ):
+            yield (
+                f"cost.{gate}.{_PRICE} has priced counted calls, and one run has one price. "
+                f"Amend gates.{gate} with it, which starts a new run."
+            )
 
 
-def setting_change(assignment: str) -> Record:
+def _price(registration: Record, gate: str) -> Any:
+    return registration.get("cost", {}).get(gate, {}).get(_PRICE)
+
+
+def setting_change(assignment: str, registration: Record) -> Record:
     """`gates.jev.timeoutSeconds=30` as a merge patch. A value that is not JSON is text."""
     field, equals, text = assignment.partition("=")
     if not equals or not all(field.split(".")):
         raise InputError(f"--set {assignment!r}: expected FIELD=VALUE, such as spendCap.usd=150")
     value: Any
     try:
-        value = parse_json(text.encode(), "--set")
+        value = parse_json(text.encode(errors="surrogateescape"), "--set")
     except InputError:
         if text.lstrip().startswith(("{", "[")):
             raise
         value = text
-    for key in reversed(field.split(".")):
-        value = {key: value}
-    return dict(value)
+    return dict(_patch_for(registration, field.split("."), value))
+
+
+def _patch_for(target: Any, steps: list[str], value: Any) -> Any:
+    """A step into a list is an id or a position. A merge patch can only give that whole list again."""
+    if not steps:
+        return value
+    step, *rest = steps
+    if not isinstance(target, list):
+        return {step: _patch_for(target.get(step) if isinstance(target, dict) else None, rest, value)}
+    ids = [each.get("id") if isinstance(each, dict) else None for each in target]
+    positions = {str(n): n for n in range(len(ids))} | {
+        name: n for n, name in enumerate(ids) if isinstance(name, str)
+    }
+    if (n := positions.get(step)) is None:
+        raise InputError(f"--set: that list has no entry {step!r}; it has {', '.join(positions) or 'none'}")
+    patch = _patch_for(target[n], rest, value)
+    return [*target[:n], *([] if patch is None else [merge_patch(target[n], patch)]), *target[n + 1 :]]
 
 
 def reviewer_change(registration: Record, tool: str) -> Record:

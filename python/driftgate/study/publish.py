@@ -9,6 +9,7 @@ from urllib.parse import urljoin, urlsplit
 import requests
 
 from driftgate import __version__
+from driftgate.decisions.client import in_time
 from driftgate.errors import DriftgateError, InputError
 from driftgate.records.documents import Record
 from driftgate.records.pins import broken_pins
@@ -53,7 +54,10 @@ def publish(path: Path, place: Place, wait_seconds: float, on_attempt: Callable[
             on_attempt(line)
             if not problem:
                 return line
-    raise DriftgateError(f"Not published: after {attempts} attempts at {place.name}, {problem}")
+    raise DriftgateError(
+        f"Not published: after {attempts} attempts at {place.name}, {problem}. "
+        f"This command uploads nothing: put {', '.join(pins)} there first."
+    )
 
 
 def at_url(url: str) -> Place:
@@ -68,7 +72,11 @@ def at_url(url: str) -> Place:
         )
 
     def read(name: str) -> bytes:
-        return _download(url if name == REGISTRATION and not url.endswith("/") else urljoin(url, name), name)
+        address = url if name == REGISTRATION and not url.endswith("/") else urljoin(url, name)
+        got = in_time(_TIMEOUT_SECONDS, lambda: _download(address))
+        if not isinstance(got, bytes):
+            raise DriftgateError(f"{name}: {got or 'the reply is too slow'}")
+        return got
 
     return Place(parts._replace(query="", fragment="").geturl(), read)
 
@@ -81,32 +89,44 @@ def at_git_ref(folder: Path, ref: str) -> Place:
     is_remote = bool(branch) and remote in git("remote", cwd=folder, as_user=True).decode().split()
 
     def read(name: str) -> bytes:
+        if is_remote:
+            ask_git(
+                f"git cannot fetch {branch} from {remote}",
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--",
+                remote,
+                branch,
+            )
+        revision = "FETCH_HEAD" if is_remote else ref
+        return ask_git(f"{name}: git cannot find it there", "cat-file", "blob", f"{revision}:./{name}")
+
+    def ask_git(problem: str, *arguments: str) -> bytes:
         try:
-            if is_remote:
-                git("fetch", "--quiet", "--no-tags", "--", remote, branch, cwd=folder, as_user=True)
-            revision = "FETCH_HEAD" if is_remote else ref
-            return git("cat-file", "blob", f"{revision}:./{name}", cwd=folder, as_user=True)
+            return git(*arguments, cwd=folder, as_user=True)
         except GitError:
             # Git's own words may hold paths or a remote's credentials, and this goes into the log.
-            raise DriftgateError(f"{name}: git cannot find it there") from None
+            raise DriftgateError(problem) from None
 
     return Place(f"git ref {ref}" + ("" if is_remote else " of the local repository"), read)
 
 
-def _download(url: str, name: str) -> bytes:
+def _download(url: str) -> bytes | str:
+    """The file, or why it cannot be had."""
     headers = {"User-Agent": f"driftgate/{__version__}", "Cache-Control": "no-cache"}
-    deadline, data = time.monotonic() + _TIMEOUT_SECONDS, bytearray()
+    data = bytearray()
     try:
         # An auth that adds nothing keeps ~/.netrc out: what needs a login is not public.
         with requests.get(
             url, headers=headers, auth=lambda request: request, timeout=_TIMEOUT_SECONDS, stream=True
         ) as reply:
             if reply.status_code != 200:
-                raise DriftgateError(f"{name}: HTTP {reply.status_code}")
+                return f"HTTP {reply.status_code}"
             for chunk in reply.iter_content(2**16):
                 data += chunk
-                if len(data) > _LARGEST_FILE or time.monotonic() > deadline:
-                    raise DriftgateError(f"{name}: the reply is too large or too slow")
+                if len(data) > _LARGEST_FILE:
+                    return "the reply is too large"
     except (OSError, ValueError) as error:
-        raise DriftgateError(f"{name}: {type(error).__name__}") from None
+        return type(error).__name__
     return bytes(data)

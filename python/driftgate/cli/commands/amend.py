@@ -9,7 +9,11 @@ from driftgate.cli.options import json_flag, print_json, study_folder
 @study_folder
 @click.option("--reason", required=True, help="Why; it goes on the record.")
 @click.option(
-    "--set", "settings", multiple=True, metavar="FIELD=VALUE", help="A dotted field; null removes it."
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="FIELD=VALUE",
+    help="A dotted field, with an id for a list's entry; null removes it.",
 )
 @click.option(
     "--changes",
@@ -31,20 +35,22 @@ def command(
     \b
         driftgate amend my-study --set spendCap.usd=150 --reason "Reviews cost more than planned."
     """
-    from functools import reduce
-
     from driftgate.cli.study_output import refresh_results, say
     from driftgate.records.documents import parse_json
     from driftgate.study.amend import amend, combine, reviewer_change, setting_change
     from driftgate.study.folder import Study
     from driftgate.study.layout import RESULTS
+    from driftgate.study.terms import merge_patch
 
-    patches = [parse_json(changes.read_bytes(), str(changes))] if changes else []
-    patches += [reviewer_change(Study.open(folder).registration, reviewer)] if reviewer else []
-    patches += map(setting_change, settings)
-    if not patches or not isinstance(patches[0], dict):
+    patch = parse_json(changes.read_bytes(), str(changes)) if changes else {}
+    if not (changes or reviewer or settings) or not isinstance(patch, dict):
         raise click.UsageError("Say what changes, with --set, --reviewer, or --changes and a JSON object.")
-    done = amend(folder, reason, reduce(combine, patches))
+    registration = Study.open(folder).registration
+    if reviewer:
+        patch = combine(patch, reviewer_change(registration, reviewer))
+    for setting in settings:
+        patch = combine(patch, setting_change(setting, merge_patch(registration, patch)))
+    done = amend(folder, reason, patch)
     if (folder / RESULTS).exists():
         refresh_results(folder)
     if as_json:
