@@ -121,6 +121,12 @@ def test_a_folder_renamed_with_its_rule(old, new, side):
     ]
 
 
+def test_rules_on_folders_inside_a_renamed_folder_follow_it():
+    change, renames = moved("src/", "lib/")
+    assert added(EVERY, FILES, change, renames) == []
+    assert places(added(PURE, FILES, change | {"lib/domain/n.ts": DEBT}, renames)) == [("lib/domain/n.ts", 1)]
+
+
 def test_a_rewritten_file_goes_with_its_folder():
     change, renames = moved("src/domain/", "src/core/")
     del renames["src/core/old.ts"]

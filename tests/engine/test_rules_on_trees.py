@@ -165,6 +165,14 @@ def test_transitive_reach_shows_the_shortest_chain():
     assert "src/domain/a.ts -> src/shared/s.ts -> src/infra/db.ts" in violation.message
 
 
+def test_a_long_chain_shows_its_ends():
+    files = {f"src/shared/{n}.ts": f"import './{n + 1}'" for n in range(1500)}
+    files |= {TS: "import '../shared/0'", "src/shared/1500.ts": "import 'pg'"}
+    [violation] = violations(REACH, FILES | files)
+    first, last = ([f"src/shared/{n}.ts" for n in part] for part in (range(19), range(1482, 1501)))
+    assert violation.chain == (TS, *first, "...", *last, "pg")
+
+
 def test_a_chain_ends_at_an_allowed_file():
     files = {TS: "import '../infra'", "src/infra/index.ts": "import './db'; import 'pg'"}
     assert violations(REACH + "allow_imports = 'src/infra/index.ts'", FILES | files) == []

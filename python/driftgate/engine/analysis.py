@@ -4,7 +4,7 @@ Nothing is read until it is needed, so one change to a huge repository is cheap.
 on, the whole base is scanned once and kept, so many changes to one base are cheap too.
 """
 
-from collections.abc import Collection, Iterable, Set
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ from driftgate.engine.violation import Violation
 from driftgate.errors import InputError
 from driftgate.rules.model import RuleSet, Scope
 from driftgate.rules.unmatched import find_witnesses
-from driftgate.trees.changed import ChangedTree, stored_bytes
+from driftgate.trees.changed import ChangedTree
 from driftgate.trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -71,19 +71,27 @@ class Analysis:
         if self._has_judged:
             self._staleness.scan_base()
         self._has_judged = True
-        touched = touched_paths(changed)
-        try:
-            found = self._sorted(self._added(changed))
-        except InputError as error:
-            # If the change mends an unreadable file, whatever is then wrong is new.
-            base = _without_unreadable(self._base.tree, touched, error)
-            return Analysis(self.rules, base).added(ChangedTree(base, changed.changes, changed))
+        found, touched = self._sorted(self._added_despite_base(changed)), touched_paths(changed)
         return found if self.rules.extraction else sorted(found, key=lambda each: each.path not in touched)
 
     def scope_after(self, scope: Scope, changed: ChangedTree) -> Scope:
         """The files that a rule governs once the change's renames are followed."""
         renames = self._renames(changed)
         return renames.keep_governed(scope) if renames else scope
+
+    def _added_despite_base(self, changed: ChangedTree) -> list[Violation]:
+        """A touched file that cannot be read in the base counts as blank there, so that it can be mended."""
+        analysis, attempt, blanks = self, changed, dict[str, bytes]()
+        while True:
+            try:
+                return list(analysis._added(attempt))
+            except InputError as error:
+                olds = (old for old, _ in changed.changes if old and old not in blanks)
+                if (path := next((old for old in olds if str(error).startswith(f"{old}:")), None)) is None:
+                    raise
+            blanks[path] = b"{}" if path.endswith(".json") else b""
+            base = ChangedTree.of(self._base.tree, blanks)
+            analysis, attempt = Analysis(self.rules, base), ChangedTree(base, changed.changes, changed)
 
     def _added(self, changed: ChangedTree) -> Iterable[Violation]:
         snapshot, stale = self._staleness.apply(changed)
@@ -170,12 +178,3 @@ class Analysis:
         from driftgate.engine.judges.blueprint import code_unit_order
 
         return sorted(violations, key=lambda each: code_unit_order(f"{each.rule} {each.component}"))
-
-
-def _without_unreadable(base: Tree, touched: Set[str], error: InputError) -> Tree:
-    """The base with the touched file that `error` names made blank. Raises `error` if that cannot help."""
-    for path in touched & base.paths():
-        blank = b"{}" if path.endswith(".json") else b""
-        if str(error).startswith(f"{path}:") and stored_bytes(base, path) != blank:
-            return ChangedTree.of(base, {path: blank})
-    raise error

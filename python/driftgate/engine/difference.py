@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+from driftgate.engine.memo import Memo
 from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.engine.violation import Violation
 from driftgate.trees.tree import Tree
 
 _Key = tuple[str, str, str]
+_Lines = Mapping[str, list[bytes]]
 
 
 def added_violations(
@@ -19,11 +21,12 @@ def added_violations(
     """One rule's new violations. `origins` gives each renamed file's old path."""
     renamed = {old: new for new, old in origins.items()}
     old, new = _grouped(before, renamed), _grouped(after, {})
+    old_lines, new_lines = map(_lines_by_path, trees)
     added: list[Violation] = []
     for key, violations in new.items():
         earlier = old.get(key, [])
         if len(violations) > len(earlier):
-            added += _newest(earlier, violations, trees) if earlier else violations
+            added += _newest(earlier, old_lines, violations, new_lines) if earlier else violations
     return added
 
 
@@ -42,17 +45,20 @@ def _module(path: str) -> str:
     return path.removesuffix("/index").removesuffix("/__init__")
 
 
-def _newest(earlier: list[Violation], now: list[Violation], trees: tuple[Tree, Tree]) -> list[Violation]:
+def _lines_by_path(tree: Tree) -> _Lines:
+    return Memo(lambda path: tree.read(path).split(b"\n"))
+
+
+def _newest(
+    earlier: list[Violation], old_lines: _Lines, now: list[Violation], new_lines: _Lines
+) -> list[Violation]:
     """Of several alike, those whose lines look least like the earlier ones."""
-    old_lines, new_lines = (
-        tree.read(group[0].path).split(b"\n") for tree, group in zip(trees, (earlier, now), strict=True)
-    )
     remaining, unmatched = now, len(earlier)
     for context in (1, 0):
-        known = Counter(_around(old_lines, violation.line, context) for violation in earlier)
+        known = Counter(_around(old_lines, violation, context) for violation in earlier)
         unknown = []
         for violation in remaining:
-            text = _around(new_lines, violation.line, context)
+            text = _around(new_lines, violation, context)
             if unmatched and known[text]:
                 known[text] -= 1
                 unmatched -= 1
@@ -62,5 +68,6 @@ def _newest(earlier: list[Violation], now: list[Violation], trees: tuple[Tree, T
     return remaining[unmatched:]
 
 
-def _around(lines: list[bytes], number: int, context: int) -> tuple[bytes, ...]:
-    return tuple(line.strip() for line in lines[max(number - 1 - context, 0) : number + context])
+def _around(lines: _Lines, violation: Violation, context: int) -> tuple[bytes, ...]:
+    start = max(violation.line - 1 - context, 0)
+    return tuple(line.strip() for line in lines[violation.path][start : violation.line + context])

@@ -55,14 +55,16 @@ class Renames:
                 written += [spelling] * len(successors)
         return globs if len(patterns) == len(globs.patterns) else Globs(tuple(patterns), tuple(written))
 
-    def _folder_pairs(self, old: str, new: str) -> Iterator[tuple[str, str]]:
+    def _folder_pairs(self, old: str, new: str) -> list[tuple[str, str]]:
         """A folder is renamed when a file leaves it empty for a folder that is new."""
+        outermost = []
         old, new = old.rpartition("/")[0], new.rpartition("/")[0]
         while old and new and not self._destination.children(old) and not self._source.children(new):
-            yield old, new
+            outermost = [(old, new)]
             (old, _, old_name), (new, _, new_name) = old.rpartition("/"), new.rpartition("/")
             if old_name != new_name:
-                return
+                break
+        return outermost
 
     def _rewritten(self, taken: Set[str]) -> Iterator[tuple[str, str]]:
         """Files that went with their folder, but changed too much to be recognised by content."""

@@ -18,4 +18,4 @@ class Violation(NamedTuple):
     subject: str = ""
     """What else is wrong. With rule, path and target, it tells an old violation from a new one."""
     chain: tuple[str, ...] = ()
-    """For a transitive rule or a cycle, the steps from this file on."""
+    """For a transitive rule or a cycle, the steps from this file on. A long one has "..." for its middle."""

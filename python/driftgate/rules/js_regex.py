@@ -13,7 +13,7 @@ from driftgate.rules.js_syntax import translate
 
 LONGEST_PATTERN = 10_000
 SECONDS_OF_BACKTRACKING = 1.0
-SECONDS_PER_CHARACTER = 2e-6
+SECONDS_PER_CHARACTER = 1e-6
 
 
 class JsMatch(NamedTuple):
@@ -86,7 +86,7 @@ class JsRegex:
         def search(text: str, position: int) -> Any:
             # The allowance is shared by all searches, so that many slow ones cannot add up.
             nonlocal allowance
-            allowance = min(allowance, SECONDS_OF_BACKTRACKING) + SECONDS_PER_CHARACTER * (len(text) + 20)
+            allowance = min(allowance, SECONDS_OF_BACKTRACKING) + SECONDS_PER_CHARACTER * (len(text) + 50)
             started, timeout = time.thread_time(), allowance
             allowance = SECONDS_OF_BACKTRACKING  # A refusal leaves the pattern usable on other texts.
             found = compiled.search(text, position, timeout=timeout)

@@ -9,7 +9,7 @@ from driftgate.engine.graph import Graph
 from driftgate.engine.judges.judge import Judge, SomeRule
 from driftgate.errors import InputError
 
-_MOST_STEPS_SHOWN = 20
+_END_STEPS = 20
 
 
 class ChainJudge(Judge[SomeRule]):
@@ -68,8 +68,6 @@ class ChainJudge(Judge[SomeRule]):
             self.snapshot.prefetch(node for node in nodes if isinstance(node, str) and is_source(node))
 
 
-def show_chain(chain: tuple[str, ...]) -> str:
-    if len(chain) > _MOST_STEPS_SHOWN:
-        half = _MOST_STEPS_SHOWN // 2
-        chain = (*chain[:half], f"({len(chain) - 2 * half} more)", *chain[-half:])
-    return " -> ".join(chain)
+def shortened(chain: tuple[str, ...]) -> tuple[str, ...]:
+    """A long chain's two ends. Whole chains for every file of a deep tree would take quadratic room."""
+    return chain if len(chain) <= 2 * _END_STEPS + 1 else (*chain[:_END_STEPS], "...", *chain[-_END_STEPS:])

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import Self
 
-from driftgate.engine.judges.chains import ChainJudge, show_chain
+from driftgate.engine.judges.chains import ChainJudge, shortened
 from driftgate.engine.scan import PYTHON_SUFFIXES
 from driftgate.engine.violation import Violation
 from driftgate.rules.model import CycleRule
@@ -36,8 +36,8 @@ class CycleJudge(ChainJudge[CycleRule]):
         else:
             for level in reversed(levels[:distance]):
                 chain.append(min(self.graph.successors[chain[-1]] & level))
-            problem = f"is part of an import cycle: {show_chain(tuple(chain))}"
-        return super().explained(violation._replace(message=problem, chain=tuple(chain)))
+            problem = f"is part of an import cycle: {' -> '.join(shortened(tuple(chain)))}"
+        return super().explained(violation._replace(message=problem, chain=shortened(tuple(chain))))
 
     def spread(self, earlier: Self, path: str, gains_only: bool) -> Iterable[str]:
         before, after = earlier.graph.successors[path], self.graph.successors[path]

@@ -5,9 +5,10 @@ The graph's nodes are paths, and the forbidden targets at which chains end.
 
 from collections.abc import Collection, Iterable, Iterator, Set
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
-from driftgate.engine.judges.chains import ChainJudge, show_chain
+from driftgate.engine.judges.chains import ChainJudge, shortened
 from driftgate.engine.judges.imports import ImportJudge, identity, is_among, may_be_among
 from driftgate.engine.memo import Memo
 from driftgate.engine.resolve.target import Target
@@ -20,7 +21,7 @@ Node = str | Target
 
 class ReachJudge(ChainJudge[ImportRule]):
     def steps(self, path: str) -> frozenset[Node]:
-        return frozenset(self._first_imports(path)).union(end for _, end in self._direct.offences(path))
+        return frozenset(self._first_imports[path]).union(end for _, end in self._direct.offences(path))
 
     def violations(self, paths: Collection[str]) -> Iterator[Violation]:
         """Each direct import counts, and each other end once, however many chains lead there."""
@@ -28,9 +29,13 @@ class ReachJudge(ChainJudge[ImportRule]):
         wanted = set(paths)
         for end in sorted(_ends(self.graph.reach(wanted))):
             levels = list(self.graph.levels_towards([end]))
+            chains: dict[str, tuple[str, ...]] = {path: (path, _name(end)) for path in levels[1]}
             for distance in range(2, len(levels)):
                 for path in levels[distance] & wanted:
-                    yield self._indirect(path, end, levels[1:distance])
+                    chain = self._chain(path, distance, levels, chains)
+                    line = self._first_imports[path][chain[1]].line
+                    problem = f"reaches {chain[-1]} through {' -> '.join(chain)}"
+                    yield self.violation(path, line, problem, chain=chain, **identity(end))
 
     def spread(self, earlier: Self, path: str, gains_only: bool) -> Iterable[str]:
         before, after = earlier.graph.successors[path], self.graph.successors[path]
@@ -55,16 +60,22 @@ class ReachJudge(ChainJudge[ImportRule]):
     def affected(self, earlier: Self, stale: Set[str], gains_only: bool) -> Collection[str]:
         return super().affected(earlier, stale | earlier._open_ended, gains_only)
 
-    def _indirect(self, path: str, end: Target, between: list[set[Node]]) -> Violation:
-        chain = [path]
-        for level in reversed(between):
-            chain.append(min(self.graph.successors[chain[-1]] & level))
-        origin = self._first_imports(path)[chain[1]]
-        name = _name(end)
-        problem = f"reaches {name} through {show_chain((*chain, name))}"
-        return self.violation(path, origin.line, problem, chain=(*chain, name), **identity(end))
+    def _chain(
+        self, path: str, distance: int, levels: list[set[str]], chains: dict[str, tuple[str, ...]]
+    ) -> tuple[str, ...]:
+        """A shortest chain. `chains` holds those found so far, and the rest of this one is added to it."""
+        steps = [path]
+        while steps[-1] not in chains:
+            steps.append(min(self.graph.successors[steps[-1]] & levels[distance - len(steps)]))
+        for following, step in pairwise(reversed(steps)):
+            chains[step] = shortened((step, *chains[following]))
+        return chains[path]
 
-    def _first_imports(self, path: str) -> dict[str, Import]:
+    @cached_property
+    def _first_imports(self) -> dict[str, dict[str, Import]]:
+        return Memo(self._find_first_imports)
+
+    def _find_first_imports(self, path: str) -> dict[str, Import]:
         """Each file through which a chain can go on from this one, with the import that first names it."""
         imports: dict[str, Import] = {}
         for origin, targets in self._direct.links(path):
