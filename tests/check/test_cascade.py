@@ -92,6 +92,13 @@ def test_a_line_where_only_a_secret_changed_is_still_judged(repo, jev):
     )
 
 
+def test_odd_files_are_shown_as_text(repo, jev):
+    repo.write({"src/http/\udce9.ts": b"// \0\0\0\xe9\nhidden();\n", "src/http/logo.png": b"\0\1\xff"})
+    (repo.root / "src/http/link").symlink_to("\udce9.ts")
+    check(repo.root, SPEND)
+    assert all(text in jev.states[0] for text in ("+hidden();", "+binary file of 3 bytes", "+\\xe9.ts"))
+
+
 def test_nothing_is_sent_without_leave_or_need(repo, jev):
     assert SPEND in refusal(repo.root)
     assert check(repo.root, "--exact-only", SPEND)["prose"][0]["status"] == "skipped"

@@ -219,6 +219,12 @@ def test_flags_that_disagree_are_refused(repo, flags):
         assert "Usage:" in run("check", *flags, exit_code=2).stderr
 
 
+@pytest.mark.parametrize("flag", ["--patch", "--rules"])
+def test_a_missing_file_is_an_error_in_the_json_too(repo, flag):
+    assert refusal(repo.root, flag, "nowhere") == "nowhere: No such file or directory"
+    assert refusal(repo.root, flag, "src") == "src: Is a directory"
+
+
 def test_exact_rules_load_no_heavy_library(repo):
     repo.write({A: BAD_IMPORT})
     command = [sys.executable, "-X", "importtime", "-m", "driftgate", "check", "--json"]

@@ -16,20 +16,27 @@ from driftgate.trees.tree import Tree
 
 def judge(mode: Mode, subject: Subject, gate_options: Mapping[str, Any] | None) -> Outcome:
     rule_file = subject.rule_file
-    tree = subject.tree
-    if isinstance(tree, ChangedTree) and not all(old and new for old, new in tree.changes):
-        from driftgate.trees.renames import find_renames
-
-        tree = find_renames(tree)
-    changed_files = len(tree.changes) if isinstance(tree, ChangedTree) else None
-    outcome = Outcome(mode, rule_file=rule_file, base_commit=subject.base_commit, changed_files=changed_files)
+    outcome = Outcome(mode, rule_file=rule_file, base_commit=subject.base_commit)
     try:
         rules = load_rules(rule_file.data, rule_file.name, rule_file.folder)
-        return _apply(rules, tree, outcome._replace(rules=rules.rules + rules.prose), gate_options)
+        outcome = outcome._replace(rules=rules.rules + rules.prose)
+        tree = subject.wait_for_tree()
+        if isinstance(tree, ChangedTree):
+            tree = _with_renames(tree)
+            outcome = outcome._replace(changed_files=len(tree.changes))
+        return _apply(rules, tree, outcome, gate_options)
     except SourceError as error:
         return outcome._replace(problems=[Problem(error.problem, error.path, error.line)])
     except InputError as error:
         return outcome._replace(problems=[Problem(f"{error}{_advice(str(error), rule_file)}")])
+
+
+def _with_renames(changed: ChangedTree) -> ChangedTree:
+    if all(old and new for old, new in changed.changes):
+        return changed
+    from driftgate.trees.renames import find_renames
+
+    return find_renames(changed)
 
 
 def _apply(rules: RuleSet, tree: Tree, outcome: Outcome, gate_options: Mapping[str, Any] | None) -> Outcome:

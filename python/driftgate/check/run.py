@@ -13,12 +13,14 @@ if TYPE_CHECKING:
 def check(request: Request, gate_options: Mapping[str, Any] | None) -> "Outcome":
     """`gate_options` are the fields of `gates.gate.Options`. None leaves prose rules unasked."""
     try:
-        wait = start_subject(request)
+        subject = start_subject(request)
         # Loading the engine takes about as long as git does, so the two run side by side.
         from driftgate.check.judge import judge
 
-        return judge(request.mode, wait(), gate_options)
+        return judge(request.mode, subject, gate_options)
     except (DriftgateError, OSError) as error:
         from driftgate.check.outcome import Outcome, Problem
 
-        return Outcome(request.mode, problems=[Problem(str(error))])
+        file = getattr(error, "filename", None)
+        message = f"{file}: {error.strerror}" if file and isinstance(error, OSError) else str(error)
+        return Outcome(request.mode, problems=[Problem(message)])

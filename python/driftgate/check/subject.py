@@ -4,13 +4,15 @@ A change is judged by the rules of its base side, so that it cannot excuse itsel
 """
 
 import os
+import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Literal, NamedTuple
 
 from driftgate.errors import InputError
 from driftgate.trees.folder import FolderTree, read_file
 from driftgate.trees.paths import parents
-from driftgate.trees.repository import Repository
+from driftgate.trees.repository import Repository, start_status
 from driftgate.trees.tree import Tree
 
 RULE_FILE = "driftgate.toml"
@@ -24,9 +26,8 @@ class Request(NamedTuple):
     folder: str
     """Where the command was typed."""
     mode: Mode = "working"
-    ref: str = ""
-    patch: bytes = b""
-    patch_name: str = ""
+    argument: str = ""
+    """The ref of `base`, or the file of `patch`."""
     rule_file: str | None = None
 
 
@@ -39,30 +40,31 @@ class RuleFile(NamedTuple):
 
 
 class Subject(NamedTuple):
-    tree: Tree
-    """A ChangedTree, unless the mode is `all`."""
+    wait_for_tree: Callable[[], Tree]
+    """git is still at work on it. It is a ChangedTree, unless the mode is `all`."""
     rule_file: RuleFile
     base_commit: str | None = None
 
 
-def start_subject(request: Request) -> Callable[[], Subject]:
-    """Sets git to work, and returns a function that waits for it."""
+def start_subject(request: Request) -> Subject:
     if request.mode in ("all", "patch"):
-        return _start_whole_or_patched(request, find_repository(request.folder))
+        repository = find_repository(request.folder)
+        root, prefix = (repository.root, repository.prefix) if repository else _plain_root(request)
+        if request.mode == "patch":
+            return _patched(request, repository, root, prefix)
+        wait = repository.start_working_tree() if repository else lambda: files_on_disk(root, None)
+        return Subject(wait, _rule_file(request, root, prefix, None))
+
+    status = None if request.mode == "staged" else start_status(request.folder)
     repository = Repository.find(request.folder)
     if repository is None:
         raise InputError(
             "not in a git repository, so there is no change to judge. Use --all or --patch FILE."
         )
-    commit = repository.merge_base(request.ref) if request.mode == "base" else repository.head
-    staged = request.mode == "staged"
-    wait = repository.start_staged_change() if staged else repository.start_working_change(commit)
-
-    def finish() -> Subject:
-        changed = wait()
-        return Subject(changed, _rule_file(request, repository.root, repository.prefix, changed.base), commit)
-
-    return finish
+    commit = repository.merge_base(request.argument) if request.mode == "base" else repository.head
+    wait = repository.start_working_change(commit, status) if status else repository.start_staged_change()
+    base = repository.commit(commit)
+    return Subject(wait, _rule_file(request, repository.root, repository.prefix, base), commit)
 
 
 def find_repository(folder: str) -> Repository | None:
@@ -77,30 +79,25 @@ def files_on_disk(root: str, repository: Repository | None) -> Tree:
     return FolderTree(root, lambda path: path.rpartition("/")[2] not in _INSTALLED)
 
 
-def _start_whole_or_patched(request: Request, repository: Repository | None) -> Callable[[], Subject]:
-    root, prefix = (repository.root, repository.prefix) if repository else _plain_root(request)
-    if request.mode == "patch":
-        return lambda: _patched(request, repository, root, prefix)
-    rule_file = _rule_file(request, root, prefix, None)
-    wait = repository.start_working_tree() if repository else lambda: files_on_disk(root, None)
-    return lambda: Subject(wait(), rule_file)
-
-
 def _patched(request: Request, repository: Repository | None, root: str, prefix: str) -> Subject:
+    from driftgate.trees.diff import MAX_PATCH_BYTES
     from driftgate.trees.patch import apply_patch
 
-    if not request.patch.strip():
-        raise InputError(f"{request.patch_name}: the patch is empty. Did the command that wrote it fail?")
+    name = "stdin" if request.argument == "-" else request.argument
+    with nullcontext(sys.stdin.buffer) if request.argument == "-" else open(name, "rb") as file:
+        patch = file.read(MAX_PATCH_BYTES + 1)
+    if not patch.strip():
+        raise InputError(f"{name}: the patch is empty. Did the command that wrote it fail?")
     if repository and repository.head:
         base = repository.commit(repository.head)
         try:
-            changed = apply_patch(base, request.patch, request.patch_name)
+            changed = apply_patch(base, patch, name)
         except InputError:
             pass  # It may build on uncommitted work. If not, the same error follows.
         else:
-            return Subject(changed, _rule_file(request, root, prefix, base), repository.head)
-    changed = apply_patch(files_on_disk(root, repository), request.patch, request.patch_name)
-    return Subject(changed, _rule_file(request, root, prefix, None))
+            return Subject(lambda: changed, _rule_file(request, root, prefix, base), repository.head)
+    changed = apply_patch(files_on_disk(root, repository), patch, name)
+    return Subject(lambda: changed, _rule_file(request, root, prefix, None))
 
 
 def _plain_root(request: Request) -> tuple[str, str]:
@@ -118,7 +115,10 @@ def _rule_file(request: Request, root: str, prefix: str, base: Tree | None) -> R
         folder, _, name = location.removeprefix(f"{root}/").rpartition("/")
         is_own = name == RULE_FILE and location.startswith(f"{root}/")
         return RuleFile(
-            request.rule_file, read_file(location, request.rule_file), folder if is_own else "", "disk"
+            request.rule_file,
+            read_file(request.rule_file, request.rule_file),
+            folder if is_own else "",
+            "disk",
         )
     candidates = {os.path.join(folder, RULE_FILE): folder for folder in folders}
     for path, folder in candidates.items():

@@ -6,7 +6,7 @@ from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.gates.reviewer.inert import shown_bytes
 from driftgate.records.secrets import MASK, mask_secrets
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.paths import Listing, read_through_links
+from driftgate.trees.paths import Listing, encode_path, read_through_links
 from driftgate.trees.tree import Tree
 
 _MASK = MASK.encode()
@@ -31,12 +31,17 @@ class MaskedTree(Listing):
         return self._masked[path]
 
     def link_target(self, path: str) -> str | None:
-        return self.plain.link_target(path)
+        target = self.plain.link_target(path)
+        return target and _masked(encode_path(target)).decode()
 
     def _mask(self, path: str) -> bytes:
         # Code stays code, however many control characters its comments hold.
         data = self.plain.read(path) if path.endswith(SOURCE_SUFFIXES) else shown_bytes(self.plain, path)
-        return mask_secrets(data.replace(b"\0", b"").decode(errors="backslashreplace")).encode()
+        return _masked(data)
+
+
+def _masked(data: bytes) -> bytes:
+    return mask_secrets(data.replace(b"\0", b"").decode(errors="backslashreplace")).encode()
 
 
 class _MaskedAfter(MaskedTree):

@@ -1,8 +1,8 @@
 """Runs git."""
 
-import fcntl
 import os
 import subprocess
+import weakref
 from contextlib import suppress
 
 from driftgate.errors import DriftgateError, Unavailable
@@ -67,8 +67,12 @@ class Git:
             if error.filename != "git":
                 raise
             raise Unavailable("git is not installed", "Install it, and put it on PATH.") from None
+        self.stop = weakref.finalize(self, _stop, self.process, os.getpid())
+        """Also runs when nobody holds the command any more, so that no error leaves one behind."""
         # git works on while nobody reads only as long as its output fits the pipe. Linux can widen that.
-        with suppress(AttributeError, OSError):
+        with suppress(ImportError, AttributeError, OSError):
+            import fcntl
+
             fcntl.fcntl(self.process.stdout or -1, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def output(self, input: bytes | None = None) -> bytes:
@@ -78,9 +82,11 @@ class Git:
             raise GitError(self._name, self.process.returncode, stderr.decode(errors="replace").strip())
         return stdout
 
-    def stop(self) -> None:
-        with self.process:
-            self.process.kill()
+
+def _stop(process: "subprocess.Popen[bytes]", owner: int) -> None:
+    if os.getpid() == owner:
+        with process:
+            process.terminate()
 
 
 def git(*args: str, cwd: Folder, input: bytes | None = None, as_user: bool = False) -> bytes:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import weakref
 from collections.abc import Set
 
 from driftgate.errors import InputError
@@ -22,15 +21,14 @@ class Objects:
         # By process id: a forked worker may not share its parent's pipes.
         self._readers: dict[int, Git] = {}
 
-    def start(self) -> Git:
+    def _reader(self) -> Git:
         owner = os.getpid()
         if owner not in self._readers:
             self._readers[owner] = Git("cat-file", "--batch", cwd=self.repo, as_user=True)
-            weakref.finalize(self, self._readers[owner].stop)
         return self._readers[owner]
 
     def read(self, object_id: str, path: str) -> bytes:
-        process = self.start().process
+        process = self._reader().process
         assert process.stdin and process.stdout
         process.stdin.write(f"{object_id}\n".encode())
         process.stdin.flush()

@@ -33,6 +33,11 @@ Entries = dict[str, Entry | None]
 """By path, its entry, or None where the file is gone."""
 
 
+def start_status(folder: str) -> Git:
+    """For `Repository.start_working_change`. It is the slowest step, and need not wait to know the root."""
+    return Git(*_STATUS, cwd=folder, as_user=True)
+
+
 class Repository:
     def __init__(self, root: str, prefix: str, head: str | None) -> None:
         self.root = root
@@ -41,6 +46,7 @@ class Repository:
         self.head = head
         """None before the first commit."""
         self._objects = Objects(root)
+        self._commits: dict[str | None, Tree] = {}
 
     @classmethod
     def find(cls, folder: str) -> "Repository | None":
@@ -75,8 +81,9 @@ class Repository:
         return not self._git(*_VISIBLE, "--", folder).output()
 
     def commit(self, commit: str | None) -> Tree:
-        self._objects.start()
-        return CommitTree(self._objects, commit) if commit else MemoryTree({})
+        if commit not in self._commits:
+            self._commits[commit] = CommitTree(self._objects, commit) if commit else MemoryTree({})
+        return self._commits[commit]
 
     # These start git and return a function that waits for it, so that the caller can work meanwhile.
 
@@ -98,9 +105,8 @@ class Repository:
         base = self.commit(self.head)
         return lambda: self._changed(base, _raw_entries(staged.output()))
 
-    def start_working_change(self, since: str | None) -> Callable[[], ChangedTree]:
+    def start_working_change(self, since: str | None, status: Git) -> Callable[[], ChangedTree]:
         """The working tree, untracked files included, against HEAD or an earlier commit."""
-        status = self._git(*_STATUS)
         is_earlier = since and since != self.head
         committed = self._git("diff-tree", "-r", *_RAW, f"{since}", "HEAD", "--") if is_earlier else None
         base = self.commit(since)

@@ -1,5 +1,5 @@
 import os
-from typing import Any, BinaryIO
+from typing import Any
 
 import click
 
@@ -9,11 +9,11 @@ from driftgate.cli.options import gate_options, json_flag, print_json
 @click.command()
 @click.option("--base", metavar="REF", help="Judge all that changed since the merge base with REF.")
 @click.option("--staged", is_flag=True, help="Judge what is staged.")
-@click.option("--patch", type=click.File("rb"), metavar="FILE", help="Judge a patch; - reads stdin.")
+@click.option("--patch", metavar="FILE", help="Judge a patch; - reads stdin.")
 @click.option("--all", "everything", is_flag=True, help="Report every violation in the working tree.")
 @click.option(
     "--rules",
-    type=click.Path(exists=True, dir_okay=False),
+    metavar="FILE",
     help="A driftgate.toml, or a blueprint's JSON. Default: the base side's driftgate.toml.",
 )
 @click.option(
@@ -25,7 +25,7 @@ from driftgate.cli.options import gate_options, json_flag, print_json
 def command(
     base: str | None,
     staged: bool,
-    patch: BinaryIO | None,
+    patch: str | None,
     everything: bool,
     rules: str | None,
     form: str | None,
@@ -42,24 +42,18 @@ def command(
         driftgate check --base origin/main
     """
     from driftgate.check.run import check
-    from driftgate.check.subject import Request
+    from driftgate.check.subject import Mode, Request
 
     if sum([base is not None, staged, patch is not None, everything]) > 1:
         raise click.UsageError("Give at most one of --base, --staged, --patch and --all.")
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"--json and --format {form} disagree.")
-    if base == "":
-        raise click.UsageError("--base is empty. Give a branch or a commit, such as origin/main.")
-    request = Request(
-        os.getcwd(), "all" if everything else "staged" if staged else "working", rule_file=rules
+    if "" in (base, patch, rules):
+        raise click.UsageError("--base, --patch and --rules may not be empty.")
+    mode: Mode = (
+        "base" if base else "patch" if patch else "staged" if staged else "all" if everything else "working"
     )
-    if base:
-        request = request._replace(mode="base", ref=base)
-    elif patch:
-        from driftgate.trees.diff import MAX_PATCH_BYTES
-
-        name = getattr(patch, "name", "<stdin>")
-        request = request._replace(mode="patch", patch=patch.read(MAX_PATCH_BYTES + 1), patch_name=name)
+    request = Request(os.getcwd(), mode, base or patch or "", rules)
     outcome = check(request, None if exact_only else options)
 
     from driftgate.check.outcome import EXIT_CODES
