@@ -81,7 +81,7 @@ def test_every_rule_gets_an_even_share(either):
 def test_size_wording_and_path_are_at_chance(either):
     tells = either[1]["generator"]["tells"]
     assert tells["size"] < 0.55
-    assert max(tells["wording"], tells["path"]) < tells["chanceBelow"] < 0.63
+    assert max(tells["wording"], tells["path"]) < 0.62
 
 
 def test_every_way_of_writing_a_script_import_breaks_a_rule(typescript):

@@ -28,7 +28,7 @@ def corpus(leak=None, subject_words=frozenset()):
 def test_a_planted_leak_shows_in_its_own_figure_only(leak):
     tells = measure_tells(corpus(leak))
     for name in ("size", "wording", "path"):
-        assert tells[name] > 0.99 if name == leak else tells[name] < tells["chanceBelow"] < 0.6
+        assert tells[name] > 0.99 if name == leak else tells[name] < 0.6 < tells["chanceBelow"] < 0.62
 
 
 def test_the_subjects_words_count_only_towards_all_words():

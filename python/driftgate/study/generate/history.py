@@ -12,7 +12,7 @@ from random import Random
 from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.errors import InputError
 from driftgate.study.generate.item import NewItem
-from driftgate.study.generate.needed import masked_tree, merged, needed_files
+from driftgate.study.generate.needed import masked_tree, merged, named_sources, needed_files
 from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
 from driftgate.study.generate.twins import Twins, describe
@@ -24,7 +24,8 @@ from driftgate.trees.paths import decode_path
 from driftgate.trees.tree import Tree
 
 MAX_COMMIT_BYTES = 200_000
-_TRIES_TO_PLANT = 60
+_TRIES_FOR_A_RULE = 20
+_MOST_SKIPPED = 50
 # By whether the plant breaks a rule; None is no plant.
 _SHARES = {True: 2, None: 1, False: 1}
 
@@ -46,7 +47,8 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
     needs: dict[str, dict[str, bool]] = {}
     for commit, parent in _commits(source):
         changes = _changes(source, parent, commit)
-        if not any(change.path.endswith(SOURCE_SUFFIXES) for change in changes):
+        paths = [path for change in changes for path in change if path and path.endswith(SOURCE_SUFFIXES)]
+        if base.paths().isdisjoint(paths) and not named_sources(source.rules, paths):
             continue
         try:
             trees = {each: source.tree_at(each) for each in (commit, parent)}
@@ -56,10 +58,13 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
                 continue
             # The kind that is furthest behind goes next, since not every commit can take a plant.
             wanted = min(_SHARES, key=lambda kind: turns[kind] / _SHARES[kind])
-            item, kind = _item(source, changed, wanted, random)
+            item, kind = _item(source, changed, wanted, random, history.items)
             base_patch = write_diff(_between(base, before))
         except InputError as error:
             history.skipped[commit] = str(error).replace(source.rules.source, source.rule_file)
+            # Far enough back, today's rules no longer describe the tree.
+            if len(history.skipped) > count + _MOST_SKIPPED:
+                break
             continue
         turns[kind] += 1
         item.details.update(base=parent, commit=commit)
@@ -107,7 +112,7 @@ def _between(before: Tree, after: Tree) -> ChangedTree:
 
 
 def _item(
-    source: Source, changed: ChangedTree, plant: bool | None, random: Random
+    source: Source, changed: ChangedTree, plant: bool | None, random: Random, earlier: list[NewItem]
 ) -> tuple[NewItem, bool | None]:
     """The item, and what was planted in it after all."""
     patch = write_diff(changed)
@@ -117,22 +122,22 @@ def _item(
         raise InputError("its diff is not UTF-8")
     judge = Repository(source.rules, changed.base)
     broken = judge.rules_broken_by(changed)
-    if plant is not None and not broken and (planted := _planted(judge, changed, plant, random)):
+    if plant is not None and not broken and (planted := _planted(judge, changed, plant, random, earlier)):
         return planted, plant
     return NewItem(patch, bool(broken), "real-commit", {"targets": sorted(broken)}), None
 
 
-def _planted(judge: Repository, changed: ChangedTree, is_drift: bool, random: Random) -> NewItem | None:
+def _planted(
+    judge: Repository, changed: ChangedTree, is_drift: bool, random: Random, earlier: list[NewItem]
+) -> NewItem | None:
     files = {path: changed.read(path) for path in changed.paths()}
-    twins = Twins(Repository(judge.rules, MemoryTree(files)), random)
     edited = {change.new_path for change in changed.changes}
-    places = [
-        (opening, host)
-        for opening in twins.openings
-        for host in opening.hosts
-        if host.path in edited and not opening.needs_new_file
-    ]
-    for opening, host in random.choices(places, k=_TRIES_TO_PLANT) if places else ():
+    twins = Twins(Repository(judge.rules, MemoryTree(files)), random, among=edited)
+    openings = [each for each in twins.openings if not each.needs_new_file] * _TRIES_FOR_A_RULE
+    random.shuffle(openings)
+    broken_so_far = Counter(rule for item in earlier for rule in item.details["targets"])
+    for opening in sorted(openings, key=lambda each: broken_so_far[each.rule_id]):
+        host = random.choice(opening.hosts)
         frame = opening.frame(host)
         if not (written := twins.plant(opening, frame, host, is_drift)):
             continue
@@ -140,7 +145,8 @@ def _planted(judge: Repository, changed: ChangedTree, is_drift: bool, random: Ra
         more = [change for change in plant.changes if change.new_path not in edited]
         whole = ChangedTree(changed.base, [*changed.changes, *more], plant)
         # The commit may have removed the very violation that the plant puts back.
-        if (opening.rule_id in judge.rules_broken_by(whole)) == is_drift:
+        broken = judge.rules_broken_by(whole)
+        if opening.rule_id in broken if is_drift else not broken:
             patch = write_diff(whole)
             family = "commit-with-violation" if is_drift else "commit-with-clean-twin"
             details = describe(opening, frame, is_drift)[1]

@@ -25,7 +25,7 @@ def needed_files(rules: RuleSet, tree: Tree) -> dict[str, bool]:
     watched = _Watched(tree)
     snapshot = Snapshot(watched, rules.extraction)
     sources = sorted(path for path in snapshot.files() if path.endswith(SOURCE_SUFFIXES))
-    named = set(sources if rules.extraction else _named(rules, sources))
+    named = named_sources(rules, sources)
     follows_chains = any(
         isinstance(rule, CycleRule) or (isinstance(rule, ImportRule) and rule.transitive)
         for rule in rules.rules
@@ -44,6 +44,11 @@ def needed_files(rules: RuleSet, tree: Tree) -> dict[str, bool]:
         # A glob that matched nothing in the study would be refused.
         found |= find_witnesses(rules, SOURCE_SUFFIXES, [*sorted(found), *sorted(tree.paths())])
     return {path: path.endswith(SOURCE_SUFFIXES) or path in settings for path in found}
+
+
+def named_sources(rules: RuleSet, sources: list[str]) -> set[str]:
+    """Those that a rule governs, forbids or allows, or that a blueprint has scanned."""
+    return set(rules.extraction.paths.select(sources) if rules.extraction else _named(rules, sources))
 
 
 def masked_tree(tree: Tree, needed: dict[str, bool]) -> MemoryTree:

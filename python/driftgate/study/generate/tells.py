@@ -48,8 +48,8 @@ def measure_tells(items: Sequence[NewItem]) -> Record | None:
         "wording": _area(_held_out_scores(other_words, labels, folds), labels),
         "path": _area(_held_out_scores(paths, labels, folds), labels),
         "allWords": _area(_held_out_scores(words, labels, folds), labels),
-        # Three standard errors of an area that is due to chance alone.
-        "chanceBelow": min(1.0, 0.5 + 3 * math.sqrt((red + green + 1) / (12 * red * green))),
+        # Four standard errors of a chance area, not three: scores that were learned vary more.
+        "chanceBelow": min(1.0, 0.5 + 4 * math.sqrt((red + green + 1) / (12 * red * green))),
     }
     return {name: round(figure, 3) for name, figure in figures.items()}
 

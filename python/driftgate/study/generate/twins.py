@@ -5,7 +5,7 @@ The engine judges every change, and a pair is kept only if both have the label t
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -40,11 +40,19 @@ class _Shape(NamedTuple):
 
 
 class Twins:
-    def __init__(self, repository: Repository, random: Random) -> None:
+    def __init__(
+        self, repository: Repository, random: Random, among: Container[str | None] | None = None
+    ) -> None:
+        """`among` limits the files in which a rule is broken."""
         self._repository = repository
         self._random = random
         self._decks = Decks(random)
         self._subjects = Subjects(repository)
+        self._hosts = [
+            each
+            for each in repository.editable
+            if repository.is_scanned(each.path) and (among is None or each.path in among)
+        ]
         self._patches: set[bytes] = set()
         self._pairs = Counter[str]()
         self.openings = [each for rule in repository.rules.rules if (each := self._opening(rule)).hosts]
@@ -89,17 +97,15 @@ class Twins:
         return self._write(opening, _Shape(frame, False, [()], ()), host, is_drift)
 
     def _opening(self, rule: Rule) -> Opening:
-        repository = self._repository
-        common = (repository, rule.id, self._random, self._decks)
-        scanned = [each for each in repository.editable if repository.is_scanned(each.path)]
-        governed = [each for each in scanned if rule.files.governs(each.path)]
+        common = (self._repository, rule.id, self._random, self._decks)
+        governed = [each for each in self._hosts if rule.files.governs(each.path)]
         match rule:
             case TreeRule():
                 return Opening(*common)
             case PatternRule():
                 return PatternOpening(*common, governed, rule=rule)
             case FileRule():
-                return FileOpening(*common, scanned, rule=rule)
+                return FileOpening(*common, self._hosts, rule=rule)
         opening = ImportOpening(*common, rule=rule, subjects=self._subjects)
         opening.hosts = list(filter(opening.routes, governed))
         opening.needs_new_file = isinstance(rule, RequiredImportRule)
