@@ -86,6 +86,16 @@ def test_a_link_out_of_the_folder_is_not_read(finished, tmp_path):
     assert "rules.txt is a symbolic link" in mismatches(finished)
 
 
+def test_linked_results_do_not_pass_for_a_study_with_no_calls(finished, tmp_path):
+    (finished / "results").symlink_to((finished / "results").rename(tmp_path / "elsewhere"))
+    assert "results: is a symbolic link" in mismatches(finished)
+
+
+def test_an_archive_is_not_written_among_the_pinned_files(finished):
+    run("pack", finished, "--output", finished / "corpus/study.tar", exit_code=2)
+    run("audit", finished)
+
+
 def test_an_edited_verdict_is_named(finished):
     edit_json(finished / "results/results.json", lambda results: results["claim"].update(refuted=True))
     assert "results/results.json: claim.refuted: holds True, expected False" in mismatches(finished)

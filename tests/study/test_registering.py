@@ -123,6 +123,12 @@ def test_a_bad_draft_is_refused_and_left_as_it_was(draft, name, text, message):
     assert contents(draft) == before
 
 
+@pytest.mark.parametrize("name", ["rules.txt", "corpus/c001.patch"])
+def test_an_empty_file_is_not_registered(draft, name):
+    (draft / name).write_text("\n")
+    assert f"{name}: is empty" in run("register", draft, exit_code=2).output
+
+
 def test_two_versions_of_the_rules_text_are_not_guessed_between(draft):
     edit_json(draft / "preregistration.json", lambda registration: registration.update(rulesText="Other."))
     assert "rulesText: differs from rules.txt" in run("register", draft, exit_code=2).output

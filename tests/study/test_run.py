@@ -98,6 +98,25 @@ def test_a_practice_call_of_yesterday_does_not_vouch_for_todays_key(study, jev, 
     assert intents(study) == []
 
 
+def test_a_hosted_gate_with_no_price_does_not_slip_past_the_cap(tmp_path, jev):
+    def unpriced(registration):
+        only_jev("https://jev-ai.pro/api/v1/systemone")(registration)
+        del registration["cost"]["jev"]
+
+    study = small_study(tmp_path / "study", edit=unpriced)
+    arguments = ("run", study, "--allow-spend", "--endpoint", f"jev={jev.url}")
+    assert "the cap could not hold" in run(*arguments, exit_code=2).output
+    assert intents(study) == []
+    run("amend", study, "--set", "spendCap.leastCallUsd.jev=1", "--reason", "At most.")
+    assert "$6.0000 reserved for 6 call(s)" in run(*arguments).output
+
+
+def test_a_key_in_an_endpoint_stays_out_of_the_records(study, jev):
+    run("run", study, "--allow-spend", "--endpoint", f"jev={jev.url}?key={KEY}")
+    assert results(study)["provenance"]["gates"]["jev"]["identities"][0]["endpoint"].endswith("?key=[key]")
+    assert KEY not in json.dumps(journal(study))
+
+
 def test_practice_is_uncounted_but_on_the_ledger(study, jev):
     assert "p001: p = 0.95" in run("run", study, "--practice", "--allow-spend").output
     scored = results(study)

@@ -48,6 +48,9 @@ class SystemOneClient:
         """Raises Unavailable if the endpoint needs a key that is missing, or that may not go there."""
         self._key()
 
+    def url_for_the_record(self) -> str:
+        return _blank(self.address.url, self._key()) or ""
+
     def ask(self, body: Mapping[str, Any]) -> Exchange:
         key = self._key()
         deadline = time.monotonic() + self._timeout

@@ -31,9 +31,8 @@ class TypedGate(Gate):
 
     def prepare(self, changes: Sequence[Change]) -> Mapping[str, Any]:
         self._client.check_key()
-        endpoint = self._client.address.url
-        identity = {"endpoint": endpoint, "model": self._model}
-        return identity if endpoint == self._registered else {**identity, "standIn": True}
+        identity = {"endpoint": self._client.url_for_the_record(), "model": self._model}
+        return identity if self._client.address.url == self._registered else {**identity, "standIn": True}
 
     def judge(self, change: Change) -> Answer:
         return self._reader.answer(self._client.ask(request_body(self._model, change)))

@@ -12,7 +12,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from driftgate.errors import InputError, Mismatch
+from driftgate.errors import DriftgateError, InputError, Mismatch
 from driftgate.records.documents import Record, parse_record
 from driftgate.records.hashing import sha256
 from driftgate.records.schema import validate
@@ -82,8 +82,13 @@ class ChainFile:
         entry["sha256"] = sha256(body)
         validate(self._kind, entry, str(self._path))
         unwritten = body + _seal(entry["sha256"]) + b"\n"
-        while unwritten:
-            unwritten = unwritten[self._file.write(unwritten) :]
+        try:
+            while unwritten:
+                unwritten = unwritten[self._file.write(unwritten) :]
+        except OSError as error:
+            raise DriftgateError(
+                f"{self._path}: {error.strerror}. Mend that and run again; earlier lines are kept."
+            ) from None
         self.chain.entries.append(entry)
         return entry
 

@@ -7,7 +7,7 @@ then an `outcome`. An intent with no outcome is a call that was cut off: it abst
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from driftgate.errors import Mismatch
+from driftgate.errors import InputError, Mismatch
 from driftgate.gates.gate import Answer
 from driftgate.records.chain import Chain, parse_chain
 from driftgate.records.documents import Record
@@ -40,6 +40,9 @@ class Call:
 
 
 def read_journal(folder: Tree) -> Chain:
+    if (results := JOURNAL.partition("/")[0]) in folder.paths():
+        # Otherwise the calls behind a link would read as none.
+        raise InputError(f"{results}: is a symbolic link or a file, where a folder is expected")
     return parse_chain("journal", folder.read(JOURNAL), JOURNAL) if JOURNAL in folder.paths() else Chain()
 
 

@@ -41,6 +41,12 @@ class Ledger:
     def next_call_usd(self, gate: str) -> Decimal:
         return max(self._largest.get(gate, Decimal(0)), self.budget.least_call_usd.get(gate, Decimal(0)))
 
+    def is_blind_to(self, gate: str) -> bool:
+        """Its calls have been made, and nothing says what they cost, so the cap would never stop them."""
+        return (
+            bool(self._unknown[gate]) and gate not in self._largest and gate not in self.budget.least_call_usd
+        )
+
     @property
     def reserved_usd(self) -> Decimal:
         """Held for paid calls whose cost is unknown, each at its gate's dearest."""

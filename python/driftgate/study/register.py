@@ -70,6 +70,9 @@ def _check_draft(study: Study) -> None:
                 f"{layout.REGISTRATION}: {field}: differs from {name}. "
                 f"Make them the same, or delete {field} to take it from the file."
             )
+    for name in (layout.RULES_TEXT, *(layout.patch_file(entry["id"]) for entry in corpus.entries)):
+        if not study.tree.require(name).strip():
+            raise InputError(f"{name}: is empty, so the gates would have nothing to judge")
     counted = {corpus.diff(entry["id"]) for entry in corpus.entries}
     for name, change in corpus.practice().items():
         source = f"practice/{name}.patch"

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from driftgate.decisions.keys import parse_address
 from driftgate.errors import InputError, Unavailable
 from driftgate.gates.gate import Change, Context, Gate, Options
 from driftgate.gates.kinds import create_gate
@@ -133,6 +134,7 @@ class _GateRunner:
     ) -> GateRun:
         outages: list[str] = []
         for key in with_progress(self._name, pending, self._runner.ledger):
+            self._refuse_unpriced_calls()
             if len(outages) == _MOST_OUTAGES_IN_A_ROW:
                 # An outage would turn every item that is left into an abstention, within moments.
                 if not self._answers_a_practice_item(preflight):
@@ -146,6 +148,19 @@ class _GateRunner:
                 self._runner.stop(HANG_STOP, reason)
                 return self._hung(reason)
         return GateRun(self._name, "complete")
+
+    def _refuse_unpriced_calls(self) -> None:
+        """Only where a bill is certain: a server of one's own may well be free."""
+        if (
+            self._design.kind == "systemone"
+            and self._design.usd_per_million_tokens is None
+            and self._runner.ledger.is_blind_to(self._name)
+            and parse_address(self._settings["endpoint"]).own_variable
+        ):
+            raise Unavailable(
+                "It has no listed price and its replies state no cost, so the cap could not hold",
+                f"Amend cost.{self._name}.usdPerMillionInputTokens, or spendCap.leastCallUsd.{self._name}.",
+            )
 
     def _answers_a_practice_item(self, preflight: Preflight) -> bool:
         practice = self._study.corpus.practice()

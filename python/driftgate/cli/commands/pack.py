@@ -24,6 +24,7 @@ def command(folder: Path, output: Path | None, as_json: bool) -> None:
     from driftgate.errors import Mismatch
     from driftgate.records.atomic import write_atomically
     from driftgate.records.hashing import sha256
+    from driftgate.study.layout import PINNED_FOLDERS
     from driftgate.study.pack import pack
     from driftgate.trees.folder import FolderTree
 
@@ -32,6 +33,8 @@ def command(folder: Path, output: Path | None, as_json: bool) -> None:
         raise click.BadParameter(
             "the archive is a plain tar file, so its name must end in .tar", param_hint="--output"
         )
+    if any(output.resolve().is_relative_to((folder / name).resolve()) for name in PINNED_FOLDERS):
+        raise click.BadParameter("the archive would land among the pinned files", param_hint="--output")
     if mismatches := audit(folder).mismatches:
         raise Mismatch("\n  ".join([f"{folder} fails its audit, so nothing was packed:", *mismatches]))
     write_atomically(output, data := pack(FolderTree(folder)))

@@ -36,6 +36,10 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
     else:
         print_gate_runs(runs)
         spent = f"${float(ledger['totalUsd']):.4f} of ${ledger['capUsd']}"
+        if unknown := ledger["callsWithoutCost"]:
+            spent += (
+                f", with ${float(ledger['reservedUsd']):.4f} reserved for {unknown} call(s) of unknown cost"
+            )
         say(
             f"Ledger: {spent}. "
             f"The run is {'partial' if results['partial'] else 'complete'}; see `driftgate score {folder}`."
