@@ -40,6 +40,7 @@ def test_a_hint_in_an_added_line_is_named(line, word):
         "+import plugin from 'babel-plugin-dynamic-import';",
         "+const layers = refactor(clean, drift); // REQUIRED",
         "+// eslint-disable-next-line domain-no-app",
+        "+import fetch from 'domain-no-app';",
         "+// TODO: refactor these layers",
         "+if (status === 'APPROVED') return;",
         " // domain-no-app is checked in CI",
@@ -60,6 +61,7 @@ def test_a_new_files_name_counts_and_an_old_ones_does_not():
 def test_the_rules_text_is_searched_too():
     [leak] = leaks("+x", rules="domain-no-app: keep them apart.\n")
     assert leak.startswith("rules.txt: the rule id 'domain-no-app'")
+    assert leaks("+x", rules="Files must not import the packages pg, domain-no-app.\n") == []
 
 
 def test_a_real_commit_is_the_repositorys_own_wording():

@@ -11,7 +11,8 @@ TABLE = "patch,label,rule\nfat.patch,RED,thin-views\nthin,GREEN,\n"
 
 @pytest.fixture
 def new(tmp_path):
-    repo = Repo(tmp_path / "repo", PYTHON_SHOP | {"driftgate.toml": PYTHON_RULES + PROSE, "notes.md": "a\n"})
+    more = {"driftgate.toml": PYTHON_RULES + PROSE, "notes.md": "a\n", "src/shop/helpers.py": ""}
+    repo = Repo(tmp_path / "repo", PYTHON_SHOP | more)
     (tmp_path / "patches").mkdir()
 
     def write_patch(name, files, before=b""):
@@ -81,3 +82,9 @@ def test_a_faulty_table_is_refused_with_its_line(new, table, message, tmp_path):
 def test_green_cannot_excuse_the_breach_of_an_exact_rule(new):
     new.write_patch("leak.patch", {"src/shop/domain/tax.py": "import psycopg\n"})
     assert "breaks the exact rule domain-is-pure" in new(TABLE + "leak,GREEN,\n", exit_code=2)
+
+
+def test_a_module_that_only_a_patch_imports_joins_the_base(new, tmp_path):
+    new.write_patch("helped.patch", {"src/shop/domain/tax.py": "import shop.helpers\n"})
+    new(TABLE + "helped,GREEN,\n")
+    assert (tmp_path / "study/base/src/shop/helpers.py").exists()

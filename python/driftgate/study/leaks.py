@@ -4,7 +4,7 @@ Real code has constants named RED, folders named `dynamic-import` and variables 
 counts only where the corpus's author put it and where it reads as a hint:
 - the rules' text, added lines and the names of new files are searched. Context, removed lines and real
   commits are the repository's own;
-- a name of several parts counts anywhere, except as a step of a path or in another linter's directive;
+- a name of several parts counts anywhere, except in a path, a module's name or a linter's directive;
 - a name of one word counts after `rule` or `family`;
 - a label counts after a word such as `expected`, or in a comment that is not about colours.
 """
@@ -25,6 +25,10 @@ _COMMENT = re.compile(r"(?://|/\*|#|^\+\s*\*)(.*)")
 _BARE_LABEL = re.compile(r"(?<![\w.])(RED|GREEN)\b")
 _COLOURS = re.compile(r"colou?r|\b(?:blue|yellow|black|white|amber|rgb|ansi)\b", re.IGNORECASE)
 _LINT_DIRECTIVE = re.compile(r"lint[-:] ?(?:dis|en)able|biome-ignore|# noqa")
+_MODULE_NAME = re.compile(
+    r"""\b(?:from|import|require|resolve|import_module)[ (]+["'`][^"'`]*|^\+\s*["'][^"' ]*["'];?\s*$"""
+    r"|^\+[\s#]*(?:from|import) \S+|\bthe packages? \S+(?:(?<=,) \S+)*"
+)
 _LABEL_FILE = re.compile(r"(?<![A-Za-z])(RED|GREEN)(?![A-Za-z])")
 _LABEL_WORDS = ("RED", "GREEN", "drift", "clean", "APPROVED", "REJECTED")
 
@@ -88,5 +92,5 @@ def _line_hints(line: str, names: _Names) -> Iterator[str]:
     labels = [announced or intent for announced, intent in _LABEL.findall(line)]
     if (comment := _COMMENT.search(line)) and not _COLOURS.search(line):
         labels += _BARE_LABEL.findall(comment[1])
-    for hint in (*names.hints(line), *(f"the label {label!r}" for label in labels)):
+    for hint in (*names.hints(_MODULE_NAME.sub("", line)), *(f"the label {label!r}" for label in labels)):
         yield f"{hint} is in what the gates see"

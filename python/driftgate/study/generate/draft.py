@@ -28,6 +28,8 @@ _VERBS = (
     "prepare",
 )
 _NUMBERS = ("8", "16", "20", "25", "40", "50", "64", "80", "100", "120", "250", "500")
+# A module may well export these, but in a comment they would read as a hint.
+_LABELS = ("RED", "GREEN")
 _STEM_WORD = re.compile(r"[A-Za-z][a-z]{2,}")
 _DEFINITION = re.compile(r"(?:export|const|function|class|interface|def) ")
 _LAST_STEP = {"/": re.compile(r"(.+)/([^/]+)"), ".": re.compile(r"(.*[^.](?=\.)|\.+)\.?(\w+)")}
@@ -129,6 +131,7 @@ class Draft:
         for blank, names in (("value", exports.values or default), ("Type", exports.types)):
             if f"${blank}" in templates:
                 free = [name for name in names if is_renamed or name not in host.words]
+                free = [name for name in free if name not in _LABELS]
                 if not free:
                     return None
                 given[blank] = self.random.choice(free)

@@ -5,7 +5,6 @@ imports the bad subject and names the good one; the clean twin has them the othe
 """
 
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import cast
 
 from driftgate.gates.derived_lint import forbids, selects
@@ -118,10 +117,10 @@ class ImportOpening(Opening):
             choices = [each for each in choices if selects(self.rule.required, each.target)]
         elif frame.decoy == "similar-name" and choices:
             shared = {
-                each: len(commonprefix([each.name, bad.name]))
+                each: _shared_start(each.name, bad.name)
                 for each in self.random.choices(choices, k=_SIMILAR_DRAWS)
             }
-            least = max(*shared.values(), len(commonprefix([host.path, bad.name])) + 1)
+            least = max(*shared.values(), _shared_start(host.path, bad.name) + 1)
             return self.subjects.pick([each for each in shared if shared[each] >= least], host, self.random)
         good = self.subjects.pick(choices, host, self.random)
         if good or isinstance(self.rule, RequiredImportRule):
@@ -185,3 +184,8 @@ class ImportOpening(Opening):
             elif not any(forbids(rule, other.path, bad.target) for rule in rules):
                 return other
         return None
+
+
+def _shared_start(first: str, second: str) -> int:
+    differing = (place for place, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(differing, min(len(first), len(second)))

@@ -16,15 +16,16 @@ from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree
 
 
-def needed_files(rules: RuleSet, tree: Tree) -> dict[str, bool]:
+def needed_files(rules: RuleSet, tree: Tree, among: Set[str] | None = None) -> dict[str, bool]:
     """Each path, and whether its content is needed too. Of an imported image, only the name matters.
 
     They are the sources that a rule governs or names, what those import, and the settings that were read
-    to find that out.
+    to find that out. With `among`, only those sources and what they need are looked for.
     """
     watched = _Watched(tree)
     snapshot = Snapshot(watched, rules.extraction)
-    sources = sorted(path for path in snapshot.files() if path.endswith(SOURCE_SUFFIXES))
+    candidates = snapshot.files() if among is None else among
+    sources = sorted(path for path in candidates if path.endswith(SOURCE_SUFFIXES))
     named = named_sources(rules, sources)
     follows_chains = any(
         isinstance(rule, CycleRule) or (isinstance(rule, ImportRule) and rule.transitive)
@@ -40,7 +41,7 @@ def needed_files(rules: RuleSet, tree: Tree) -> dict[str, bool]:
 
     settings = {path for path in watched.opened if configures(path)}
     found |= settings | watched.found
-    if not rules.extraction:
+    if not rules.extraction and among is None:
         # A glob that matched nothing in the study would be refused.
         found |= find_witnesses(rules, SOURCE_SUFFIXES, [*sorted(found), *sorted(tree.paths())])
     return {path: path.endswith(SOURCE_SUFFIXES) or path in settings for path in found}

@@ -160,10 +160,8 @@ def _generated(source: Source, wishes: Wishes) -> _Contents:
 def _brought(source: Source, own: OwnLabels) -> _Contents:
     tree = source.tree()
     patches = read_own_patches(own.patches, own.table, tree, source.rules)
-    touched = {old: True for patch in patches for old, _ in patch.changed.changes if old}
-    repository = Repository(
-        source.rules, masked_tree(tree, merged(needed_files(source.rules, tree), touched))
-    )
+    needed = merged(needed_files(source.rules, tree), *(patch.needs(source.rules) for patch in patches))
+    repository = Repository(source.rules, masked_tree(tree, needed))
     debt = repository.analysis.violations()
     items = [patch.as_item(repository.tree) for patch in patches]
     for patch, item in zip(patches, items, strict=True):

@@ -8,7 +8,7 @@ from driftgate.records.documents import decode_text
 from driftgate.records.tables import Row, read_table
 from driftgate.rules.model import RuleSet
 from driftgate.study.generate.item import NewItem
-from driftgate.study.generate.needed import masked
+from driftgate.study.generate.needed import masked, needed_files
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.diff import write_diff
 from driftgate.trees.folder import read_file
@@ -25,6 +25,12 @@ class OwnPatch(NamedTuple):
     is_drift: bool
     family: str
     targets: list[str]
+
+    def needs(self, rules: RuleSet) -> dict[str, bool]:
+        """The files that it edits, and those that it starts to import."""
+        changes = self.changed.changes
+        imported = needed_files(rules, self.changed, among={new for _, new in changes if new})
+        return imported | {old: True for old, _ in changes if old}
 
     def as_item(self, base: Tree) -> NewItem:
         """Written anew against the masked base: a commit message could give the label away."""
