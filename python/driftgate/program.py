@@ -14,6 +14,10 @@ def run() -> None:
     status: list[int] = []
     atexit.register(_skip_teardown, status)  # Registered first, so it runs after every other handler.
     try:
+        if sys.argv[1:2] == ["check"]:
+            from driftgate.trees.head_start import anticipate_check
+
+            anticipate_check(sys.argv[2:])
         from driftgate.cli import main
 
         main(prog_name="driftgate")

@@ -10,7 +10,7 @@ import pytest
 
 from driftgate.bundled import EXPERIMENTS
 from driftgate.trees.git import GitError
-from tests.support.cli import run
+from tests.support.cli import DRIFTGATE, run
 from tests.support.peers import ROOT
 from tests.support.repos import Repo
 from tests.support.shop import BAD_IMPORT, FILES, RULES, check, found, refusal
@@ -144,6 +144,7 @@ def test_a_sparse_checkout_is_judged_by_what_is_committed(repo):
     repo.git("sparse-checkout", "set", "src/http")
     assert not (repo.root / A).exists()
     assert found(repo.root, "--base", "HEAD~") == [f"{A}:1"]
+    assert "matches no file" in refusal(repo.root, "--all")
 
 
 def test_a_repository_with_sha256_objects(tmp_path):
@@ -223,6 +224,16 @@ def test_flags_that_disagree_are_refused(repo, flags):
 def test_a_missing_file_is_an_error_in_the_json_too(repo, flag):
     assert refusal(repo.root, flag, "nowhere") == "nowhere: No such file or directory"
     assert refusal(repo.root, flag, "src") == "src: Is a directory"
+
+
+@pytest.mark.parametrize("flags", [[], ["--all"], ["--staged"], ["--base=main"], ["--rules", "--staged"]])
+def test_the_program_which_starts_git_early_gives_the_same_answers(repo, flags):
+    repo.write({A: BAD_IMPORT, "--staged": RULES, "src/--staged": RULES})
+    repo.git("add", "--all")
+    for folder in (repo.root, repo.root / "src"):
+        result = subprocess.run([*DRIFTGATE, "check", "--json", *flags], cwd=folder, capture_output=True)
+        assert (result.returncode, result.stderr) == (1, b"")
+        assert json.loads(result.stdout) == check(folder, *flags, exit_code=1)
 
 
 def test_exact_rules_load_no_heavy_library(repo):

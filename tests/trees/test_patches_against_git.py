@@ -174,3 +174,18 @@ def test_our_diff_of_an_ordinary_change_is_gits_byte_for_byte(tmp_path):
         CommitTree(tmp_path, "HEAD"), {path: new and new.encode() for path, new in change.items()}
     )
     assert write_diff(ours) == repo.patch(change)
+
+
+@pytest.mark.parametrize("kinds", [3, 150, 10**9])
+def test_a_long_file_with_scattered_changes_is_diffed_and_git_applies_it(tmp_path, kinds):
+    rng = random.Random(kinds)
+    old = [b"line %d\n" % rng.randrange(kinds) for _ in range(20_000)]
+    new = list(old)
+    for _ in range(200):
+        at, source = rng.randrange(len(new)), rng.randrange(len(old))
+        new[at : at + rng.randint(0, 3)] = old[source : source + rng.randint(0, 3)]
+    changed = ChangedTree.of(MemoryTree({"f": b"".join(old)}), {"f": b"".join(new)})
+    patch = write_diff(changed)
+    assert git_apply(changed.base, patch, tmp_path) == contents(changed)
+    if kinds > len(old):
+        assert len(list(parse_diff(patch)[0].added_lines())) <= 600

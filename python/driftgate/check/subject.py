@@ -11,8 +11,9 @@ from typing import Literal, NamedTuple
 
 from driftgate.errors import InputError
 from driftgate.trees.folder import FolderTree, read_file
+from driftgate.trees.head_start import STATUS, start
 from driftgate.trees.paths import parents
-from driftgate.trees.repository import Repository, start_status
+from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
 
 RULE_FILE = "driftgate.toml"
@@ -55,7 +56,7 @@ def start_subject(request: Request) -> Subject:
         wait = repository.start_working_tree() if repository else lambda: files_on_disk(root, None)
         return Subject(wait, _rule_file(request, root, prefix, None))
 
-    status = None if request.mode == "staged" else start_status(request.folder)
+    status = None if request.mode == "staged" else start(STATUS, request.folder)
     repository = Repository.find(request.folder)
     if repository is None:
         raise InputError(

@@ -2,21 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 
 from driftgate.trees.binary import blob_id, encode_literal, is_binary
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
 from driftgate.trees.diff import Hunk, split_lines
+from driftgate.trees.edits import Edit, find_edits
 from driftgate.trees.quoting import quote
 from driftgate.trees.tree import Tree
 
 _CONTEXT = 3
-# Matching can take quadratic time, so a longer stretch of changes is written as replaced whole.
-_MAX_MATCHED_LINES = 20_000
 _HEADING = re.compile(rb"[A-Za-z_$]")
-
-Edit = tuple[int, int, int, int]
-"""A stretch that differs, as its bounds in the old lines and in the new."""
 
 
 def diff_file(changed: ChangedTree, change: FileChange) -> bytes:
@@ -68,7 +63,7 @@ def _side(mark: bytes, name: bytes) -> bytes:
 
 def diff_lines(old: list[bytes], new: list[bytes]) -> Iterator[Hunk]:
     groups: list[list[Edit]] = []
-    for edit in _slid(_edits(old, new), old, new):
+    for edit in find_edits(old, new):
         if groups and edit[0] - groups[-1][-1][1] <= 2 * _CONTEXT:
             groups[-1].append(edit)
         else:
@@ -88,27 +83,3 @@ def diff_lines(old: list[bytes], new: list[bytes]) -> Iterator[Hunk]:
             heading = b" " + above[:80].decode(errors="ignore").encode().rstrip()
         searched = old_start
         yield Hunk(old_start + bool(old), new_start + bool(new), tuple(lines), heading)
-
-
-def _edits(old: list[bytes], new: list[bytes]) -> list[Edit]:
-    start, old_end, new_end = 0, len(old), len(new)
-    while start < min(old_end, new_end) and old[start] == new[start]:
-        start += 1
-    while start < min(old_end, new_end) and old[old_end - 1] == new[new_end - 1]:
-        old_end -= 1
-        new_end -= 1
-    if max(old_end, new_end) - start > _MAX_MATCHED_LINES:
-        return [(start, old_end, start, new_end)]
-    steps = SequenceMatcher(None, old[start:old_end], new[start:new_end]).get_opcodes()
-    return [(start + a, start + b, start + c, start + d) for kind, a, b, c, d in steps if kind != "equal"]
-
-
-def _slid(edits: list[Edit], old: list[bytes], new: list[bytes]) -> Iterator[Edit]:
-    """Moves each plain insertion or deletion down as far as it goes, so that a block starts at its top."""
-    for number, (old_from, old_to, new_from, new_to) in enumerate(edits, 1):
-        room = (edits[number][0] if number < len(edits) else len(old)) - old_to
-        step = 0
-        if old_from == old_to or new_from == new_to:
-            while step < room and old[old_from + step] == new[new_from + step]:
-                step += 1
-        yield old_from + step, old_to + step, new_from + step, new_to + step

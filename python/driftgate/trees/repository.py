@@ -9,33 +9,21 @@ from collections.abc import Callable, Set
 
 from driftgate.errors import InputError
 from driftgate.trees.changed import ChangedTree, FileChange
-from driftgate.trees.folder import FolderTree, read_file
+from driftgate.trees.folder import read_file
 from driftgate.trees.git import Git, GitError
 from driftgate.trees.git_trees import LINK_MODE, SUBMODULE_MODE, CommitTree, Entry, Objects, StoredTree
+from driftgate.trees.head_start import INDEX, LOCATION, STATUS, start
 from driftgate.trees.memory import MemoryTree
-from driftgate.trees.paths import Listing, decode_path, encode_path, parents
+from driftgate.trees.paths import Listing, decode_path, encode_path
 from driftgate.trees.tree import Tree
 
 _NO_FILE = ("000000", SUBMODULE_MODE, "040000")
 _ON_DISK = "disk"
 _RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=all")
-_VISIBLE = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-_STATUS = (
-    "status",
-    "-z",
-    "--porcelain=v2",
-    "--untracked-files=all",
-    "--no-renames",
-    "--ignore-submodules=all",
-)
+_ON_DISK_BY_MODE = {mode: (mode, _ON_DISK) for mode in ("100644", "100755", LINK_MODE)}
 
 Entries = dict[str, Entry | None]
 """By path, its entry, or None where the file is gone."""
-
-
-def start_status(folder: str) -> Git:
-    """For `Repository.start_working_change`. It is the slowest step, and need not wait to know the root."""
-    return Git(*_STATUS, cwd=folder, as_user=True)
 
 
 class Repository:
@@ -50,11 +38,8 @@ class Repository:
 
     @classmethod
     def find(cls, folder: str) -> "Repository | None":
-        finding = Git(
-            "rev-parse", "--show-toplevel", "--show-prefix", "--revs-only", "HEAD", cwd=folder, as_user=True
-        )
         try:
-            root, prefix, head, *_ = decode_path(finding.output()).split("\n")
+            root, prefix, head, *_ = decode_path(start(LOCATION, folder).output()).split("\n")
         except GitError as error:
             if "not a git repository (or any" in error.stderr:
                 return None
@@ -78,7 +63,7 @@ class Repository:
 
     def ignores(self, folder: str) -> bool:
         """Whether git sees no file in a folder."""
-        return not self._git(*_VISIBLE, "--", folder).output()
+        return not self._git("ls-files", "--cached", "--others", "--exclude-standard", "--", folder).output()
 
     def commit(self, commit: str | None) -> Tree:
         if commit not in self._commits:
@@ -89,13 +74,12 @@ class Repository:
 
     def start_working_tree(self) -> Callable[[], Tree]:
         """The files on disk that git tracks or would add."""
-        listing = self._git(*_VISIBLE)
+        status, index = start(STATUS, self.root), start(INDEX, self.root)
 
         def finish() -> Tree:
-            # A submodule, or a repository inside this one, is listed as one path, so nothing in it is kept.
-            paths = set(decode_path(listing.output()).split("\0"))
-            folders = {path.rpartition("/")[0] for path in paths}
-            return FolderTree(self.root, paths.union(folders, *map(parents, folders)).__contains__)
+            entries = self._index_entries(index.output())
+            entries |= self._status_entries(status.output(), clean_too=False)
+            return _ObjectsOrDisk(self._objects, {path: entry for path, entry in entries.items() if entry})
 
         return finish
 
@@ -106,7 +90,10 @@ class Repository:
         return lambda: self._changed(base, _raw_entries(staged.output()))
 
     def start_working_change(self, since: str | None, status: Git) -> Callable[[], ChangedTree]:
-        """The working tree, untracked files included, against HEAD or an earlier commit."""
+        """The working tree, untracked files included, against HEAD or an earlier commit.
+
+        `status` is the slowest step, so the caller starts it before the root is known.
+        """
         is_earlier = since and since != self.head
         committed = self._git("diff-tree", "-r", *_RAW, f"{since}", "HEAD", "--") if is_earlier else None
         base = self.commit(since)
@@ -128,16 +115,26 @@ class Repository:
         present = {path: entry for path, entry in entries.items() if entry}
         return ChangedTree(base, filter(any, changes), _ObjectsOrDisk(self._objects, present))
 
-    def _status_entries(self, output: bytes) -> Entries:
+    def _index_entries(self, output: bytes) -> Entries:
+        """Right for each tracked file that `git status` does not mention."""
+        entries: Entries = {}
+        for line in decode_path(output).split("\0")[:-1]:
+            facts, _, path = line.partition("\t")
+            # Any tag but H marks a file that git has been told not to look at, which may not be there.
+            entries[path] = _ON_DISK_BY_MODE.get(facts[2:8]) if facts[0] == "H" else self._disk_entry(path)
+        return entries
+
+    def _status_entries(self, output: bytes, *, clean_too: bool = True) -> Entries:
+        """Without `clean_too`, only where the disk differs from the index."""
         entries: Entries = {}
         for line in decode_path(output).split("\0"):
             if line.startswith("1 "):
                 _, states, _, _, index_mode, disk_mode, _, index_id, path = line.split(" ", 8)
-                if states[1] == ".":
+                if states[1] != ".":
+                    entries.setdefault(path, None if disk_mode in _NO_FILE else self._disk_entry(path))
+                elif clean_too:
                     # As in the index. A sparse checkout may not have it on disk at all.
                     entries.setdefault(path, _entry(index_mode, index_id))
-                else:
-                    entries.setdefault(path, None if disk_mode in _NO_FILE else self._disk_entry(path))
             elif line.startswith(("? ", "u ")):
                 path = line.split(" ", 1 if line[0] == "?" else 10)[-1]
                 entries[path] = self._disk_entry(path)

@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 from driftgate.cli.options import print_json
@@ -26,7 +28,7 @@ def command(base: str | None, allow_spend: bool, settings: bool) -> None:
     from driftgate.check.run import check
     from driftgate.check.subject import Request
 
-    event = read_event(click.get_binary_stream("stdin").read())
+    event = read_event(sys.stdin.buffer.read())
     request = Request(event.folder, "base" if base else "working", base or "")
     outcome = check(request, {"allow_spend": True} if allow_spend and event.is_stop else None)
     if outcome.verdict == "pass":

@@ -1,0 +1,39 @@
+"""Lets the program start git before it loads anything else, since the two take about as long."""
+
+import os
+from contextlib import suppress
+
+from driftgate.errors import Unavailable
+from driftgate.trees.git import Git
+
+LOCATION = ("rev-parse", "--show-toplevel", "--show-prefix", "--revs-only", "HEAD")
+STATUS = (
+    "status",
+    "-z",
+    "--porcelain=v2",
+    "--untracked-files=all",
+    "--no-renames",
+    "--ignore-submodules=all",
+)
+INDEX = ("ls-files", "-z", "--stage", "-v")
+
+Command = tuple[str, ...]
+_started: dict[tuple[Command, str], Git] = {}
+
+
+def start(command: Command, folder: str) -> Git:
+    """Runs a command in the user's repository, or takes over the one that is already running."""
+    return _started.pop((command, folder), None) or Git(*command, cwd=folder, as_user=True)
+
+
+def anticipate_check(arguments: list[str]) -> None:
+    """A guess from the raw arguments. A wrong one wastes a process, and changes no result."""
+    flags = {argument.partition("=")[0] for argument in arguments}
+    commands: list[Command] = [LOCATION] if flags & {"--staged", "--patch"} else [STATUS, LOCATION]
+    if "--all" in flags:
+        commands.append(INDEX)
+    # Whatever fails here fails again where it can be reported.
+    with suppress(OSError, Unavailable):
+        folder = os.getcwd()
+        for command in commands:
+            _started[command, folder] = start(command, folder)
