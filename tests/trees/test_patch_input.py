@@ -118,8 +118,8 @@ def test_binary_data_that_would_unpack_past_the_limit_is_refused():
 
 
 def test_the_search_for_a_hunk_is_bounded(monkeypatch):
-    monkeypatch.setattr(hunks, "MAX_SEARCH_STEPS", 100)
-    with pytest.raises(InputError, match="too far"):
+    monkeypatch.setattr(hunks, "MAX_LINES", 1000)
+    with pytest.raises(InputError, match="more than 1,000 lines"):
         apply_patch(MemoryTree({"f": b"a\n" * 500}), b"--- a/f\n+++ b/f\n@@ -5,2 +5 @@\n-b\n a\n", "p")
 
 

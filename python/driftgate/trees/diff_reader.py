@@ -18,6 +18,8 @@ _QUOTED_PAIR = re.compile(rb"(%s) (%s)" % (QUOTED, QUOTED))
 _LEFT_OUT = re.compile(rb"Only in .*: |Binary files .* differ$")
 # `diff -N` dates the missing side of a new or deleted file at the epoch, in local time.
 _EPOCH = re.compile(rb"\t(?:1970-01-01|1969-12-31) \d\d:\d\d:00(?:\.0+)? [-+]\d\d:?\d\d$")
+_SPACE = re.compile(b" ")
+_MAX_PREFIX = 100
 _MANGLED = {
     rb"\x1b\[": "this line holds colour codes: make the patch with `git diff --no-color`",
     rb"\xc2\xa0": "this line holds a no-break space, as text copied from a web page does",
@@ -215,7 +217,10 @@ def _common_name(pair: bytes) -> str | None:
     if quoted := _QUOTED_PAIR.fullmatch(pair):
         splits = [quoted.end(1)]
     else:
-        splits = [space.start() for space in re.finditer(b" ", pair)]
+        # The names part near the middle, however their prefixes differ.
+        middle = len(pair) // 2
+        spaces = _SPACE.finditer(pair, max(middle - _MAX_PREFIX, 0), middle + _MAX_PREFIX)
+        splits = [space.start() for space in spaces]
     for at in splits:
         old, new = unquote(pair[:at]), unquote(pair[at + 1 :])
         if old == new:

@@ -1,36 +1,58 @@
 """Applies hunks to one file's bytes, at the places where `git apply` would."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from driftgate.trees.diff import Hunk, split_lines
 
-MAX_SEARCH_STEPS = 20_000_000
+MAX_LINES = 50_000_000
+# Trying a hunk at one place costs about as much as reading this many lines.
+_LINES_PER_TRY = 8
 
 
 class HunkMismatch(Exception):
     """The message says why, to follow "does not apply: "."""
 
 
-def apply_hunks(data: bytes, hunks: Sequence[Hunk]) -> bytes:
-    lines = split_lines(data)
-    # The same lines, with None for those that a hunk wrote: no later hunk may match them.
-    untouched: list[bytes | None] = list(lines)
-    steps = 0
-    for hunk in hunks:
-        old, new = hunk.old_lines, hunk.new_lines
-        for at in _places(hunk, len(old), len(lines)):
-            steps += 1
-            if not old or untouched[at] == old[0]:
-                steps += len(old) // 16
-                if untouched[at : at + len(old)] == old:
+class HunkApplier:
+    """Serves one patch, and refuses it once it has gone through MAX_LINES lines in all."""
+
+    def __init__(self) -> None:
+        self._lines_seen = 0
+
+    def apply(self, data: bytes, hunks: Sequence[Hunk]) -> bytes:
+        original = split_lines(data)
+        total = len(original)
+        self._count(total)
+        # Only the lines up to the furthest hunk are taken in, so that a replacement has little to shift.
+        rest = iter(original)
+        lines: list[bytes] = []
+        # The same lines, with None for those that a hunk wrote: no later hunk may match them.
+        untouched: list[bytes | None] = []
+        for hunk in hunks:
+            old, new = hunk.old_lines, hunk.new_lines
+            for at in _places(hunk, len(old), total):
+                end = at + len(old)
+                if end > len(lines):
+                    taken = list(islice(rest, end - len(lines)))
+                    lines += taken
+                    untouched += taken
+                may_match = not old or untouched[at] == old[0]
+                self._count(_LINES_PER_TRY + may_match * len(old) // _LINES_PER_TRY)
+                if may_match and untouched[at:end] == old:
                     break
-            if steps > MAX_SEARCH_STEPS:
-                raise HunkMismatch("its hunks are too far from the lines that they state")
-        else:
-            raise HunkMismatch(_reason(hunk, data))
-        lines[at : at + len(old)] = new
-        untouched[at : at + len(old)] = [None] * len(new)
-    return b"".join(lines)
+            else:
+                raise HunkMismatch(_reason(hunk, data))
+            self._count((len(lines) - end) // 100)
+            lines[at:end] = new
+            untouched[at:end] = [None] * len(new)
+            total += len(new) - len(old)
+        return b"".join([*lines, *rest])
+
+    def _count(self, lines: int) -> None:
+        self._lines_seen += lines
+        if self._lines_seen > MAX_LINES:
+            raise HunkMismatch(f"placing its hunks means going through more than {MAX_LINES:,} lines")
 
 
 def _places(hunk: Hunk, length: int, total: int) -> Iterator[int]:

@@ -8,7 +8,7 @@ from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
 from driftgate.trees.diff import MAX_PATCH_BYTES, FileDiff, parse_diff
 from driftgate.trees.git import GitError
 from driftgate.trees.git_trees import LINK_MODE, SUBMODULE_MODE
-from driftgate.trees.hunks import HunkMismatch, apply_hunks
+from driftgate.trees.hunks import HunkApplier, HunkMismatch
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.paths import decode_path, parents
 from driftgate.trees.tree import Tree
@@ -38,6 +38,7 @@ class _Patching:
         self._source = source
         self._files: dict[str, _File | None] = {}
         self._written = 0
+        self._hunks = HunkApplier()
 
     def apply(self, diffs: list[FileDiff]) -> None:
         """Within one commit, order is free: a rename or copy starts from the file as it was before."""
@@ -114,7 +115,7 @@ class _Patching:
             data = b"" if diff.new_path is None else self._binary(old, diff)
         elif diff.hunks:
             try:
-                data = apply_hunks(data, diff.hunks)
+                data = self._hunks.apply(data, diff.hunks)
             except HunkMismatch as mismatch:
                 raise self._error(diff.path, str(mismatch)) from None
         self._written += len(data)
