@@ -67,8 +67,9 @@ def editor(file, line, comment):
 
 
 def our_offenders(folder):
+    """Leaving out computed imports that may lead anywhere, which no peer reports."""
     report = projects.printed_json([DRIFTGATE, "check", "--all", "--json"], folder)
-    return {violation["path"] for violation in report["violations"]}
+    return {each["path"] for each in report["violations"] if "computed import" not in each["message"]}
 
 
 def require_agreement(name, ours, theirs):
@@ -142,8 +143,7 @@ def django(folder):
     edit()
     said = subprocess.run(tach, cwd=folder, capture_output=True, text=True, check=False)
     theirs = set(re.findall(r"django/[\w/]+\.py", said.stdout + said.stderr))
-    # driftgate also objects to imports whose name is computed, which neither peer sees.
-    require_agreement("Django", our_offenders(folder) & theirs, theirs)
+    require_agreement("Django", our_offenders(folder), theirs)
     if b"BROKEN" not in subprocess.run(lint, cwd=folder, capture_output=True, check=False).stdout:
         raise SystemExit("Django: import-linter missed the change")
     ours, cold, one, warm, tached = interleaved(

@@ -65,6 +65,16 @@ def test_any_other_outcome_is_an_error(find, fault, message):
         find(fault=fault).grade(RULES, tree_of(CLEAN))
 
 
+def test_keys_and_git_settings_do_not_reach_it(tmp_path, monkeypatch):
+    program = tmp_path / "spy"
+    program.write_text('#!/bin/sh\necho "0.3.1-$JEV_API_KEY$GIT_DIR$NVM_DIR"')
+    program.chmod(0o755)
+    for name in ("JEV_API_KEY", "GIT_DIR", "NVM_DIR"):
+        monkeypatch.setenv(name, name)
+    monkeypatch.setenv("DRIFTGATE_BCE", str(program))
+    assert Bce.find("0.3.1-NVM_DIR").version == "0.3.1-NVM_DIR"
+
+
 def test_info_only_is_an_error(find):
     rules = json.dumps(blueprint(forbid("no-pg", "package:pg", "info"))).encode()
     with pytest.raises(DriftgateError, match="verdict fail with score 100"):

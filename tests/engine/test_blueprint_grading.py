@@ -200,3 +200,9 @@ def test_python_profile(text, rules):
 def test_deleting_a_file_leaves_an_untouched_importer_unresolved():
     found = added(SHOP, FILES | code("import '../infra'"), {"src/infra/index.ts": None})
     assert [(each.rule, each.ref) for each in found] == [("A", "src/app/a.ts#L1"), ("B", "src/app/a.ts#L1")]
+
+
+@pytest.mark.parametrize("base", [{}, FILES | {"src/dist/x.ts": ""}])
+def test_a_change_may_make_a_tree_gradable(base):
+    change = dict.fromkeys(base) | FILES | code("import 'pg'")
+    assert [each.rule for each in added(SHOP, base, change)] == ["B"]

@@ -87,11 +87,23 @@ class Analysis:
                 return list(analysis._added(attempt))
             except InputError as error:
                 olds = (old for old, _ in changed.changes if old and old not in blanks)
-                if (path := next((old for old in olds if str(error).startswith(f"{old}:")), None)) is None:
+                path = next((old for old in olds if str(error).startswith(f"{old}:")), None)
+                if self.rules.extraction and not self._is_gradable():
+                    return Analysis(self.rules, changed).violations()
+                if path is None:
                     raise
             blanks[path] = b"{}" if path.endswith(".json") else b""
             base = ChangedTree.of(self._base.tree, blanks)
             analysis, attempt = Analysis(self.rules, base), ChangedTree(base, changed.changes, changed)
+
+    def _is_gradable(self) -> bool:
+        """Whether the base has the files and settings that a blueprint needs. If not, all is new."""
+        try:
+            self._base.files()
+            self._base.link_all(())
+        except InputError:
+            return False
+        return True
 
     def _added(self, changed: ChangedTree) -> Iterable[Violation]:
         snapshot, stale = self._staleness.apply(changed)

@@ -22,7 +22,7 @@ SECONDS_PER_RUN = 300
 _SCRIPT = "node_modules/bce-engine/dist/cli.js"
 _EXIT_CODES = {"GREEN": 0, "RED": 1}
 # bce needs no key, and the user's git settings must not reach the archive that it makes.
-_PASSED_ON = ("PATH", "TMPDIR", "SYSTEMROOT", "LD_LIBRARY_PATH")
+_WITHHELD = re.compile("^GIT_|KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|^ANTHROPIC_|^CLAUDE_", re.IGNORECASE)
 _FIXED = {"LC_ALL": "C", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
@@ -100,7 +100,7 @@ def _run(command: list[str], cwd: str | None) -> subprocess.CompletedProcess[str
         return subprocess.run(
             command,
             cwd=cwd,
-            env={name: os.environ[name] for name in _PASSED_ON if name in os.environ} | _FIXED,
+            env={name: value for name, value in os.environ.items() if not _WITHHELD.search(name)} | _FIXED,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -125,7 +125,6 @@ def _read_report(data: bytes) -> Grade:
         place = re.fullmatch(r"(.*)#L([0-9]+)", ref, re.DOTALL)
         path, line = (place[1], int(place[2])) if place else (ref, 1)
         message = str(entry.get("observed", ""))
-        violations.append(
-            Violation(entry["constraintId"], path, line, message, ref, entry["severity"], entry["component"])
-        )
+        details = {key: entry[key] for key in ("severity", "component") if key in entry}
+        violations.append(Violation(entry["constraintId"], path, line, message, ref, **details))
     return Grade(int(report["score"]), report["verdict"], tuple(violations))
