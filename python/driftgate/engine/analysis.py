@@ -68,6 +68,8 @@ class Analysis:
     def added(self, changed: ChangedTree) -> list[Violation]:
         """Those that the change adds. The ones in files that it touched come first."""
         self._check_globs(changed)
+        if self.rules.extraction and not self._is_gradable():
+            return Analysis(self.rules, changed).violations()
         if self._has_judged:
             self._staleness.scan_base()
         self._has_judged = True
@@ -88,8 +90,6 @@ class Analysis:
             except InputError as error:
                 olds = (old for old, _ in changed.changes if old and old not in blanks)
                 path = next((old for old in olds if str(error).startswith(f"{old}:")), None)
-                if self.rules.extraction and not self._is_gradable():
-                    return Analysis(self.rules, changed).violations()
                 if path is None:
                     raise
             blanks[path] = b"{}" if path.endswith(".json") else b""
