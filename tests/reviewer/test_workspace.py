@@ -15,9 +15,12 @@ LONG = "".join(f"export const n{number} = {number};\n" for number in range(20))
 
 @pytest.fixture
 def build(tmp_path):
+    def ask(*arguments):
+        return git(*arguments, cwd=tmp_path).decode(errors="replace")
+
     def build(change):
-        assert Workspaces().build(tmp_path, change, Furnishing()) == git("diff", cwd=tmp_path).decode()
-        return lambda *arguments: git(*arguments, cwd=tmp_path).decode(errors="replace")
+        assert Workspaces().build(tmp_path, change, Furnishing()) == ask("diff")
+        return ask
 
     return build
 
@@ -84,6 +87,24 @@ def test_neither_attributes_nor_a_nul_can_hide_a_change(build):
 def test_a_binary_file_is_described(build):
     shown = build(change_of({"logo.png": random.Random(1).randbytes(5000)}))("diff")
     assert "+binary file of 5000 bytes, SHA-256 " in shown
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("path", ["src/a.ts", "deploy.ps1"])
+def test_utf_16_is_shown_as_text(build, path, encoding):
+    before, after = (f"\ufeff// 上 año\r\n{line}\r\n".encode(encoding) for line in ("old", "import 'pg';"))
+    shown = build(change_of({path: after}, SERVICE | {path: before}))("diff")
+    assert shown.endswith(" \ufeff// 上 año\r\n-old\r\n+import 'pg';\r\n")
+
+
+def test_saving_a_file_as_utf_16_is_a_change(build):
+    path = "src/infra/db.ts"
+    assert "+\ufeffexport" in build(change_of({path: SERVICE[path].encode("utf-16")}))("diff")
+
+
+def test_source_code_is_never_taken_for_a_binary_file(build):
+    shown = build(change_of({"src/a.ts": b"// \xff" + b"\0\1" * 50 + b"\nimport 'pg';\n"}))("diff")
+    assert "+import 'pg';" in shown.split("\n")
 
 
 def test_links_become_text(build, tmp_path):

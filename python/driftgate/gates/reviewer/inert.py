@@ -1,8 +1,10 @@
 """Makes a tree harmless to review: what a program would obey becomes plain text under another name."""
 
+import codecs
 import re
 from collections.abc import Iterable
 
+from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.records.hashing import sha256
 from driftgate.trees.paths import encode_path, parents
 from driftgate.trees.tree import Tree
@@ -58,7 +60,11 @@ def shown_bytes(tree: Tree, path: str) -> bytes:
     if (target := tree.link_target(path)) is not None:
         return encode_path(f"symbolic link to {target}\n")
     data = tree.read(path)
-    if _is_binary(data):
+    if b"\0" in data and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        # The mark stays, so that saving a file in this encoding is a change that shows.
+        data = codecs.BOM_UTF8 + data.decode("utf-16", "backslashreplace").encode()
+    # Code stays code, however many control characters its comments hold.
+    if _is_binary(data) and not path.endswith(SOURCE_SUFFIXES):
         return f"binary file of {len(data)} bytes, SHA-256 {sha256(data)}\n".encode()
     return data
 
