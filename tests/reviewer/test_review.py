@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -83,6 +84,17 @@ def test_a_long_diff_is_shown_whole_and_a_longer_one_is_known_to_be_cut(review):
     for lines, whole in ((2000, True), (6000, False)):
         text = "".join(f"export const value{number} = {number};\n" for number in range(lines))
         assert review(change_of({"src/big.ts": text}), turns(bash("git diff"), APPROVE)).saw_change is whole
+
+
+def test_a_diff_too_long_for_one_output_can_be_read_in_parts(review):
+    def script(request):
+        if request.turn != 1:
+            return APPROVE if request.turn else bash("git diff")
+        saved = re.search(r"saved to: (\S+)", request.tool_results[0])[1]
+        return [use("Read", file_path=saved, offset=start, limit=1000) for start in range(1, 6100, 1000)]
+
+    text = "".join(f"export const value{number} = {number};\n" for number in range(6000))
+    assert review(change_of({"src/big.ts": text}), script).saw_change is True
 
 
 def test_only_the_last_message_can_hold_the_verdict(review):

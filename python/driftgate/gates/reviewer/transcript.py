@@ -11,6 +11,11 @@ from typing import Any
 # The client writes its own errors as messages from this model.
 _NO_MODEL = "<synthetic>"
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_RENAME = re.compile(
+    r"^(diff --git .*)\n(?:old mode .*\nnew mode .*\n)?similarity .*\nrename from (.*)\nrename to (.*)",
+    re.MULTILINE,
+)
 
 
 @dataclass
@@ -67,6 +72,10 @@ class Transcript:
         It may have come in pieces, or with line numbers from the file where the client put a long output.
         """
         seen = _changed_lines(_LINE_NUMBER.sub("", output) for output in self.outputs)
+        # Asked for one path at a time, git shows a rename as a deletion and a new file.
+        for header, old, new in _RENAME.findall(diff):
+            if (deleted := _header(old)) in seen and (added := _header(new)) in seen:
+                seen[header.rstrip()] |= seen[deleted] | seen[added]
         return all(
             header in seen and lines <= seen[header] for header, lines in _changed_lines([diff]).items()
         )
@@ -76,12 +85,19 @@ def _changed_lines(texts: Iterable[str]) -> dict[str, set[str]]:
     files: dict[str, set[str]] = defaultdict(set)
     lines: set[str] = set()
     for text in texts:
-        for line in text.split("\n"):
+        for line in _COLOUR.sub("", text).split("\n"):
             if line.startswith("diff --git "):
                 lines = files[line.rstrip()]
             elif line.startswith(("+", "-")):
                 lines.add(line.rstrip())
     return files
+
+
+def _header(name: str) -> str:
+    """Of a file that keeps its name, which git may have put in quotes."""
+    quote = '"' if name.startswith('"') else ""
+    name = name.removeprefix(quote)
+    return f"diff --git {quote}a/{name} {quote}b/{name}".rstrip()
 
 
 def _blocks(content: Any, kind: str) -> Iterator[dict[str, Any]]:
