@@ -124,6 +124,45 @@ def test_a_named_client_that_cannot_run_is_not_replaced_by_another(fake_client, 
         find_client()
 
 
+@pytest.mark.parametrize("layout", ["npm", "global", "pnpm"])
+def test_the_program_is_found_behind_a_package_managers_stub(fake_client, tmp_path, layout):
+    modules = tmp_path / "node_modules"
+    scope = modules / (".pnpm/claude/node_modules" if layout == "pnpm" else "") / "@anthropic-ai"
+    beside = scope / "claude-code/node_modules/@anthropic-ai" if layout == "global" else scope
+    program, stub = beside / "claude-code-linux-x64/claude", scope / "claude-code/bin/claude.exe"
+    launcher = modules / ".bin/claude"
+    for folder in (program.parent, stub.parent, launcher.parent, modules / "@anthropic-ai"):
+        folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(fake_client(""), program)
+    shutil.copy(fake_client("", version="none"), stub)
+    if layout == "pnpm":
+        shutil.copy(stub, launcher)
+        (modules / "@anthropic-ai/claude-code").symlink_to(scope / "claude-code")
+    else:
+        launcher.symlink_to(stub)
+    os.environ["DRIFTGATE_CLAUDE"] = str(launcher)
+    assert find_client().path == program
+
+
+@pytest.mark.parametrize("line", ["{folder}/interpreter", "/usr/bin/env interpreter"])
+def test_a_script_gets_its_interpreter_and_is_a_stand_in(fake_client, tmp_path, line):
+    (folder := tmp_path / "tools").mkdir()
+    shutil.copy("/bin/sh", folder / "interpreter")
+    os.environ["PATH"] += f":{folder}"
+    script = fake_client("echo started >&2")
+    script.write_text(script.read_text().replace("/bin/sh", line.format(folder=folder)))
+    assert find_client(sandbox=sandbox.find_sandbox()).is_stand_in
+    assert create("reviewer", {}, Context()).judge(change_of(CLEAN)).evidence["stderr"] == "started\n"
+
+
+def test_a_wrapper_is_told_why_its_program_is_not_found(fake_client, tmp_path):
+    hidden = shutil.copy(script := fake_client(""), tmp_path / "hidden")
+    script.write_text(f'#!/bin/sh\nexec {hidden} "$@"\n')
+    with pytest.raises(Unavailable) as refusal:
+        find_client(sandbox=sandbox.find_sandbox())
+    assert "the sandbox hides" in refusal.value.remedy
+
+
 def test_the_lock_comes_before_the_path(fake_client, tmp_path, monkeypatch):
     script = fake_client("")
     del os.environ["DRIFTGATE_CLAUDE"]

@@ -19,6 +19,8 @@ from driftgate.gates.scratch import open_scratch
 
 CLIENT_VARIABLE = "DRIFTGATE_CLAUDE"
 
+_PACKAGE = "@anthropic-ai/claude-code"
+_PROGRAM = f"{_PACKAGE}-*/claude"
 # The client takes escapes out of a rule twice, so only four backslashes match one.
 _DENIED_IN_GIT = ("--output", "--no-index", "<", ">", '"', "'", "\\" * 4, "{", "}", "`")
 # The most that the client will show of a command's output. Past its default, it shows 2 KB of a diff.
@@ -33,12 +35,13 @@ class WrongVersion(Unavailable):
 class Client:
     path: Path
     version: str
+    interpreters: tuple[Path, ...] = ()
+    """The programs that its first line names, if it is a script."""
 
     @property
     def is_stand_in(self) -> bool:
         """The real client is a native program, which only Nix wraps in a script."""
-        with self.path.open("rb") as file:
-            return file.read(2) == b"#!" and not self.path.is_relative_to(NIX_STORE)
+        return _script_line(self.path) is not None and not self.path.is_relative_to(NIX_STORE)
 
 
 def locked_packages(lock: str, pattern: str) -> list[Path]:
@@ -48,7 +51,7 @@ def locked_packages(lock: str, pattern: str) -> list[Path]:
 
 def find_client(version: str = CLIENT_VERSION, sandbox: Sandbox | None = None) -> Client:
     remedy = (
-        f"Install it with `npm install --prefix DIR @anthropic-ai/claude-code@{version}`, and set "
+        f"Install it with `npm install --prefix DIR {_PACKAGE}@{version}`, and set "
         f"{CLIENT_VARIABLE} to DIR/node_modules/.bin/claude. "
         "In a checkout: `npm ci --prefix node/claude-code`."
     )
@@ -57,19 +60,49 @@ def find_client(version: str = CLIENT_VERSION, sandbox: Sandbox | None = None) -
         if found is None:
             raise Unavailable(f"{CLIENT_VARIABLE} names {named}, which is not a program that can run", remedy)
     else:
-        locked = locked_packages("claude-code", "@anthropic-ai/claude-code-*/claude")
+        locked = locked_packages("claude-code", _PROGRAM)
         found = str(locked[0]) if locked else shutil.which("claude")
         if found is None:
             raise Unavailable("Claude Code is not installed", remedy)
-    path = Path(found).resolve()
+    path = _behind_launcher(Path(found).resolve())
+    client = Client(path, version, _interpreters(path))
     with open_scratch() as scratch:
-        finished = (sandbox or Sandbox()).run(scratch, [str(path), "--version"], FIXED)
+        command = [str(path), "--version"]
+        finished = (sandbox or Sandbox()).run(scratch, command, FIXED, programs=client.interpreters)
     reported = re.match(r"(\S+) \(Claude Code\)", finished.stdout)
     if not (finished.succeeded and reported):
+        if client.is_stand_in:
+            remedy = (
+                "It is a script, and the sandbox hides whatever it starts from outside the system's folders. "
+                f"Set {CLIENT_VARIABLE} to the client's own program."
+            )
         raise Unavailable(f"{path} does not start as Claude Code ({finished.complaint})", remedy)
     if reported[1] != version:
         raise WrongVersion(f"{path} is Claude Code {reported[1]}, and {version} is pinned", remedy)
-    return Client(path, version)
+    return client
+
+
+def _behind_launcher(path: Path) -> Path:
+    """Where install scripts are off, as they are for pnpm, `claude` is a stub. The program lies near it."""
+    if path.parent.match(".bin"):
+        package = (path.parents[1] / _PACKAGE).resolve()
+    elif path.match(f"{_PACKAGE}/bin/*"):
+        package = path.parents[1]
+    else:
+        return path
+    programs = (sorted(folder.glob(_PROGRAM)) for folder in (package / "node_modules", package.parents[1]))
+    return next((found[0].resolve() for found in programs if found), path)
+
+
+def _script_line(path: Path) -> list[str] | None:
+    with path.open("rb") as file:
+        return os.fsdecode(file.readline(4096)).split() if file.read(2) == b"#!" else None
+
+
+def _interpreters(path: Path) -> tuple[Path, ...]:
+    """Two for `#!/usr/bin/env node`."""
+    found = (shutil.which(word) for word in (_script_line(path) or ())[:2])
+    return tuple(Path(program).absolute() for program in found if program)
 
 
 def client_arguments(

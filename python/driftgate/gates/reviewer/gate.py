@@ -110,7 +110,7 @@ class ReviewerGate(Gate):
             [str(parts.client.path), *client_arguments(settings, parts.agent, repository, isolation, prompt)],
             {**FIXED, **parts.service, **parts.agent.variables(scratch.temp)},
             timeout_seconds=settings.timeout_seconds,
-            programs=parts.agent.programs,
+            programs=(*parts.agent.programs, *parts.client.interpreters),
             files=certificate_files(parts.service),
             reviewing=True,
         )

@@ -80,7 +80,7 @@ class Sandbox:
         variables: Mapping[str, str],
         *,
         timeout_seconds: float = START_SECONDS,
-        programs: Iterable[Path] = (),
+        programs: Sequence[Path] = (),
         files: Iterable[Path] = (),
         reviewing: bool = False,
     ) -> Finished:
@@ -90,6 +90,8 @@ class Sandbox:
         """
         repository = repository_in(scratch)
         repository.mkdir(exist_ok=True)
+        # A script names its interpreter by the link, if it is one.
+        files = [*files, *programs]
         programs = [program.resolve() for program in (*programs, *map(find_program, ("git", "bash", "cat")))]
         folders = dict.fromkeys([*(str(program.parent) for program in programs), *_SYSTEM_PATH])
         places = {"SHELL": str(find_program("bash").resolve()), "CLAUDE_CODE_TMPDIR": str(scratch.temp)}
