@@ -2,6 +2,7 @@ import json
 import os
 import sys
 import tempfile
+from dataclasses import replace
 
 import pytest
 
@@ -33,6 +34,10 @@ def python_gate(code, *arguments, **settings):
         ("sys.exit(2)", {}, None, "exit-2"),
         ("sys.exit(2)", {"rejectExitCodes": [2]}, "REJECT", None),
         ("sys.exit('found drift')", {"rejectOutput": "found drift"}, "REJECT", None),
+        ("print('found drift'); sys.exit(17)", {"rejectOutput": "found drift"}, "REJECT", None),
+        ("print('drift'); sys.exit(17)", {"rejectOutput": "drift", "rejectExitCodes": [1]}, None, "exit-17"),
+        ("print('no drift')", {"acceptOutput": "no drift", "rejectOutput": "drift"}, "ACCEPT", None),
+        ("print('0 files')", {"acceptOutput": "no drift"}, None, "exit-0"),
         ("1 / 0", {"rejectOutput": "found drift"}, None, "exit-1"),
         ("os.kill(os.getpid(), 9)", {}, None, "crashed"),
         ("import time\ntry: time.sleep(600)\nfinally: os._exit(0)", {"timeoutSeconds": 0.2}, None, "timeout"),
@@ -105,6 +110,11 @@ def test_what_is_missing_is_said_before_any_call():
         python_gate("", environment=["NO_SUCH_TOKEN"]).prepare([])
 
 
+def test_a_paid_program_that_never_started_costs_nothing():
+    answer = python_gate("", paid=True).judge(replace(change_of(CLEAN), base=change_of(DRIFT, {}).base))
+    assert (answer.failure, answer.cost_usd) == ("workspace", 0)
+
+
 def test_dependency_cruiser_as_a_gate(monkeypatch):
     folders = [peer("typescript") / "node_modules/.bin", peer("node") / "env/bin", os.environ["PATH"]]
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
@@ -119,7 +129,7 @@ def test_dependency_cruiser_as_a_gate(monkeypatch):
         "files": {
             "cruise.json": json.dumps({"forbidden": [rule], "options": {"tsPreCompilationDeps": True}})
         },
-        "rejectExitCodes": [1, 2, 3, 4, 5],
+        "acceptOutput": "no dependency violations",
         "rejectOutput": "dependency violations",
     }
     gate = create("cruiser", settings, Context())
@@ -128,5 +138,10 @@ def test_dependency_cruiser_as_a_gate(monkeypatch):
     assert drift.decision == "REJECT"
     assert "src/domain/leak.ts" in drift.evidence["stdout"]
     assert gate.judge(change_of(CLEAN)).decision == "ACCEPT"
+    # It exits with its number of findings, of which the system keeps one byte.
+    [leak] = DRIFT.values()
+    for count, outcome in ((6, ("REJECT", None)), (256, (None, "exit-0"))):
+        many = gate.judge(change_of({f"src/domain/leak{number}.ts": leak for number in range(count)}))
+        assert (many.decision, many.failure) == outcome
     broken = create("cruiser", settings | {"files": {"cruise.json": "{"}}, Context()).judge(change_of(CLEAN))
     assert (broken.decision, broken.failure) == (None, "exit-1")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from driftgate.trees.write import write_tree
 DEFAULT_TIMEOUT_SECONDS = 600
 KEPT_CHARACTERS = 20_000
 
+_EXIT_CODES = frozenset(range(256))
 _PLACES = {"tree": "tree", "base": "base", "diff": "change.patch", "rules": "rules.txt", "files": "files"}
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(_PLACES)})\}}")
 
@@ -36,7 +38,9 @@ class CommandGate(Gate):
         self._settings = settings
         self._name, *self._arguments = settings["command"]
         self._accepting = set(settings.get("acceptExitCodes", [0]))
-        self._rejecting = set(settings.get("rejectExitCodes", [1]))
+        # Some programs exit with their number of findings. Only the output tells that from a crash.
+        rejecting = _EXIT_CODES - self._accepting if "rejectOutput" in settings else {1}
+        self._rejecting = set(settings.get("rejectExitCodes", rejecting))
         self._variables: list[str] = settings.get("environment", [])
         if both := self._accepting & self._rejecting:
             raise InputError(f"gates.{name}: exit code {min(both)} cannot both accept and reject")
@@ -65,7 +69,9 @@ class CommandGate(Gate):
             try:
                 self._write_inputs(scratch.folder, change)
             except (DriftgateError, OSError) as error:
-                return Answer(failure="workspace", evidence={"problem": scratch.scrub(str(error), passed)})
+                problem = scratch.scrub(str(error), passed)
+                cost = Decimal(0) if self.paid else None
+                return Answer(failure="workspace", cost_usd=cost, evidence={"problem": problem})
             finished = self._run(scratch, passed)
             outputs = {"stdout": finished.stdout, "stderr": finished.stderr}
             kept = {name: _for_the_record(scratch.scrub(text, passed)) for name, text in outputs.items()}
@@ -102,10 +108,13 @@ class CommandGate(Gate):
         )
 
     def _decision(self, finished: Finished) -> Decision | None:
-        if finished.exit_code in self._accepting:
+        def printed(field: str) -> bool:
+            sign = self._settings.get(field, "")
+            return sign in finished.stdout or sign in finished.stderr
+
+        if finished.exit_code in self._accepting and printed("acceptOutput"):
             return "ACCEPT"
-        sign = self._settings.get("rejectOutput", "")
-        if finished.exit_code in self._rejecting and (sign in finished.stdout or sign in finished.stderr):
+        if finished.exit_code in self._rejecting and printed("rejectOutput"):
             return "REJECT"
         return None
 
