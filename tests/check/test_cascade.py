@@ -99,6 +99,24 @@ def test_odd_files_are_shown_as_text(repo, jev):
     assert all(text in jev.states[0] for text in ("+hidden();", "+binary file of 3 bytes", "+\\xe9.ts"))
 
 
+def test_a_moved_file_stays_under_its_prose_rule(repo, jev):
+    repo.commit({HANDLER: "one\ntwo\nthree\n"})
+    repo.write({HANDLER: None, "src/web/orders.ts": "one\ntwo\nthree\ndiscount\n"})
+    jev.answer = lambda body: noul(0.99)
+    assert found(repo.root, SPEND) == ["src/web/orders.ts:4"]
+
+
+def test_the_agent_hook_asks_only_at_a_stop_and_only_with_leave(repo, jev):
+    jev.answer = lambda body: noul(0.99)
+    edit, stop = (
+        json.dumps({"hook_event_name": name, "cwd": str(repo.root)}) for name in ("PostToolUse", "Stop")
+    )
+    run("hook", SPEND, input=edit)
+    run("hook", input=stop)
+    assert jev.requests == []
+    assert "[thin-handlers]" in run("hook", SPEND, input=stop, exit_code=2).stderr
+
+
 def test_nothing_is_sent_without_leave_or_need(repo, jev):
     assert SPEND in refusal(repo.root)
     assert check(repo.root, "--exact-only", SPEND)["prose"][0]["status"] == "skipped"

@@ -90,17 +90,17 @@ def test_git_ignores_the_users_settings(tmp_path, monkeypatch):
     assert git("diff", cwd=repo.root).endswith(b"+++ b/a\n@@ -1 +1 @@\n-1\n+2\n")
 
 
-def test_renames_are_found_by_content_then_by_name():
+def test_renames_are_found_by_content_and_never_by_name_alone():
     long = b"".join(b"line %d\n" % number for number in range(10))
-    base = MemoryTree({"a/x": b"same", "a/y": b"same", "long": long, "a/short": b"1", "gone": b"2"})
-    files = {"b/y": b"same", "b/x": b"same", "edited": long + b"more\n", "b/short": b"3", "fresh": b"4"}
+    base = MemoryTree({"a/x": b"same", "a/y": b"same", "long": long, "a/short": b"./x", "gone": b"2"})
+    files = {"b/y": b"same", "b/x": b"same", "edited": long + b"more\n", "b/short": b"../x", "b/gone": b"4"}
     assert set(find_renames(ChangedTree.of(base, dict.fromkeys(base.paths()) | files)).changes) == {
         ("a/x", "b/x"),
         ("a/y", "b/y"),
         ("long", "edited"),
         ("a/short", "b/short"),
         ("gone", None),
-        (None, "fresh"),
+        (None, "b/gone"),
     }
 
 

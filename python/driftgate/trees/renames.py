@@ -15,7 +15,7 @@ Key = Callable[[str, frozenset[int]], Hashable]
 
 
 def find_renames(changed: ChangedTree) -> ChangedTree:
-    """Pairs files with the same lines, then those that share half, then a lone pair with one file name."""
+    """Pairs files with the same lines, then those that share half. A file that keeps its name comes first."""
     deleted = [old for old, new in changed.changes if old and not new]
     added = [new for old, new in changed.changes if new and not old]
     if not (deleted and added):
@@ -23,7 +23,7 @@ def find_renames(changed: ChangedTree) -> ChangedTree:
     gone = {path: _lines(stored_bytes(changed.base, path)) for path in deleted}
     come = {path: _lines(stored_bytes(changed, path)) for path in added}
     changes = [change for change in changed.changes if all(change)]
-    for find_pairs in (_moved, _identical, _similar, _named_alike):
+    for find_pairs in (_moved, _identical, _similar):
         for old, new in list(find_pairs(gone, come)):
             if old in gone and new in come:
                 changes.append(FileChange(old, new))
@@ -33,7 +33,8 @@ def find_renames(changed: ChangedTree) -> ChangedTree:
 
 
 def _lines(data: bytes) -> frozenset[int]:
-    return frozenset(map(hash, filter(None, map(bytes.strip, data.splitlines()))))
+    # A move changes the dots and slashes of relative imports, which may be all that a short file holds.
+    return frozenset(map(hash, filter(None, data.translate(None, b"./ \t").splitlines())))
 
 
 def _name(path: str) -> str:
@@ -73,10 +74,3 @@ def _similar(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
             if share >= _SIMILAR:
                 scored.append((_name(old) != _name(new), -share, old, new))
     return ((old, new) for _, _, old, new in sorted(scored))
-
-
-def _named_alike(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
-    """Moving a short file can rewrite all of its lines, when they are relative imports."""
-    for old, new in _alike(gone, come, lambda path, lines: _name(path)):
-        if len(old) == len(new) == 1:
-            yield old[0], new[0]
