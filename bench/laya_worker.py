@@ -1,4 +1,4 @@
-"""Loads one runtime, then answers each line of stdin and prints the seconds that it took, and its peak memory.
+"""Loads one runtime, then answers each line of stdin, and prints the seconds taken and its peak memory.
 
 `python -P laya_worker.py RUNTIME MODE FOLDER`. Upstream's runtime needs the `laya` peer's interpreter.
 """

@@ -1,11 +1,11 @@
-"""Laya on ONNX Runtime against upstream's `laya`, on a full-size stand-in: ModernBERT-large under a random head.
+"""Laya on ONNX Runtime against upstream's `laya`, at full size: ModernBERT-large under a random head.
 
 - An answer: each runtime stays loaded in its own process, and they take turns on the same request, tokenizing
   included. The figure is the median of three rounds after a warm-up. Upstream's is the better of its two
   faithful modes, eager and compiled. Its bf16 mode is not faithful, and is timed where the CPU has bf16.
-- Matmul peak: the time that the answer's products would take at the rate of ONNX Runtime's best plain product.
+- Matmul peak: the time that the answer's products would take at the rate of one plain ONNX Runtime product.
   The ratio is the share of that peak.
-- Start to first answer: whole processes, with the graph cached. Ours hashes the checkpoint; upstream does not.
+- Start to first answer: whole processes, with the graph cached. Only ours hashes the checkpoint.
 - Memory: the peak resident size of the loaded process, after all lengths.
 """
 

@@ -1,6 +1,6 @@
 """Logits of each back end and precision against upstream's `laya` in fp32, on the full-size stand-in.
 
-The inputs are those of `driftgate parity`. Each row sets the largest error against its tolerance, and token ids
+The inputs are those of `driftgate parity`. Each row sets the largest error against its tolerance; token ids
 must be identical. MLX's Linux wheel takes minutes for a long input, so there it gets three short ones: one
 for each question type, on both sides of the attention window. The last row shows how far off a model that
 ignored the state would be.

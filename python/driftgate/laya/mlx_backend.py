@@ -23,9 +23,8 @@ class MlxBackend:
         dtype = {"fp16": mx.float16, "fp32": mx.float32}[precision]
         arrays = {}
         for name, shape in weights.shapes.items():
-            # The scorer sees only the markers, so its precision costs nothing.
-            is_large = len(shape) == 2 and not name.startswith("scorer")
-            arrays[name] = mx.array(weights[name], dtype if is_large else mx.float32)
+            is_exact = len(shape) == 1 or model.needs_fp32(weights.architecture, name)
+            arrays[name] = mx.array(weights[name], mx.float32 if is_exact else dtype)
         mx.eval(arrays)
         self._forward = mx.compile(partial(_forward, arrays, weights.architecture))
 

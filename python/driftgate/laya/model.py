@@ -87,6 +87,16 @@ def _head_layer(ops: Ops[T], index: int, x: T, only: T | None) -> T:
     return ops.add(x, ops.linear(ops.relu(hidden), f"{name}.linear2"))
 
 
+def needs_fp32(shape: Architecture, name: str) -> bool:
+    """Whether a layer keeps fp32 when the rest runs in a lower precision.
+
+    The first layers, 10 of ModernBERT-large's 28, pick a few tokens to park attention on. Rounding there can
+    change the pick, and with it a logit by 0.1 in fp16 or 0.3 in int8. The scorer is too small to gain.
+    """
+    first = range(len(shape.local_layers) * 10 // 28)
+    return name.startswith(("scorer.", *(f"encoder.layers.{index}." for index in first)))
+
+
 def weight_shapes(shape: Architecture) -> dict[str, tuple[int, ...]]:
     """Every tensor that `logits` reads."""
     d, mlp = shape.width, shape.mlp_width

@@ -1,4 +1,4 @@
-"""The graph with most of its large products in 8-bit integers.
+"""The graph with about half of its large products in 8-bit integers.
 
 A few directions in ModernBERT's activations are far stronger than the rest, which ruins plain quantization.
 Two rewritings, each exact in itself, come before anything is rounded:
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto
 
 from driftgate.decisions.questions import Choice
+from driftgate.laya.model import needs_fp32
 from driftgate.laya.onnx_graph import MICROSOFT, GraphOps
 from driftgate.laya.onnx_session import Session
 from driftgate.laya.sequence import Sequencer
@@ -25,9 +26,8 @@ from driftgate.laya.weights import Weights
 
 Matrix = NDArray[np.float32]
 
-# The first layers pick a few tokens to park attention on. Rounding there can change the pick, and with it a
-# logit by 0.3, so they stay in fp32: 10 of ModernBERT-large's 28.
-_EXACT_SHARE = 0.36
+# These take an MLP's sparse and spiky activations, which lose the most in 8 bits and cost the most to convert.
+_SPIKY = ("mlp.Wo", "linear2")
 _DIRECTIONS = 32
 _BLOCK = 64
 _HADAMARD = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 6) / 8).astype(np.float32)
@@ -79,17 +79,15 @@ class Int8GraphOps(GraphOps):
     def __init__(self, weights: Weights, samples: Mapping[str, Matrix]) -> None:
         super().__init__(weights)
         self._samples = samples
-        first = range(round(_EXACT_SHARE * len(weights.architecture.local_layers)))
-        # The scorer sees only the markers, so its precision costs nothing.
-        self._exact = ("scorer.", *(f"encoder.layers.{index}." for index in first))
 
     def products(self, x: str, name: str, matrices: Sequence[Matrix]) -> list[str]:
-        width = matrices[0].shape[1]
-        if name.startswith(self._exact) or width % _BLOCK:
+        if needs_fp32(self._architecture, name) or name.endswith(_SPIKY):
             return super().products(x, name, matrices)
         directions = _strongest_directions(_turn(self._samples[name]))
         basis = self.constant(directions)
-        x = self.reshape(self.node("MatMul", self.reshape(x, -1, _BLOCK), self._rotation), -1, width)
+        x = self.reshape(
+            self.node("MatMul", self.reshape(x, -1, _BLOCK), self._rotation), -1, self._architecture.width
+        )
         strong = self.node("Gemm", x, basis, transB=1)
         integers, token_scales = self._quantize_tokens(self.node("Gemm", strong, basis, x, alpha=-1.0))
 
@@ -148,6 +146,6 @@ def _strongest_directions(samples: Matrix) -> Matrix:
     return np.linalg.qr(rows.T @ strongest).Q.T.astype(np.float32)
 
 
-def _quantize_rows(matrix: Matrix) -> tuple[NDArray[np.int8], Matrix]:
+def _quantize_rows(matrix: NDArray[np.floating]) -> tuple[NDArray[np.int8], Matrix]:
     scales = np.abs(matrix).max(axis=1) / 127 + 1e-20
     return np.rint(matrix / scales[:, None]).astype(np.int8), scales
