@@ -88,7 +88,7 @@ def test_the_command_reference_is_current():
 def test_every_command_has_a_line_of_help_and_an_example():
     for context in contexts():
         assert f"driftgate {context.command_path.split()[1]}" in context.command.help, context.command_path
-        assert not context.command.get_short_help_str(70).endswith("..."), context.command_path
+        assert not context.command.get_short_help_str(63).endswith("..."), context.command_path
 
 
 def test_the_readme_shows_real_output(tmp_path):

@@ -34,7 +34,7 @@ def _costs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 def command(
     folder: Path, costs: dict[str, float], laya_weights: Path | None, as_json: bool, **given: float | None
 ) -> None:
-    """Show the sample size that each criterion needs, and the expected cost.
+    """Show the N that each criterion needs, and the expected cost.
 
     \b
         driftgate plan my-study --rate 0.05 --power 0.9
