@@ -42,8 +42,7 @@ def scan_python(path: str, source: bytes, dialect: Dialect) -> list[Import]:
         if start >= read_to and is_whole_word and (statement := _STATEMENT.match(text, start)):
             line += text.count(b"\n", counted_to, start)
             counted_to, read_to = start, statement.end()
-            module, entries = _parts(statement)
-            names = tuple([entry.partition(" ")[0] for entry in entries])
+            module, entries, names = _read(*statement.groups())
             if not names or module == "" or (module is None and not _starts_statement(text, start)):
                 raise source_error(path, text, start, "an import statement that does not parse")
             if module is None:
@@ -66,18 +65,19 @@ def _starts_statement(text: bytes, position: int) -> bool:
     return not before or before.endswith((b"\n", b";", b":", b"lazy"))
 
 
-def _parts(statement: re.Match[bytes]) -> tuple[str | None, list[str]]:
-    """The module after `from`, and each entry after `import`, such as `a.b` or `a as b`."""
-    if usual := _USUAL_NAMES(statement[2]):
-        return _module(statement[1]), usual[1].decode().split(", ")
-    listed = statement[2]
+@lru_cache(maxsize=4096)
+def _read(source: bytes | None, listed: bytes) -> tuple[str | None, list[str], tuple[str, ...]]:
+    """The module after `from`; each entry after `import`, such as `a.b` or `a as b`; and their names."""
+    if usual := _USUAL_NAMES(listed):
+        entries = usual[1].decode().split(", ")
+        return _module(source), entries, tuple(entries)
     if b"(" in listed and not listed.endswith(b")"):
-        return None, []
+        return None, [], ()
     if b"#" in listed:
         listed = pattern(rb"#[^\n]*+").sub(b"", listed)
     names = " ".join(_words(listed)).strip("( )").replace(" .", ".").replace(". ", ".")
     entries = [stripped for entry in names.split(",") if (stripped := entry.strip())]
-    return _module(statement[1]), entries
+    return _module(source), entries, tuple([entry.partition(" ")[0] for entry in entries])
 
 
 @lru_cache(maxsize=4096)

@@ -21,7 +21,9 @@ _UNFORMATTED_STRING = b"|".join(
 _COMMENT = rb"#[^\n]*+"
 # `from` and `import` are both noticed at their `m`.
 _CROSSED = b"|".join((rb"m(?!(?<=im)port|(?<=from)\b)", _UNFORMATTED_STRING, _COMMENT))
-_CODE = re.compile(run_of(all_but(b"\"'#m"), _CROSSED), re.DOTALL)
+# The usual `from a.b import` needs only its first mark.
+_MARK = rb"(m(?:(?<=\sfrom) (?!from|import)[\w.]++ import )?)?"
+_CODE = re.compile(run_of(all_but(b"\"'#m"), _CROSSED) + _MARK, re.DOTALL)
 _FIELD = run_of(rb"[^][(){}:\"'#m]", rb"m(?!(?<=im)port)")
 _FORMATTED_PREFIXES = (b"f", b"t", b"fr", b"rf", b"tr", b"rt")
 _M = ord("m")
@@ -38,11 +40,11 @@ class PythonLexer:
 
     def run(self) -> None:
         source, size, position, cross = self._source, len(self._source), 0, _CODE.match
-        while (position := cross(source, position).end()) < size:  # type: ignore[union-attr]
-            if source[position] == _M:
-                self.marks.append(position)
-                position += 1
-            else:
+        while position < size and (crossed := cross(source, position)):
+            mark, position = crossed.start(1), crossed.end()
+            if mark >= 0:
+                self.marks.append(mark)
+            elif position < size:
                 position = self._string(position, 0)
 
     def outline(self) -> bytes:
