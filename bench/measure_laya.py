@@ -21,13 +21,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import requests
 from onnx import helper, numpy_helper
 
 from bench.harness import DRIFTGATE, PEERS, ROOT, Ratio, Usage, interleaved, peer, process
 from driftgate.laya import Laya
 from driftgate.laya.model import weight_shapes
+from driftgate.laya.onnx_session import onnxruntime
 from driftgate.laya.parity import QUESTIONS, state_of_length
 from tests.support.laya import our_server, upstream_server
 

@@ -148,6 +148,13 @@ def test_a_question_of_another_type_is_refused_before_any_call(where):
         gate(tiny_settings(), **where).prepare([score])
 
 
+def test_bytes_that_are_no_text_are_an_abstention():
+    laya = gate(tiny_settings(), laya_weights=tiny_repository())
+    laya.prepare([])
+    answer = laya.judge(replace(SMALL, diff=b"+caf\xe9".decode(errors="surrogateescape")))
+    assert (answer.p, answer.failure) == (None, "refused-input")
+
+
 def test_a_server_with_other_settings_is_not_used(remote):
     with pytest.raises(Unavailable, match="Start it with --max-len 512"):
         gate(tiny_settings() | {"maxLen": 512}, **remote).prepare([])

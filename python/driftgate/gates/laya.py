@@ -6,7 +6,7 @@ Either way its hashes are held to the pins before the first call. An input that 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from driftgate.decisions.questions import Noul, Refused, parse_question
+from driftgate.decisions.questions import InvalidRequest, Noul, Refused, parse_question
 from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.gates.gate import Answer, Change, Context, Gate, Options
 from driftgate.laya import Laya, source
@@ -41,6 +41,8 @@ class LocalLayaGate(Gate):
             response = self._laya.ask(change.state, questions_of(change))
         except Refused as refusal:
             return Answer(failure=REFUSED, evidence={"fit": refusal.counts})
+        except InvalidRequest as error:
+            return Answer(failure=REFUSED, evidence={"problem": str(error)})
         except DriftgateError:
             return Answer(failure="malformed-answer")
         return Answer(p=response.nouls[QUESTION_ID].noul, tokens=response.input_tokens)

@@ -8,11 +8,10 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-import onnxruntime
 from filelock import FileLock
 
-from driftgate.errors import DriftgateError
-from driftgate.laya.onnx_session import GRAPH_FILE, SIDE_FILE, Session
+from driftgate.errors import Unavailable
+from driftgate.laya.onnx_session import GRAPH_FILE, RUNTIME, SIDE_FILE, Session
 from driftgate.laya.sequence import Sequencer, Tokens
 from driftgate.laya.source import Hashes, cache_folder, content_hash
 from driftgate.laya.weights import Weights
@@ -24,7 +23,7 @@ _RECIPE = ("config", "model", "onnx_backend", "onnx_graph", "onnx_int8", "onnx_s
 
 class OnnxBackend:
     device = "cpu"
-    runtime = f"onnxruntime {onnxruntime.__version__}"
+    runtime = RUNTIME
 
     def __init__(
         self, weights: Weights, sequencer: Sequencer, precision: str, hashes: Hashes, *, one_shot: bool
@@ -40,9 +39,9 @@ class OnnxBackend:
                     _build(weights, sequencer, precision, folder)
                 self._session = Session(folder, weights.architecture, pack_weights=not one_shot)
         except OSError as error:
-            raise DriftgateError(
-                f"Laya's graph could not be written to {versions}: {error.strerror}. "
-                "Make room there, or name another folder in DRIFTGATE_CACHE."
+            raise Unavailable(
+                f"Laya's graph could not be written to {versions}: {error.strerror}",
+                "Make room there, or name another folder in DRIFTGATE_CACHE.",
             ) from None
 
     def logits(self, sequences: Sequence[Tokens]) -> list[list[float]]:

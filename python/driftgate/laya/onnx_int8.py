@@ -26,7 +26,7 @@ from driftgate.laya.weights import Weights
 
 Matrix = NDArray[np.float32]
 
-# These take an MLP's sparse and spiky activations, which lose the most in 8 bits and cost the most to convert.
+# These take an MLP's spiky activations, which lose the most in 8 bits and cost the most to convert.
 _SPIKY = ("mlp.Wo", "linear2")
 _DIRECTIONS = 32
 _BLOCK = 64

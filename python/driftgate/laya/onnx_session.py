@@ -1,16 +1,21 @@
 """Runs a written graph on ONNX Runtime's CPU kernels."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from driftgate.laya.config import HEAD_WIDTH, Architecture
 from driftgate.laya.sequence import Tokens
 
+# Newer releases report their use to Microsoft, unless this is set before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
+
 GRAPH_FILE, SIDE_FILE = "graph.onnx", "weights.bin"
+RUNTIME = f"onnxruntime {onnxruntime.__version__}"
 
 _BAND = 64
 
@@ -22,6 +27,9 @@ class Session:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         # A memory plan would be kept for each length seen.
         options.enable_mem_pattern = False
+        # By itself the runtime takes a thread for every core, even those that this process may not use.
+        if hasattr(os, "sched_getaffinity") and (allowed := len(os.sched_getaffinity(0))) != os.cpu_count():
+            options.intra_op_num_threads = allowed
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # Unpacked, the weights are used straight from the mapped file, with no copy at start-up.
         options.add_session_config_entry("session.disable_prepacking", "0" if pack_weights else "1")
