@@ -78,3 +78,9 @@ def test_a_well_chained_journal_that_breaks_the_protocol_is_found(folder, forge,
         file.append({key: value for key, value in line.items() if key not in ("prev", "sha256")})
     file.close()
     assert message in " ".join(json.loads(run("audit", folder, "--json", exit_code=1).stdout)["mismatches"])
+
+
+def test_a_protocol_written_after_the_calls_does_not_pass_as_frozen(folder):
+    (folder / "protocol.md").write_text("As it happens, we expected exactly this.")
+    for command in (("audit",), ("suite", "score"), ("suite", "freeze")):
+        assert "protocol.md: added after the freeze" in run(*command, folder, exit_code=1).output

@@ -162,3 +162,10 @@ def test_a_freeze_can_be_replaced_only_until_the_first_call(tmp_path):
     assert (folder / "freeze.json").read_bytes() == frozen
     (folder / "freeze.json").unlink()
     assert "can no longer change" in run("suite", "freeze", folder, exit_code=1).stderr
+
+
+@pytest.mark.parametrize("field", ["spendCapUSD", "spend_cap_usd", "spendCap", "capUsd"])
+def test_a_misspelt_cap_is_refused_and_a_note_is_not(tmp_path, field):
+    write_suite(tmp_path, [case("a")], "http://127.0.0.1:1", **{field: 1})
+    assert "the cap is spendCapUsd" in run("suite", "freeze", tmp_path, exit_code=2).stderr
+    run("suite", "freeze", write_suite(tmp_path, [case("a")], "http://127.0.0.1:1", description="Ours."))

@@ -40,20 +40,27 @@ def assert_same_answers(ours, theirs):
     assert len({row["answer"] for row in ours if row["type"] == "choice"}) > 3
 
 
-def test_our_runtime_and_upstreams_server_give_the_same_answers(tmp_path):
+def with_one_too_long():
+    cases = bundled_cases()
+    del cases["balance"]
+    cases["cases"].append(cases["cases"][0] | {"id": "long", "state": TOO_LONG})
+    return cases
+
+
+def test_our_runtime_and_upstreams_server_give_the_same_answers_and_none_on_a_cut_case_counts(tmp_path):
     with upstream_server() as address:
         server = {"kind": "systemone", "endpoint": address, "model": "typed-decisions"}
-        run("suite", "run", frozen_suite(tmp_path, bundled_cases(), laya(), server), "--allow-spend")
+        run("suite", "run", frozen_suite(tmp_path, with_one_too_long(), laya(), server), "--allow-spend")
     results = score(tmp_path)
-    assert_same_answers(rows_of(results, "m1"), rows_of(results, "m2"))
+    ours, theirs = rows_of(results, "m1"), rows_of(results, "m2")
+    assert_same_answers(ours[:54], theirs[:54])
+    assert {row["status"] for row in ours[54:] + theirs[54:]} == {"unavailable"}
+    assert theirs[54]["problem"] == "the server cut the case short"
     run("audit", tmp_path)
 
 
 def test_upstreams_agent_is_a_runtime_that_gives_the_same_answers_and_cuts_nothing(tmp_path):
-    cases = bundled_cases()
-    del cases["balance"]
-    cases["cases"].append(cases["cases"][0] | {"id": "long", "state": TOO_LONG})
-    folder = frozen_suite(tmp_path, cases, laya(""), laya("", runtime="upstream"))
+    folder = frozen_suite(tmp_path, with_one_too_long(), laya(""), laya("", runtime="upstream"))
     assert "not installed" in run("suite", "run", folder).stderr
 
     # Upstream's own libraries come first, and ours supply the rest.
@@ -113,6 +120,8 @@ def test_a_server_on_the_host_answers_with_its_hashes_held_to_the_pins(tmp_path)
     assert "m2: did not run. typed-decisions/model.safetensors in the server" in output
 
     results = score(folder)
-    assert [row["raw"] for row in rows_of(results, "m1")] == [row["raw"] for row in rows_of(results, "m3")]
+    served, local = ([row["raw"] for row in rows_of(results, name)] for name in ("m1", "m3"))
+    assert served[:3] == local[:3]
+    assert "would have to cut its input" in served[3]
     assert [row["status"] for row in rows_of(results, "m1")] == ["valid"] * 3 + ["unavailable"] * 3
     assert results["configurations"]["m1"]["standIn"]

@@ -153,5 +153,5 @@ def test_no_reply_can_keep_a_suite_from_being_scored_and_audited(tmp_path):
     replies = {str(number): sending(value) for number, value in enumerate(values)}
     results = scored(tmp_path, [case(name) for name in replies], replies)
     assert results["configurations"]["m1"]["choice"]["invalid"] == len(values)
-    assert (tmp_path / "results/rows.csv").stat().st_size < 100_000
+    assert max(map(len, (tmp_path / "results/rows.csv").read_text().splitlines())) < 600
     run("audit", tmp_path)

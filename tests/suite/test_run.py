@@ -4,6 +4,9 @@ import threading
 
 import pytest
 
+from driftgate.errors import Unavailable
+from driftgate.gates.gate import Options
+from driftgate.suite.askers import endpoint_asker
 from tests.support.cli import DRIFTGATE, run
 from tests.support.fake_jev import KEY, FakeJev
 from tests.support.suites import (
@@ -176,3 +179,60 @@ def test_another_address_cannot_answer_into_the_same_column(tmp_path, server):
         options = ("--allow-spend", "--rerun", "down", "--endpoint", f"m1={other.url}")
         assert "One column holds one model's" in run("suite", "run", folder, *options, exit_code=2).stderr
     assert other.requests == []
+
+
+@pytest.mark.parametrize("status", [401, 404, 503])
+def test_an_outage_does_not_burn_the_rest_of_the_cases(tmp_path, server, status):
+    server.answer = lambda _: status
+    folder = frozen_suite(tmp_path, [case(name) for name in "abcdefgh"], server.url)
+    paused = run("suite", "run", folder, "--allow-spend", exit_code=2)
+    assert f"5 calls in a row failed (http-{status})" in paused.stderr
+
+    server.answer = lambda _: reply()
+    run("suite", "run", folder, "--allow-spend")
+    assert server.states == [f"state of {name}" for name in "abcdefgh"]
+    noul = score(folder)["configurations"]["m1"]["noul"]
+    assert (noul["unavailable"], noul["matches"]) == (5, 3)
+    run("audit", folder)
+
+
+def test_failures_with_an_answer_between_them_are_no_outage(tmp_path, server):
+    server.answer = lambda body: reply() if body["state"] == "state of e" else 503
+    run(
+        "suite",
+        "run",
+        frozen_suite(tmp_path, [case(name) for name in "abcdefghi"], server.url),
+        "--allow-spend",
+    )
+    assert len(server.requests) == 9
+
+
+def test_a_service_whose_replies_state_no_cost_needs_a_price(monkeypatch):
+    """The askers are only made. None is asked."""
+    for variable in ("TYPESAFE_API_KEY", "OPENROUTER_API_KEY"):
+        monkeypatch.setenv(variable, KEY)
+    settings, options = {"id": "jev", "kind": "systemone", "model": "jev-latest"}, Options(allow_spend=True)
+    with pytest.raises(Unavailable, match="usdPerMillionInputTokens"):
+        endpoint_asker(settings, options)
+    for change in ({"usdPerMillionInputTokens": 0.04}, {"model": "typesafe/jev-1.13"}):
+        assert endpoint_asker(settings | change, options).paid
+
+
+def test_an_endpoint_cannot_pass_for_a_laya_checkpoint(tmp_path, server):
+    folder = frozen_suite(tmp_path, CASES, {"kind": "laya", "model": "english", "endpoint": server.url})
+    assert "A stand-in answered for m1" in run("suite", "run", folder, "--allow-spend").stdout
+
+
+def test_what_came_instead_of_answers_is_shown(tmp_path, server):
+    server.answer = lambda body: {
+        "state of a": 500,
+        "state of b": lambda handler: handler.reply(200, b"<h1>Sign in</h1>" * 50),
+        "state of c": {"error": "no credit"},
+    }[body["state"]]
+    folder = frozen_suite(tmp_path, CASES, server.url)
+    run("suite", "run", folder, "--allow-spend")
+    failed, page, error = score(folder)["rows"][::3]
+    assert (failed["status"], failed["raw"]) == ("unavailable", '{"error": "scripted"}')
+    assert (page["status"], page["raw"][:16], len(page["raw"])) == ("invalid", "<h1>Sign in</h1>", 204)
+    assert "not a JSON object" in page["problem"]
+    assert (error["status"], error["raw"]) == ("invalid", '{"error": "no credit"}')

@@ -44,9 +44,16 @@ def endpoint_asker(settings: Record, options: Options) -> Asker:
         )
     client.check_key()
     price = dollars(settings["usdPerMillionInputTokens"]) if "usdPerMillionInputTokens" in settings else None
+    # Of the services that are sure to bill, only OpenRouter says in its replies what a call cost.
+    if price is None and client.address.own_variable not in (None, parse_address(OPENROUTER).own_variable):
+        raise Unavailable(
+            f"The replies of {client.address.url} state no cost, so the cap could not hold",
+            "Give the configuration its usdPerMillionInputTokens, and freeze again.",
+        )
 
     identity: Record = {"endpoint": client.address.url, "model": model}
-    if client.address.url != frozen:
+    # A plain endpoint shows no hashes, so nothing says that it holds the Laya checkpoint that is named.
+    if client.address.url != frozen or settings["kind"] == "laya":
         identity["standIn"] = True
     return Asker(identity, lambda case: ask_endpoint(client, case.request(model), price), paid=True)
 

@@ -6,7 +6,6 @@ from driftgate.errors import DriftgateError, InputError
 from driftgate.records.chain import Chain
 from driftgate.records.compare import differences
 from driftgate.records.documents import parse_record
-from driftgate.records.pins import broken_pins
 from driftgate.runs.findings import Findings
 from driftgate.runs.journal import JOURNAL, calls_in, read_journal
 from driftgate.runs.verify import calls_past_the_cap
@@ -38,7 +37,7 @@ def _audit(findings: Findings, tree: Tree, render: Render) -> None:
     freeze = read_freeze(tree)
     findings.hashes["freezeSha256"] = freeze.sha256
     pinned = f"{', '.join(freeze.files)} are as {FREEZE} pins them."
-    if not findings.check(pinned, lambda: broken_pins(freeze.files, tree.read)):
+    if not findings.check(pinned, lambda: freeze.changes(tree)):
         return
     suite = read_suite(tree)
     balanced = ", and have the declared balance" if suite.has_balance else ""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from driftgate.decisions.keys import parse_address
 from driftgate.errors import InputError, Mismatch
@@ -12,12 +13,13 @@ from driftgate.records.money import dollars
 from driftgate.records.pins import broken_pins
 from driftgate.runs.ledger import Budget
 from driftgate.suite.balance import imbalances
-from driftgate.suite.cases import CASES, Case, parse_cases, refuse
+from driftgate.suite.cases import CASES, Case, parse_cases, refuse, spell
 from driftgate.trees.tree import Tree
 
 SETTINGS = "suite.json"
 PROTOCOL = "protocol.md"
 FREEZE = "freeze.json"
+CAP = "spendCapUsd"
 DEFAULT_CAP_USD = 10
 
 
@@ -40,10 +42,15 @@ class Freeze:
     frozen_at: str
     files: Mapping[str, str]
 
+    def changes(self, tree: Tree) -> Iterator[str]:
+        yield from broken_pins(self.files, tree.read)
+        if PROTOCOL in tree.paths() and PROTOCOL not in self.files:
+            yield f"{PROTOCOL}: added after the freeze"
+
 
 def read_suite(tree: Tree) -> Suite:
     settings, document = _read(tree, "suite", SETTINGS), _read(tree, "suite-cases", CASES)
-    refuse(_bad_configurations(settings["configurations"]))
+    refuse(_bad_settings(settings))
     cases = parse_cases(document)
     refuse(imbalances(document, cases))
     return Suite(
@@ -52,7 +59,7 @@ def read_suite(tree: Tree) -> Suite:
         labelled_by=document.get("labelledBy"),
         has_balance=bool(document.get("balance")),
         configurations={entry["id"]: entry for entry in settings["configurations"]},
-        budget=Budget(dollars(settings.get("spendCapUsd", DEFAULT_CAP_USD))),
+        budget=Budget(dollars(settings.get(CAP, DEFAULT_CAP_USD))),
         limits=settings.get("limits", ()),
     )
 
@@ -68,7 +75,7 @@ def open_frozen(tree: Tree) -> tuple[Suite, Freeze]:
         read_suite(tree)
         raise InputError("The suite is not frozen. Run `driftgate suite freeze` on its folder first.")
     freeze = read_freeze(tree)
-    if broken := list(broken_pins(freeze.files, tree.read)):
+    if broken := list(freeze.changes(tree)):
         remedy = (
             "Restore the frozen files or, if no call has been made yet, run `driftgate suite freeze` again."
         )
@@ -76,7 +83,12 @@ def open_frozen(tree: Tree) -> tuple[Suite, Freeze]:
     return read_suite(tree), freeze
 
 
-def _bad_configurations(entries: Sequence[Record]) -> Iterator[str]:
+def _bad_settings(settings: Record) -> Iterator[str]:
+    # Other fields are the user's notes, but a misspelt cap would let the default be spent.
+    for name in settings:
+        if name != CAP and get_close_matches(name.lower(), [CAP.lower()]):
+            yield f"{SETTINGS}: {spell(name)} is not a field; the cap is {CAP}"
+    entries = settings["configurations"]
     for name, count in Counter(entry["id"] for entry in entries).items():
         if count > 1:
             yield f"{SETTINGS}: {count} configurations have the id {name}"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from driftgate.errors import InputError, Mismatch
 from driftgate.records.documents import write_record
-from driftgate.records.pins import broken_pins, pin
+from driftgate.records.pins import pin
 from driftgate.runs.clock import stamp
 from driftgate.runs.journal import JOURNAL, read_journal
 from driftgate.runs.lock import locked
@@ -34,7 +34,7 @@ def freeze_suite(folder: Path) -> tuple[Suite, Freeze]:
         journal = read_journal(tree)
         check_tail(tree, journal)
         if journal.entries:
-            changes = broken_pins(earlier.files, tree.read) if earlier else [f"{FREEZE}: missing"]
+            changes = earlier.changes(tree) if earlier else [f"{FREEZE}: missing"]
             remedy = (
                 f"{JOURNAL} holds calls, so this suite can no longer change. "
                 "Copy it, without results/, to a new folder and freeze that."

@@ -32,10 +32,17 @@ class Reading:
 
 def read_answers(questions: Mapping[str, Mapping[str, Any]], reply: Mapping[str, Any]) -> dict[str, Reading]:
     """One reading for every question asked, whatever the reply holds. Its fractions must be Decimals."""
-    answers = reply.get("answers")
+    answers, usage = reply.get("answers"), reply.get("usage")
     if not isinstance(answers, dict):
-        return dict.fromkeys(questions, Reading("invalid", problem="the reply has no object of answers"))
+        return dict.fromkeys(questions, _invalid(reply, "the reply has no object of answers"))
+    # Upstream's server answers about as much of a long case as fits.
+    if isinstance(usage, dict) and usage.get("truncated"):
+        return dict.fromkeys(questions, Reading("unavailable", problem="the server cut the case short"))
     return {name: _read(question, answers.get(name)) for name, question in questions.items()}
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_SHOWN else f"{text[:LONGEST_SHOWN]} ..."
 
 
 def _read(question: Mapping[str, Any], answer: Any) -> Reading:
@@ -88,5 +95,4 @@ def _invalid(value: Any, problem: str) -> Reading:
 
 
 def _shown(value: Any) -> str:
-    text = str(value) if isinstance(value, Decimal) else json.dumps(value, default=float)
-    return text if len(text) <= LONGEST_SHOWN else f"{text[:LONGEST_SHOWN]} ..."
+    return shortened(str(value) if isinstance(value, Decimal) else json.dumps(value, default=float))

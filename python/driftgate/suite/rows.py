@@ -10,8 +10,10 @@ from driftgate.records.documents import Record
 from driftgate.runs.journal import Call
 from driftgate.scoring.table import NOT_RUN
 from driftgate.suite.cases import Case, Label
-from driftgate.suite.nesting import is_too_deep
-from driftgate.suite.reading import LONGEST_SHOWN, Reading, read_answers
+from driftgate.suite.nesting import DEEPEST, is_too_deep
+from driftgate.suite.reading import LONGEST_SHOWN, Reading, read_answers, shortened
+
+_UNREADABLE = f"not a JSON object with unique keys, at most {DEEPEST} deep"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,22 +63,20 @@ class Row:
 
 
 def rows_of(configuration: str, case: Case, call: Call | None) -> Iterator[Row]:
-    failure = call.answer.failure if call else NOT_RUN
-    reply: Mapping[str, Any] = {}
-    if call and failure in (None, "malformed-answer"):
-        reply = parse_reply(str(call.answer.evidence.get("reply"))) or {}
-        if is_too_deep(reply):
-            reply = {}
-        readings = read_answers(case.questions, reply)
-    else:
-        readings = dict.fromkeys(case.questions, Reading("unavailable", problem=failure))
-    served = reply.get("model")
+    readings, served = _read_call(case, call)
+    model = served[:LONGEST_SHOWN] if isinstance(served, str) else None
     for question, reading in readings.items():
-        yield Row(
-            configuration,
-            case,
-            question,
-            reading,
-            call,
-            served[:LONGEST_SHOWN] if isinstance(served, str) else None,
-        )
+        yield Row(configuration, case, question, reading, call, model)
+
+
+def _read_call(case: Case, call: Call | None) -> tuple[Mapping[str, Reading], Any]:
+    """A reading for each question, and whatever the reply gives as its model."""
+    failure = call.answer.failure if call else NOT_RUN
+    text = str(call.answer.evidence.get("reply") or "") if call else ""
+    if failure not in (None, "malformed-answer"):
+        reading = Reading("unavailable", raw=shortened(text) or None, problem=failure)
+    elif (reply := parse_reply(text)) is None or is_too_deep(reply):
+        reading = Reading("invalid", raw=shortened(text) or None, problem=_UNREADABLE)
+    else:
+        return read_answers(case.questions, reply), reply.get("model")
+    return dict.fromkeys(case.questions, reading), None

@@ -19,6 +19,13 @@ from driftgate.suite.folder import SETTINGS, Freeze, open_frozen
 from driftgate.suite.results import check_journal
 from driftgate.trees.folder import FolderTree
 
+_MOST_OUTAGES_IN_A_ROW = 5
+# Failures that say nothing of the case. A suite has no practice call to find a wrong address (404, 405) first.
+_OUTAGES = (
+    *(f"http-{status}" for status in (401, 402, 403, 404, 405, 429, 502, 503, 504)),
+    *(f"error:{kind}" for kind in ("ConnectionError", "ProxyError", "SSLError")),
+)
+
 
 @dataclass(frozen=True)
 class Run:
@@ -102,5 +109,13 @@ def _ask(
                     "One column holds one model's answers. Use the earlier options, or a copy of the suite.",
                 )
     runner.start(name, identity | ({RERUN_REASON: reason} if reason else {}), freeze.sha256, freeze.frozen_at)
+    outages: list[str] = []
     for key in with_progress(name, list(pending), runner.ledger):
-        runner.call(key, partial(asker.ask, pending[key]), paid=asker.paid)
+        if len(outages) == _MOST_OUTAGES_IN_A_ROW:
+            # Going on would make every case that is left unavailable for good, within moments.
+            raise Unavailable(
+                f"{len(outages)} calls in a row failed ({outages[-1]}), and each stays unavailable",
+                "Check the address, the service, the key and its credit, and run again for the rest.",
+            )
+        failure = runner.call(key, partial(asker.ask, pending[key]), paid=asker.paid).answer.failure
+        outages = [*outages, failure] if failure in _OUTAGES else []
