@@ -18,18 +18,24 @@ let
     DRIFTGATE_CLAUDE = lib.getExe claude-code;
     DRIFTGATE_NINA = "${nina}";
   };
-  tools = [
+  # bce-engine unpacks the tree that it grades with tar.
+  labelTools = [
     nodejs
-    pkgs.bashInteractive
-    pkgs.coreutils
-  ]
-  ++ lib.optionals isLinux [ pkgs.bubblewrap ];
+    pkgs.gnutar
+  ];
+  tools =
+    labelTools
+    ++ [
+      pkgs.bashInteractive
+      pkgs.coreutils
+    ]
+    ++ lib.optionals isLinux [ pkgs.bubblewrap ];
 
   # An auditor should not have to fetch a model runtime or a reviewer.
   package = arguments: import ./package.nix ({ inherit pkgs python source; } // arguments);
   minimal = package { };
   labeller = package {
-    tools = [ nodejs ];
+    tools = labelTools;
     variables = forLabels;
   };
   driftgate = package {
@@ -53,8 +59,9 @@ let
     program = lib.getExe (pkgs.writeShellScriptBin name script);
     meta = { inherit description; };
   };
+  # A study is named before the options, or after them.
   orBundledStudy = flags: ''
-    case "''${1:--}" in -*) set -- ${source}/experiments/jev-gate ${flags} "$@" ;; esac
+    [[ $# -gt 0 && ($1 != -* || -e ''${!#}) ]] || set -- ${source}/experiments/jev-gate ${flags} "$@"
   '';
   check =
     name: script:

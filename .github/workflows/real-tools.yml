@@ -29,6 +29,13 @@ jobs:
       - run: nix flake check --no-update-lock-file --print-build-logs
       - run: nix run .#label
       - run: nix develop --command just run-all --offline
+      # The checks have no weights, so they never load the flake's model runtime.
+      - name: Answer the suite's cases with the flake's Laya runtime
+        run: |
+          suite=experiments/matched-suite
+          nix run . -- suite run "$suite" --configuration laya-typed-decisions
+          nix run . -- suite score "$suite" --json |
+            jq --exit-status '.configurations."laya-typed-decisions" | [.choice, .noul, .score] | all(.valid == .n)'
 
   # Two machines that share no store each build the image.
   image:

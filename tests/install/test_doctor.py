@@ -60,7 +60,7 @@ def test_what_is_missing_comes_with_a_remedy_and_only_git_is_required(doctor):
 def test_the_pinned_tools_and_set_keys_are_present_and_no_key_is_shown(doctor, tmp_path):
     (tmp_path / "bin/node").symlink_to(peer("node") / "env/bin/node")
     variables = {
-        "having": ("git", "bash", "cat", "bwrap"),
+        "having": ("git", "bash", "cat", "bwrap", "tar"),
         "DRIFTGATE_BCE": bce.install(tmp_path),
         "DRIFTGATE_CLAUDE": client(),
         **dict.fromkeys(
@@ -105,3 +105,8 @@ def test_other_versions_other_bytes_and_bad_keys_are_wrong(doctor, tmp_path):
         assert checks[name]["status"] == "wrong"
         assert detail in checks[name]["detail"]
     assert checks["laya-english"]["status"] == "present"
+
+
+def test_bce_is_wrong_without_the_tar_that_it_runs(doctor, tmp_path):
+    found = doctor("--json", DRIFTGATE_BCE=bce.install(tmp_path))["bce-engine"]
+    assert (found["status"], found["remedy"]) == ("wrong", "Install tar.")

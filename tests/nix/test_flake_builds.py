@@ -12,6 +12,7 @@ import pytest
 
 from tests.support import bce, nina
 from tests.support.nix import Nix
+from tests.support.peers import peer
 from tests.support.studies import small_study
 
 
@@ -30,8 +31,12 @@ def stand_in(nix, tool, matches, files):
 
 def stand_in_for_bce(nix, **behaviour):
     program = json.dumps(str(bce.install(nix.folder / f"bce-{len(behaviour)}", **behaviour)))
-    spawn = f"require('child_process').spawnSync({program}, process.argv.slice(2), {{stdio: 'inherit'}})"
-    stand_in(nix, "bce-engine", "/bce-engine", {"dist/cli.js": f"process.exit({spawn}.status)"})
+    script = f"""
+        const {{execFileSync, spawnSync}} = require("child_process");
+        execFileSync("tar", ["--version"]);  // The real one needs it.
+        process.exit(spawnSync({program}, process.argv.slice(2), {{stdio: "inherit"}}).status);
+    """
+    stand_in(nix, "bce-engine", "/bce-engine", {"dist/cli.js": script})
 
 
 def keep_three_changes(nix):
@@ -53,7 +58,9 @@ def nix(tmp_path_factory):
 
 
 def run_app(nix, name, *arguments, **options):
-    return nix.run("nix", "run", "--offline", f"path:{nix.flake}#{name}", "--", *arguments, **options).stdout
+    """With none of the host's programs on PATH, as in the image."""
+    start = ("env", f"PATH={peer('nix') / 'bin'}", "nix", "run", "--offline", f"path:{nix.flake}#{name}")
+    return nix.run(*start, "--", *arguments, **options).stdout
 
 
 def test_flake_check_passes(nix):
@@ -75,6 +82,7 @@ def test_run_all_copies_the_experiments_out_of_the_store_and_audit_takes_a_path(
     assert "Audit failed" not in run_app(nix, "run-all", "--offline", cwd=tmp_path)
     assert all(path.stat().st_mode & 0o200 for path in tmp_path.rglob("*"))
     assert "Audit passed" in run_app(nix, "audit", "matched-suite", cwd=tmp_path)
+    assert "freezeSha256" in run_app(nix, "audit", "--json", "matched-suite", cwd=tmp_path)
     (tmp_path / "jev-gate/rules.txt").write_text("Anything goes.")
     assert "rules.txt: changed" in run_app(nix, "audit", "jev-gate", cwd=tmp_path, exit_code=1)
 

@@ -32,6 +32,7 @@ class Nix:
         host = {
             "bash": shutil.which("bash"),
             "git": shutil.which("git"),
+            "tar": shutil.which("tar"),
             "python": sys.executable,
             "nodeFolder": str(peer("node") / "env/bin"),
             "certificates": ssl.get_default_verify_paths().cafile,

@@ -49,7 +49,7 @@ def diagnose() -> list[Diagnosis]:
 def _checks() -> Iterator[tuple[str, Kind, str, Callable[[], str]]]:
     yield "git", "tool", "check, and studies", partial(_program, "git", OLDEST_GIT)
     yield "node", "tool", "bce-engine and nina", partial(_program, "node", OLDEST_NODE)
-    yield "bce-engine", "tool", "label --engine bce", lambda: Bce.find(BCE_VERSION).version
+    yield "bce-engine", "tool", "label --engine bce", _bce
     yield "claude-code", "tool", "the reviewer", _client
     yield "sandbox", "tool", "the reviewer", lambda: find_sandbox().name
     yield "nina", "tool", "nina's reviewer agent", _nina
@@ -92,6 +92,13 @@ def _program(name: str, oldest: tuple[int, int]) -> str:
     if (int(version[1]), int(version[2])) < oldest:
         raise Unavailable(f"{path} is version {version[0]}", remedy)
     return version[0]
+
+
+def _bce() -> str:
+    version = Bce.find(BCE_VERSION).version
+    if not shutil.which("tar"):
+        raise Unavailable("It unpacks each tree with tar, which is not on PATH", "Install tar.")
+    return version
 
 
 def _client() -> str:

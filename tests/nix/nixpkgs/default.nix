@@ -53,6 +53,7 @@ let
         make (builtins.intersectAttrs (builtins.functionArgs make) pkgs // given);
 
       git = linked "git" "bin/git" host.git;
+      gnutar = linked "gnutar" "bin/tar" host.tar;
       nodejs_24 = linked "nodejs" "bin" host.nodeFolder;
       cacert = linked "cacert" "etc/ssl/certs/ca-bundle.crt" host.certificates;
       fetchPypi = described "wheel";
