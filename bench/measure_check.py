@@ -3,10 +3,12 @@
 Each tree is a git repository with one rule, which governs every file outside one small folder. Before
 anything is timed, the files that driftgate finds fault with must be those that the peer does. The one
 change gives a file of median size a forbidden import, which is a different text in every round, so that
-no peer's cache has seen it. Times are wall-clock medians; memory is the largest process's peak.
+no peer's cache has seen it. Times are wall-clock medians; memory is the largest process's peak,
+which is never reported as less than this script's own.
 ra-core and mobx are the trees to which nothing was tuned.
 """
 
+import json
 import re
 import subprocess
 import tempfile
@@ -66,9 +68,14 @@ def editor(file, line, comment):
     return lambda: file.write_text(f"{original}\n{line} {comment} {next(edits)}\n")
 
 
+def printed(command, folder):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    return done.stdout + done.stderr
+
+
 def our_offenders(folder):
     """Leaving out computed imports that may lead anywhere, which no peer reports."""
-    report = projects.printed_json([DRIFTGATE, "check", "--all", "--json"], folder)
+    report = json.loads(printed([DRIFTGATE, "check", "--all", "--json"], folder))
     return {each["path"] for each in report["violations"] if "computed import" not in each["message"]}
 
 
@@ -94,8 +101,8 @@ def script_tree(source, top, folder):
     file, edit = prepare_script_tree(source, top, folder)
     edit()
     # This run also fills the peer's cache.
-    report = projects.printed_json([*cruise, "src", "--cache", "--output-type", "json"], folder)
-    require_agreement(name, our_offenders(folder), {each["from"] for each in report["summary"]["violations"]})
+    said = printed([*cruise, "src", "--cache"], folder)
+    require_agreement(name, our_offenders(folder), set(re.findall(r"rule-0: (\S+)", said)))
     ours, whole, one, cached, affected, alone = interleaved(
         check(folder, "--all"),
         other([*cruise, "src"], folder),
@@ -141,10 +148,9 @@ def django(folder):
     lint, tach = [programs / "lint-imports"], [programs / "tach", "check"]
     edit = prepare_django(folder)
     edit()
-    said = subprocess.run(tach, cwd=folder, capture_output=True, text=True, check=False)
-    theirs = set(re.findall(r"django/[\w/]+\.py", said.stdout + said.stderr))
+    theirs = set(re.findall(r"django/[\w/]+\.py", printed(tach, folder)))
     require_agreement("Django", our_offenders(folder), theirs)
-    if b"BROKEN" not in subprocess.run(lint, cwd=folder, capture_output=True, check=False).stdout:
+    if "BROKEN" not in printed(lint, folder):
         raise SystemExit("Django: import-linter missed the change")
     ours, cold, one, warm, tached = interleaved(
         check(folder, "--all"),

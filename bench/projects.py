@@ -4,7 +4,6 @@ import json
 import os
 import random
 import shutil
-import subprocess
 import time
 from functools import cache
 
@@ -48,10 +47,6 @@ def configure_depcruise(folder, *rules):
         "options": {"tsPreCompilationDeps": True, "skipAnalysisNotInRules": True},
     }
     (folder / ".dependency-cruiser.json").write_text(json.dumps(config))
-
-
-def printed_json(command, folder):
-    return json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout)
 
 
 LAYERS = ("http", "app", "domain", "infra", "shared")

@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 
-_ALLOCATIONS_PER_COLLECTION = 50_000
+_ALLOCATIONS_PER_COLLECTION = 250_000
 _WRITE_NO_FILES = ("check", "hook")
 
 

@@ -1,10 +1,12 @@
 """Reads a parsed rule file's values, with errors that name the field and what was expected."""
 
 from collections.abc import Collection, Iterable
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from driftgate.errors import InputError
-from driftgate.rules.js_regex import JsRegex
+
+if TYPE_CHECKING:
+    from driftgate.rules.js_regex import JsRegex
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
@@ -69,7 +71,9 @@ class Fields:
             self.expected(key, "a list of at least one text")
         return tuple(value)
 
-    def regex(self, key: str) -> JsRegex:
+    def regex(self, key: str) -> "JsRegex":
+        from driftgate.rules.js_regex import JsRegex
+
         source = self.text(key)
         try:
             return JsRegex(source)

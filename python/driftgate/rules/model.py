@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import filterfalse
-from typing import Any, Literal, NamedTuple, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, dataclass_transform
 
 from driftgate.rules.globs import Globs
-from driftgate.rules.js_regex import JsRegex
+
+if TYPE_CHECKING:
+    from driftgate.rules.js_regex import JsRegex
 
 SEVERITY_WEIGHTS = {"critical": 40, "high": 20, "medium": 10, "low": 5, "info": 0}
 EVERYTHING = Globs(("**",))
@@ -88,7 +90,7 @@ class CycleRule(Rule):
 class PatternRule(Rule):
     """No line may match."""
 
-    pattern: JsRegex
+    pattern: "JsRegex"
 
 
 @_rule
