@@ -33,7 +33,7 @@ def stand_in_for_bce(nix, **behaviour):
     program = json.dumps(str(bce.install(nix.folder / f"bce-{len(behaviour)}", **behaviour)))
     script = f"""
         const {{execFileSync, spawnSync}} = require("child_process");
-        execFileSync("tar", ["--version"]);  // The real one needs it.
+        if (process.argv[2] === "run") execFileSync("tar", ["--version"]);  // The real one needs it then.
         process.exit(spawnSync({program}, process.argv.slice(2), {{stdio: "inherit"}}).status);
     """
     stand_in(nix, "bce-engine", "/bce-engine", {"dist/cli.js": script})

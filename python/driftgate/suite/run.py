@@ -20,7 +20,7 @@ from driftgate.suite.results import check_journal
 from driftgate.trees.folder import FolderTree
 
 _MOST_OUTAGES_IN_A_ROW = 5
-# Failures that say nothing of the case. A suite has no practice call to find a wrong address (404, 405) first.
+# Failures that say nothing of the case. No practice call comes first to find a wrong address (404, 405).
 _OUTAGES = (
     *(f"http-{status}" for status in (401, 402, 403, 404, 405, 429, 502, 503, 504)),
     *(f"error:{kind}" for kind in ("ConnectionError", "ProxyError", "SSLError")),
