@@ -69,6 +69,7 @@ def test_a_p_that_is_no_probability_abstains(jev, p):
         (noul(0.9) | {"answers": {"q": {"type": "refusal", "noul": 0.9}}}, "malformed-answer"),
         (noul(0.9) | {"answers": []}, "malformed-answer"),
         ([], "malformed-answer"),
+        (noul(0.1) | {"usage": {"truncated": True}}, "input-cut"),
         (429, "http-429"),
         (500, "http-500"),
         (lambda handler: handler.reply(200, b"\xff<html>"), "malformed-answer"),

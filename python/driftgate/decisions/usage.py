@@ -1,4 +1,4 @@
-"""What a System One reply says that it cost."""
+"""What a System One reply says that it read and cost."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -24,6 +24,11 @@ def cost_usd(reply: Mapping[str, Any], usd_per_million_tokens: Decimal | None) -
     if type(reported) not in (int, Decimal) or not 0 <= reported <= _MOST_USD:
         return None
     return abs(Decimal(reported).quantize(_SMALLEST_USD).normalize())
+
+
+def was_cut(reply: Mapping[str, Any]) -> bool:
+    """Upstream's Laya server answers about as much of a long state as fits, and says so only here."""
+    return bool(_usage(reply).get("truncated"))
 
 
 def _usage(reply: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from driftgate.decisions.client import Exchange, SystemOneClient
 from driftgate.decisions.keys import parse_address, variable_for_loopback
-from driftgate.decisions.usage import cost_usd, input_tokens
+from driftgate.decisions.usage import cost_usd, input_tokens, was_cut
 from driftgate.gates.gate import Answer, Change, Context, Gate
 from driftgate.records.money import dollars
 
@@ -62,6 +62,8 @@ class ReplyReader:
         failure = exchange.failure
         if not failure and not (isinstance(served, str) and served.startswith(self.accepted)):
             failure = "unexpected-release"
+        elif not failure and was_cut(reply):
+            failure = "input-cut"
         elif not failure and p is None:
             failure = "malformed-answer"
         return Answer(

@@ -18,7 +18,7 @@ def with_progress(gate: str, pending: Sequence[T], ledger: Ledger) -> Iterator[T
     shown = time.monotonic()
 
     def show(done: int, end: str) -> None:
-        spend = f"${ledger.total_usd:.4f} of ${ledger.budget.cap_usd} spent"
+        spend = f"${ledger.total_usd:.4f} of ${ledger.budget.cap_usd} on the ledger"
         print(f"{gate}: {done}/{len(pending)} calls, {spend}", end=end, file=sys.stderr, flush=True)
 
     done = 0

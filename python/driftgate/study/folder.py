@@ -14,6 +14,7 @@ from driftgate.study.layout import LABELS, REGISTRATION, REGISTRATION_LOG
 from driftgate.study.pinning import pin_mismatches
 from driftgate.study.registration import parse_registration
 from driftgate.study.terms import Terms, read_log, read_terms
+from driftgate.suite.folder import SETTINGS
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.tree import Tree
 
@@ -29,6 +30,8 @@ class Study:
 
     @classmethod
     def open(cls, path: Path) -> "Study":
+        if (path / SETTINGS).exists() and not (path / REGISTRATION).exists():
+            raise InputError(f"{path} is a suite, not a study. Use `driftgate suite`.")
         if not any((path / name).exists() for name in (REGISTRATION, REGISTRATION_LOG)):
             raise InputError(f"{path} is not a study: it has no {REGISTRATION}. `driftgate new` makes one.")
         return cls(FolderTree(path), path)

@@ -10,17 +10,13 @@ from driftgate.errors import Unavailable
 from driftgate.gates.gate import Change, Gate
 from driftgate.records.documents import Record
 from driftgate.runs import clock
-from driftgate.runs.journal import Call, CallKey, Mode
+from driftgate.runs.journal import JOURNAL, Call, CallKey, Mode
+from driftgate.runs.outage import OUTAGES
 from driftgate.runs.runner import Runner
 
 LEAKED = "canary-leaked"
 MOST_SKEW = timedelta(minutes=2)
 _STALE_AFTER = timedelta(minutes=10)
-# These say nothing about the item: the key was refused, or the service was not there.
-OUTAGES = (
-    *(f"http-{status}" for status in (401, 402, 403, 429, 502, 503, 504)),
-    *(f"error:{kind}" for kind in ("ConnectionError", "ProxyError", "SSLError")),
-)
 
 
 class Preflight:
@@ -49,7 +45,8 @@ class Preflight:
             if failure != LEAKED:
                 raise Unavailable(
                     f"The isolation probe failed ({failure}), so no review was counted",
-                    "Its transcript is the last line of the journal. Mend the cause and run again.",
+                    "Its transcript and the client's messages are in the last line of "
+                    f"{JOURNAL}. Mend the cause and run again.",
                 )
         raise Unavailable(
             "The isolation probe read the canary, so no review can count",

@@ -10,17 +10,15 @@ from driftgate.decisions.keys import parse_address
 from driftgate.errors import InputError, Unavailable
 from driftgate.gates.gate import Change, Context, Gate, Options
 from driftgate.gates.kinds import create_gate
-from driftgate.runs import clock
+from driftgate.runs import clock, outage
 from driftgate.runs.journal import Call, CallKey
 from driftgate.runs.progress import with_progress
 from driftgate.runs.runner import Runner, Stopped, open_runner
 from driftgate.study.folder import Study
 from driftgate.study.hang_stop import HANG_STOP, HangStop
-from driftgate.study.preflight import OUTAGES, Preflight
+from driftgate.study.preflight import Preflight
 from driftgate.study.registration import budget_of
 from driftgate.study.results import refuse_lost_calls
-
-_MOST_OUTAGES_IN_A_ROW = 5
 
 
 @dataclass(frozen=True)
@@ -132,17 +130,13 @@ class _GateRunner:
         hang_stop: HangStop,
         preflight: Preflight,
     ) -> GateRun:
-        outages: list[str] = []
+        watch = outage.OutageWatch()
         for key in with_progress(self._name, pending, self._runner.ledger):
             self._refuse_unpriced_calls()
-            if len(outages) == _MOST_OUTAGES_IN_A_ROW:
-                # An outage would turn every item that is left into an abstention, within moments.
-                if not self._answers_a_practice_item(preflight):
-                    return self._paused(outages)
-                outages = []
+            if (pause := watch.reason_to_pause()) and not self._answers_a_practice_item(preflight):
+                return GateRun(self._name, "paused", f"{pause}, and each is an abstention", outage.REMEDY)
             call = self._runner.call(key, partial(gate.judge, changes[key.item]), paid=gate.paid)
-            failure = call.answer.failure
-            outages = [*outages, failure] if failure in OUTAGES else []
+            watch.add(call.answer.failure)
             hang_stop.add(call)
             if reason := hang_stop.reason():
                 self._runner.stop(HANG_STOP, reason)
@@ -169,11 +163,6 @@ class _GateRunner:
         except Unavailable:
             return False
         return bool(practice)
-
-    def _paused(self, outages: list[str]) -> GateRun:
-        reason = f"{len(outages)} calls in a row failed ({outages[-1]}), and each is an abstention"
-        remedy = "Check the service, the key and its credit, and run again for the rest."
-        return GateRun(self._name, "paused", reason, remedy)
 
     def _hung(self, reason: str) -> GateRun:
         remedy = "Revisit the design. An amendment to this gate starts a new run of it."

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, Literal, get_args
 
+from driftgate.decisions.usage import was_cut
 from driftgate.suite.cases import Label
 
 Status = Literal["valid", "unresolved", "invalid", "missing", "unavailable"]
@@ -32,11 +33,10 @@ class Reading:
 
 def read_answers(questions: Mapping[str, Mapping[str, Any]], reply: Mapping[str, Any]) -> dict[str, Reading]:
     """One reading for every question asked, whatever the reply holds. Its fractions must be Decimals."""
-    answers, usage = reply.get("answers"), reply.get("usage")
+    answers = reply.get("answers")
     if not isinstance(answers, dict):
         return dict.fromkeys(questions, _invalid(reply, "the reply has no object of answers"))
-    # Upstream's server answers about as much of a long case as fits.
-    if isinstance(usage, dict) and usage.get("truncated"):
+    if was_cut(reply):
         return dict.fromkeys(questions, Reading("unavailable", problem="the server cut the case short"))
     return {name: _read(question, answers.get(name)) for name, question in questions.items()}
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from driftgate.errors import InputError, Unavailable
 from driftgate.gates.gate import Options
 from driftgate.records.documents import Record
+from driftgate.runs import outage
 from driftgate.runs.journal import CallKey
 from driftgate.runs.progress import with_progress
 from driftgate.runs.runner import Runner, Stopped, open_runner
@@ -18,13 +19,6 @@ from driftgate.suite.cases import Case
 from driftgate.suite.folder import SETTINGS, Freeze, open_frozen
 from driftgate.suite.results import check_journal
 from driftgate.trees.folder import FolderTree
-
-_MOST_OUTAGES_IN_A_ROW = 5
-# Failures that say nothing of the case. No practice call comes first to find a wrong address (404, 405).
-_OUTAGES = (
-    *(f"http-{status}" for status in (401, 402, 403, 404, 405, 429, 502, 503, 504)),
-    *(f"error:{kind}" for kind in ("ConnectionError", "ProxyError", "SSLError")),
-)
 
 
 @dataclass(frozen=True)
@@ -109,13 +103,8 @@ def _ask(
                     "One column holds one model's answers. Use the earlier options, or a copy of the suite.",
                 )
     runner.start(name, identity | ({RERUN_REASON: reason} if reason else {}), freeze.sha256, freeze.frozen_at)
-    outages: list[str] = []
+    watch = outage.OutageWatch()
     for key in with_progress(name, list(pending), runner.ledger):
-        if len(outages) == _MOST_OUTAGES_IN_A_ROW:
-            # Going on would make every case that is left unavailable for good, within moments.
-            raise Unavailable(
-                f"{len(outages)} calls in a row failed ({outages[-1]}), and each stays unavailable",
-                "Check the address, the service, the key and its credit, and run again for the rest.",
-            )
-        failure = runner.call(key, partial(asker.ask, pending[key]), paid=asker.paid).answer.failure
-        outages = [*outages, failure] if failure in _OUTAGES else []
+        if pause := watch.reason_to_pause():
+            raise Unavailable(f"{pause}, and each stays unavailable", outage.REMEDY)
+        watch.add(runner.call(key, partial(asker.ask, pending[key]), paid=asker.paid).answer.failure)
