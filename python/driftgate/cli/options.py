@@ -62,6 +62,6 @@ def gate_options(command: F) -> F:
 
 
 def print_json(document: Any) -> None:
-    from driftgate.records.documents import dump_json
+    from driftgate.records.json_text import dump_json
 
     click.echo(dump_json(document), nl=False)

@@ -8,6 +8,7 @@ from typing import Any
 
 from driftgate.errors import InputError
 from driftgate.records.atomic import write_atomically
+from driftgate.records.json_text import dump_json as dump_json
 from driftgate.records.schema import validate
 
 Record = dict[str, Any]
@@ -41,12 +42,6 @@ def read_record(kind: str, path: Path) -> Record:
         return parse_record(kind, path.read_bytes(), str(path))
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
-
-
-def dump_json(value: Any) -> bytes:
-    text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
-    # A lone surrogate has no UTF-8 form; its backslash form is also its JSON escape.
-    return f"{text}\n".encode(errors="backslashreplace")
 
 
 def dump_record(kind: str, record: Record, source: str) -> bytes:
