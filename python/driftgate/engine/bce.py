@@ -35,8 +35,9 @@ class Bce:
     def find(cls, version: str) -> "Bce":
         """Tries DRIFTGATE_BCE, the checkout's node/bce-engine, then PATH. Raises Unavailable."""
         remedy = (
-            f"With Node 22 or newer, run `npm install --global bce-engine@{version}`, "
-            f"or set {VARIABLE} to its program or to the folder that holds its node_modules."
+            "With Node 22 or newer, run `npm ci --prefix node/bce-engine` in a checkout, "
+            f"or `npm install --global bce-engine@{version}`. "
+            f"Or set {VARIABLE} to its program or to the folder that holds its node_modules."
         )
         command = _command(remedy)
         try:
