@@ -14,11 +14,11 @@ def repo(tmp_path):
     return Repo(tmp_path / "repo", PYTHON_SHOP).root
 
 
-@pytest.mark.parametrize(("reviewer", "tool"), [("nina", "nina"), ("builtin", "driftgate")])
-def test_from_gives_a_draft_with_the_chosen_reviewer(reviewer, tool, tmp_path):
+@pytest.mark.parametrize("reviewer", ["nina", "driftgate"])
+def test_from_gives_a_draft_with_the_chosen_reviewer(reviewer, tmp_path):
     run("new", tmp_path / "copy", "--from", "jev-gate", "--reviewer", reviewer)
     draft = read_json(tmp_path / "copy/preregistration.json")
-    assert (draft["experiment"]["status"], draft["gates"]["reviewer"]["tool"]) == ("draft", tool)
+    assert (draft["experiment"]["status"], draft["gates"]["reviewer"]["tool"]) == ("draft", reviewer)
     assert len(list(tmp_path.glob("copy/corpus/*.patch"))) == 60
 
 
@@ -79,6 +79,10 @@ def test_a_wrong_request_says_what_is_expected(options, message, repo, monkeypat
             "domian",
         ),
         ({"driftgate.toml": '[[rule]]\nid = "a"\nforbid_pattern = "a^b"\n'}, "only 0 of 200"),
+        (
+            {"driftgate.toml": "[[rule]]\nid = 'logins'\nforbid_pattern = '://[a-z]+:[a-z]+@'\n"},
+            'rule "logins" looks like a secret',
+        ),
         ({"src/shop/domain/tax.py": 'x = 1\ntext = """\nimport os\n'}, "tax.py:2"),
     ],
 )
@@ -86,3 +90,35 @@ def test_a_repository_that_gives_no_study_says_why(files, message, tmp_path):
     repo = Repo(tmp_path / "repo", PYTHON_SHOP | files)
     assert message in run("new", tmp_path / "study", "--repo", repo.root, exit_code=2).output
     assert not (tmp_path / "study").exists()
+
+
+def test_a_glob_for_uncommitted_files_says_that_they_do_not_count(repo, tmp_path):
+    (repo / "src/shop/jobs.py").write_text("")
+    (repo / "driftgate.toml").write_text(
+        '[[rule]]\nid = "a"\nin = "src/shop/jobs.py"\nforbid_cycles = true\n'
+    )
+    assert "only the last commit" in run("new", tmp_path / "study", "--repo", repo, exit_code=2).output
+
+
+@pytest.mark.parametrize(
+    ("rule", "pattern"),
+    [
+        ("ts-ignore", "@ts-(ignore|nocheck)"),
+        ("console.log", r"console\.log"),
+        ("exports", "export default"),
+        ("ascii", r"[^\x00-\x7f]"),
+        ("logins", "[:]//[a-z]+:[a-z]+@"),
+    ],
+)
+def test_one_everyday_pattern_gives_a_study_that_registers(rule, pattern, tmp_path):
+    rules = f"[[rule]]\nid = '{rule}'\nforbid_pattern = '{pattern}'\n"
+    repo = Repo(tmp_path / "repo", {"driftgate.toml": rules, "a.ts": "export const a = 1;\n"})
+    run("new", tmp_path / "study", "--repo", repo.root, "--items", 60, "--gates", "none")
+    assert "30 RED and 30 GREEN" in run("register", tmp_path / "study").stdout
+    assert (tmp_path / "study/driftgate.toml").read_text() == rules
+
+
+def test_a_handful_of_changes_gets_no_figures_for_its_tells(repo, tmp_path):
+    printed = run("new", tmp_path / "study", "--repo", repo, "--items", 2).stdout
+    assert "1 change that breaks a rule and 1 clean one" in printed
+    assert "Too few changes to measure" in printed and "ROC" not in printed

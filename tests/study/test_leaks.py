@@ -67,3 +67,15 @@ def test_the_rules_text_is_searched_too():
 def test_a_real_commit_is_the_repositorys_own_wording():
     manifest = {"items": [{"id": "c001", "family": "commit", "base": "0" * 40}]}
     assert leaks("+// domain-no-app", manifest=manifest) == []
+
+
+def test_a_family_of_plain_words_may_be_what_a_rule_is_about():
+    manifest = {"items": [{"id": "c001", "family": "business logic"}]}
+    assert leaks("+// no business logic", rules="Views hold no business logic.\n", manifest=manifest) == []
+    assert leaks("+// family: business logic", manifest=manifest)
+
+
+def test_a_rule_may_be_named_after_the_text_that_it_forbids():
+    rules = "Files must not have a line that matches /@domain-no-app|eval/, comments included.\n"
+    assert leaks("+// @domain-no-app", rules=rules) == []
+    assert leaks("+eval(x) // breaks domain-no-app", rules=rules)

@@ -88,3 +88,14 @@ def test_a_module_that_only_a_patch_imports_joins_the_base(new, tmp_path):
     new.write_patch("helped.patch", {"src/shop/domain/tax.py": "import shop.helpers\n"})
     new(TABLE + "helped,GREEN,\n")
     assert (tmp_path / "study/base/src/shop/helpers.py").exists()
+
+
+def test_a_family_may_repeat_the_words_of_its_rule(new, tmp_path):
+    new("patch,label,family\nfat,RED,business logic\nthin,GREEN,rename\n")
+    assert "Registered" in run("register", tmp_path / "study").stdout
+
+
+def test_a_hint_is_refused_under_the_name_of_its_patch(new, tmp_path):
+    new.write_patch("hint.patch", {VIEWS: PYTHON_SHOP[VIEWS] + "# breaks thin-views\n"})
+    assert "hint.patch: the rule id 'thin-views'" in new(TABLE + "hint,RED,\n", exit_code=2)
+    assert not (tmp_path / "study").exists()

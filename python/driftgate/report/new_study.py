@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from driftgate.records.documents import Record
+from driftgate.report.text import counted
 
 _TELLS = ("size", "wording", "path")
 
@@ -21,19 +22,26 @@ def describe_new_study(folder: str, facts: Record, commits_wanted: int) -> Itera
 def _corpus(folder: str, facts: Record) -> Iterator[str]:
     drift, clean = facts["drift"], facts["items"] - facts["drift"]
     near_misses = f", {facts['nearMisses']:,} of them near-misses" if facts["nearMisses"] else ""
-    yield f"Wrote {folder}: {drift:,} changes that break a rule and {clean:,} clean ones{near_misses}."
+    breaking = counted(drift, "change that breaks", "changes that break")
+    yield f"Wrote {folder}: {breaking} a rule and {counted(clean, 'clean one')}{near_misses}."
     yield from (f"  {count:>5,}  {rule}" for rule, count in facts.get("changesByRule", {}).items())
-    yield f"base/ holds the {facts['baseFiles']:,} files that the rules need, with secrets masked."
+    users = "rules and the patches" if "brought" in facts else "rules"
+    yield f"base/ holds the {counted(facts['baseFiles'], 'file')} that the {users} need, with secrets masked."
     if not facts["gitTree"]:
-        yield "Git does not track that folder, so they were taken from disk. Check them before publishing."
+        yield "That folder is outside git, so they were taken from disk. Check them before publishing."
     if facts["violationsInBase"]:
         yield f"Violations already there, which count against no change: {facts['violationsInBase']:,}."
-    if tells := facts["tells"]:
-        chance = tells["chanceBelow"]
-        figures = ", ".join(f"{name} {tells[name]:.2f}" for name in _TELLS)
-        yield f"Labels told without the rules (area under ROC; chance is up to {chance:.2f}): {figures}."
-        if telling := [name for name in _TELLS if tells[name] > chance]:
-            yield f"A gate could score above chance by {' or '.join(telling)} alone."
+    yield from _tells(facts["tells"])
+
+
+def _tells(tells: Record | None) -> Iterator[str]:
+    if not tells or (chance := tells["chanceBelow"]) == 1:
+        yield "Too few changes to measure whether size, wording or path gives the labels away."
+        return
+    figures = ", ".join(f"{name} {tells[name]:.2f}" for name in _TELLS)
+    yield f"Labels told without the rules (area under ROC; chance is up to {chance:.2f}): {figures}."
+    if telling := [name for name in _TELLS if tells[name] > chance]:
+        yield f"A gate could score above chance by {' or '.join(telling)} alone."
 
 
 def _gaps(facts: Record, commits_wanted: int) -> Iterator[str]:

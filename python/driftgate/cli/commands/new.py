@@ -40,11 +40,7 @@ def _gates(_: click.Context, __: click.Parameter, value: str | None) -> tuple[st
 @click.option(
     "--gates", metavar="LIST", callback=_gates, help="Some of jev,laya,reviewer (the default), or none."
 )
-@click.option(
-    "--reviewer",
-    type=click.Choice(["nina", "driftgate", "builtin"]),
-    help="Whose agent reviews. builtin is another name for driftgate's own.",
-)
+@click.option("--reviewer", type=click.Choice(["nina", "driftgate"]), help="Whose agent reviews.")
 @click.option("--patches", type=FOLDER, help="Use your own patches, for prose rules, and generate none.")
 @click.option("--labels", type=_FILE, help="Their labels: a CSV file with the columns patch and label.")
 @click.option("--labelled-by", metavar="WHO", help="Whose labels those are, for the record.")
@@ -59,8 +55,6 @@ def command(folder: Path, original: str | None, repo: Path | None, as_json: bool
     from driftgate.cli.study_output import say
 
     given = {name: value for name, value in options.items() if value is not None}
-    if given.get("reviewer") == "builtin":
-        given["reviewer"] = "driftgate"
     if repo and original is None:
         facts = _generate(folder, repo, given)
     elif original and not repo:

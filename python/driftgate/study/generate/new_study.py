@@ -7,6 +7,7 @@ from pathlib import Path
 from random import Random
 
 from driftgate.errors import InputError
+from driftgate.gates.gate import build_state
 from driftgate.records.documents import Record, dump_json, dump_record
 from driftgate.records.tables import write_table
 from driftgate.rules.model import RuleSet
@@ -22,6 +23,7 @@ from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
 from driftgate.study.generate.tells import measure_tells
 from driftgate.study.generate.twins import Twins
+from driftgate.study.leaks import find_leaks
 from driftgate.study.registration import check_registration
 from driftgate.trees.patch import apply_patch
 from driftgate.trees.tree import Tree
@@ -122,8 +124,11 @@ def _generated(source: Source, wishes: Wishes) -> _Contents:
     items = list(islice(changes, wishes.items))
     unbroken = twins.unbroken_rules()
     if len(items) < wishes.items:
+        remedy = " Ask for fewer with --items." if items else ""
         reasons = "".join(f"\n  {rule}: {reason}" for rule, reason in unbroken.items())
-        raise InputError(f"The rules gave only {len(items)} of {wishes.items} different changes.{reasons}")
+        raise InputError(
+            f"The rules gave only {len(items)} of {wishes.items} different changes.{remedy}{reasons}"
+        )
     # An odd count leaves a twin over, which would show a gate most of a counted item.
     practice = list(islice(changes, wishes.items % 2, wishes.items % 2 + _PRACTICE_ITEMS))
 
@@ -170,6 +175,7 @@ def _brought(source: Source, own: OwnLabels) -> _Contents:
             raise InputError(
                 f"{own.table}: {patch.name} is labelled GREEN, but it breaks the exact rule {min(broken)}"
             )
+    _refuse_hints(source.rules, {patch.name: item for patch, item in zip(patches, items, strict=True)})
     return _Contents(
         repository.tree,
         source.rules,
@@ -182,3 +188,12 @@ def _brought(source: Source, own: OwnLabels) -> _Contents:
         [f"The labels are the judgement of {own.labelled_by}. No engine can confirm those of prose rules."],
         facts={"brought": len(items), "violationsInBase": len(debt)},
     )
+
+
+def _refuse_hints(rules: RuleSet, items: dict[str, NewItem]) -> None:
+    """`register` would refuse these too, but by shuffled ids that their author does not know."""
+    text = render_rules(rules)
+    states = {name: build_state(text, item.patch.decode()) for name, item in items.items()}
+    manifest = {"items": [item.entry(name) for name, item in items.items()]}
+    if leaks := find_leaks(states, manifest, [rule.id for rule in (*rules.rules, *rules.prose)]):
+        raise InputError("\n  ".join(["Reword these, or rename the family or rule that they name:", *leaks]))

@@ -9,7 +9,7 @@ from re import _parser  # type: ignore[attr-defined]  # The standard library's o
 from typing import Any
 
 _LONGEST_REPEAT = 200
-_FALLBACK = " " + string.ascii_letters + string.digits + string.punctuation
+_FALLBACK = " " + string.ascii_letters + string.digits + string.punctuation + "\té"
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 _NAMED_GROUP = re.compile(r"\(\?<(?=[A-Za-z_])")
 

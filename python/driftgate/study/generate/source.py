@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from driftgate.check.subject import files_on_disk, find_repository
+from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.errors import InputError
 from driftgate.rules.load import load_rules
 from driftgate.rules.model import RuleSet
+from driftgate.rules.render import render_rule
+from driftgate.rules.unmatched import find_witnesses
 from driftgate.study.generate.needed import masked
 from driftgate.study.layout import RULE_FILES
 from driftgate.trees.folder import read_file
@@ -38,15 +41,23 @@ class Source:
                 f"{folder}: has no commit, and a study takes only committed files. Commit them first."
             )
         location = rule_file or _find_rule_file(folder)
-        data = masked(read_file(str(location), str(location)))
+        data, rules = _masked_rules(location)
         name = BLUEPRINT if location.suffix.lower() == ".json" else TOML
         prefix, head = (repository.prefix, repository.head) if repository else ("", None)
-        return cls(folder, prefix, head, load_rules(data, str(location)), name, data)
+        return cls(folder, prefix, head, rules, name, data)
 
     def tree(self) -> Tree:
         tree = self.tree_at(self.head) if self.head else files_on_disk(str(self.folder), None)
         if not tree.paths():
             raise InputError(f"{self.folder}: has no committed files")
+        if not self.rules.extraction:
+            try:
+                find_witnesses(self.rules, SOURCE_SUFFIXES, tree.paths())
+            except InputError as error:
+                which = "only the last commit of" if self.head else "the files in"
+                raise InputError(
+                    f"{error} A study reads {which} {self.folder}, and its globs start there."
+                ) from None
         return tree
 
     def tree_id(self) -> str | None:
@@ -57,6 +68,20 @@ class Source:
 
     def tree_at(self, commit: str) -> Tree:
         return SubTree(CommitTree(self.folder, commit), self.prefix)
+
+
+def _masked_rules(file: Path) -> tuple[bytes, RuleSet]:
+    """A mask inside an exact rule would have the study measure some other rule."""
+    written = read_file(str(file), str(file))
+    data = masked(written)
+    meant, rules = (load_rules(each, str(file)) for each in (written, data))
+    for before, after in zip(meant.rules, rules.rules, strict=True):
+        if render_rule(before) != render_rule(after):
+            raise InputError(
+                f'{file}: part of the rule "{after.id}" looks like a secret, and masking it would change the '
+                "rule. If it is none, respell the pattern, such as with [:] for : and [=] for =."
+            )
+    return data, rules
 
 
 def _find_rule_file(folder: Path) -> Path:

@@ -65,8 +65,7 @@ class Twins:
             for rule_id in dict.fromkeys(each.rule_id for each in self._open):
                 own = [each for each in self._open if each.rule_id == rule_id]
                 opening = own[self._pairs[rule_id] % len(own)]
-                attempts = (self._pair(opening) for _ in range(_FRAMES_BEFORE_GIVING_UP))
-                if pair := next(filter(None, attempts), None):
+                if pair := self._find_pair(opening):
                     self._pairs[rule_id] += 1
                     yield pair
                 else:
@@ -77,8 +76,8 @@ class Twins:
         reasons = {}
         for rule in self._repository.rules.rules:
             own = [each for each in self.openings if each.rule_id == rule.id]
-            untried = (each for each in own if each in self._open for _ in range(_FRAMES_BEFORE_GIVING_UP))
-            if self._pairs[rule.id] or any(map(self._pair, untried)):
+            untried = (each for each in own if each in self._open)
+            if self._pairs[rule.id] or any(map(self._find_pair, untried)):
                 continue
             if isinstance(rule, TreeRule):
                 reasons[rule.id] = "no change to a file alters its outcome"
@@ -111,10 +110,17 @@ class Twins:
         opening.needs_new_file = isinstance(rule, RequiredImportRule)
         return opening
 
-    def _pair(self, opening: Opening) -> list[NewItem] | None:
+    def _find_pair(self, opening: Opening) -> list[NewItem] | None:
+        """Some rules leave room for hardly any near-miss, so plain twins are tried before giving up."""
+        attempts = (
+            self._pair(opening, plain) for plain in (False, True) for _ in range(_FRAMES_BEFORE_GIVING_UP)
+        )
+        return next(filter(None, attempts), None)
+
+    def _pair(self, opening: Opening, plain: bool) -> list[NewItem] | None:
         random = self._random
         host = random.choice(opening.hosts)
-        frame = opening.frame(host)
+        frame = opening.frame(host)._replace(decoy="plain-change") if plain else opening.frame(host)
         bulk = self._decks.deal(_BULK, _BULK)
         fillers = [random.sample(host.language.fillers, count) for count in bulk]
         peers = [
