@@ -7,6 +7,8 @@ import subprocess
 
 import pytest
 
+from driftgate.study.pack import pack
+from driftgate.trees.folder import FolderTree
 from tests.support.answered import answer, reviewed, sure
 from tests.support.cli import DRIFTGATE, run
 from tests.support.scored import FAILED, item, saved, table
@@ -129,3 +131,18 @@ def test_the_table_that_was_read_is_never_overwritten(tmp_path):
     (tmp_path / "items.csv").write_bytes(mine := b"My notes\n" + source.read_bytes())
     run("report", registration, flag, tmp_path / "items.csv", "--out", tmp_path)
     assert (tmp_path / "items.csv").read_bytes() == mine
+
+
+def test_an_archive_gives_the_folders_score_and_reports(study, tmp_path):
+    answer(study, "jev", sure)
+    run("report", study)
+    archive = tmp_path / "study.tar"
+    archive.write_bytes(pack(FolderTree(study)))
+    assert run("score", archive, "--json").stdout == run("score", study, "--json").stdout
+    assert "--out FOLDER" in run("report", archive, exit_code=2).stderr
+    run("report", archive, "--out", tmp_path / "out")
+    for name in ("report.html", "report.md", "items.csv"):
+        assert (tmp_path / "out" / name).read_bytes() == (study / "results" / name).read_bytes()
+
+    archive.write_bytes(archive.read_bytes().replace(b"<title>", b"<tilte>"))
+    assert "results/report.html" in run("score", archive, exit_code=1).stderr

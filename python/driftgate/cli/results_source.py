@@ -1,4 +1,4 @@
-"""What `score` and `report` work from: a study's folder, or a registration with a per-item table."""
+"""What `score` and `report` work from: a study's folder or archive, or a registration with a table."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,8 +8,10 @@ import click
 if TYPE_CHECKING:
     from driftgate.study.results import Results
 
+_ARCHIVE_SUFFIXES = (".tar", ".gz", ".tgz")
+
 source_argument = click.argument(
-    "source", metavar="DIR|REGISTRATION.json", type=click.Path(exists=True, path_type=Path)
+    "source", metavar="DIR|ARCHIVE|REGISTRATION.json", type=click.Path(exists=True, path_type=Path)
 )
 items_option = click.option(
     "--items",
@@ -23,6 +25,26 @@ def load_results(source: Path, items: Path | None, *, with_reports: bool = False
     from driftgate.cli.study_output import refresh_results
     from driftgate.study.table_results import results_from_table
 
-    if source.is_dir() == bool(items):
-        raise click.UsageError("Give a study's folder alone, or a registration file with --items FILE.csv.")
-    return results_from_table(source, items) if items else refresh_results(source, with_reports=with_reports)
+    is_study = source.is_dir() or source.suffix.lower() in _ARCHIVE_SUFFIXES
+    if is_study == bool(items):
+        raise click.UsageError(
+            "Give a study's folder or .tar alone, or a registration file with --items FILE.csv."
+        )
+    if items:
+        return results_from_table(source, items)
+    return refresh_results(source, with_reports=with_reports) if source.is_dir() else _packed_results(source)
+
+
+def _packed_results(path: Path) -> "Results":
+    from driftgate.errors import InputError, Mismatch
+    from driftgate.study.folder import Study
+    from driftgate.study.layout import REGISTRATION
+    from driftgate.study.pack import checksum_mismatches, open_archive
+    from driftgate.study.results import compute_results
+
+    archive = open_archive(path)
+    if REGISTRATION not in archive.paths():
+        raise InputError(f"{path} is not a study: it has no {REGISTRATION}")
+    if problem := next(checksum_mismatches(archive), None):
+        raise Mismatch(f"{path} is not what was packed: {problem}")
+    return compute_results(Study(archive, path))

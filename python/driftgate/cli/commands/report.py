@@ -13,7 +13,7 @@ from driftgate.cli.results_source import items_option, load_results, source_argu
     "--out",
     metavar="FOLDER",
     type=click.Path(file_okay=False, path_type=Path),
-    help="With --items: where the reports go.",
+    help="Where the reports of an archive or a table go.",
 )
 @json_flag
 def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -> None:
@@ -21,6 +21,7 @@ def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -
 
     \b
         driftgate report my-study
+        driftgate report my-study.tar --out reports
         driftgate report preregistration.json --items items.csv --out reports
     """
     from driftgate.cli.study_output import say
@@ -29,16 +30,16 @@ def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -
     from driftgate.report.study_wording import verdict
     from driftgate.study.layout import REPORTS
 
-    if bool(items) != bool(out):
+    if source.is_dir() == bool(out):
         raise click.UsageError(
-            "--items and --out go together. A study's own reports go to its results/ folder."
+            "--out FOLDER goes with an archive or a table. A folder's own reports go to its results/."
         )
     results = load_results(source, items, with_reports=True)
     files = [source / name for name in REPORTS]
-    if items and out:
+    if out:
         reports = {out / name: data for name, data in render_reports(results).items()}
         # The table that was read may hold more than its rewriting would.
-        files = [path for path in reports if not (path.exists() and path.samefile(items))]
+        files = [path for path in reports if not (items and path.exists() and path.samefile(items))]
         for path in files:
             write_atomically(path, reports[path])
     if as_json:
