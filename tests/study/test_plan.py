@@ -82,3 +82,15 @@ def test_inputs_are_measured_by_layas_tokenizer_or_said_not_to_be(tmp_path):
         patch.write("diff --git a/n.md b/n.md\nnew file mode 100644\n--- /dev/null\n+++ b/n.md\n")
         patch.write("@@ -0,0 +1 @@\n+" + "word " * 1000 + "\n")
     assert "laya: 4 of 5 inputs fit." in run("plan", study, "--laya-weights", tiny_repository()).stdout
+
+
+def test_a_size_is_called_enough_only_with_the_wanted_power(tmp_path):
+    def false_rejects_only(registration):
+        registration["criteria"] = [
+            each for each in registration["criteria"] if each["id"] == "jev-false-reject"
+        ]
+
+    study = small_study(tmp_path / "study", 2, 30, false_rejects_only, registered=False)
+    assert "are enough" in run("plan", study).stdout
+    unlikely = " ".join(run("plan", study, "--rate", 0.1).stdout.split())
+    assert "under 80% for jev-false-reject" in unlikely and "are enough" not in unlikely

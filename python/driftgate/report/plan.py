@@ -67,15 +67,21 @@ def _is_within_cap(plan: Plan) -> bool | None:
 
 def _criteria(plan: Plan) -> Iterator[Block]:
     size = f"{plan.labels['RED']:,} RED and {plan.labels['GREEN']:,} GREEN items"
+    power = short_percent(plan.assumptions.power)
     if beyond := sum(not each.can_pass for each in plan.outlooks):
         total = counted(len(plan.design.criteria), "criterion", "criteria")
         yield Paragraph(
             f"With {size}, {beyond} of {total} cannot be established, even without an error.", "warn"
         )
+    elif weak := [each.trial.criterion.id for each in plan.outlooks if each.power < plan.assumptions.power]:
+        yield Paragraph(
+            f"{size} can establish every criterion, but at the rates below the chance of that is under "
+            f"{power} for {', '.join(weak)}.",
+            "warn",
+        )
     else:
         yield Paragraph(f"{size} are enough for every criterion.", "good")
-    needed = f"N for {short_percent(plan.assumptions.power)} power"
-    header = ["Criterion", "Limit", "At this N", "True rate", "Power", needed]
+    header = ["Criterion", "Limit", "At this N", "True rate", "Power", f"N for {power} power"]
     outlooks = {each.trial.criterion.id: each for each in plan.outlooks}
     yield Table(
         header,
