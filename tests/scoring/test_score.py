@@ -220,7 +220,11 @@ def test_a_study_of_baselines_alone():
         (lambda r: r.pop("cascade"), r"criteria\[2\].gate: .*'cascade'"),
         (lambda r: r.pop("baselines"), r"criteria\[3\].comparedWith: .*'bestBaseline'"),
         (lambda r: r["cascade"].update(fastGate="reviewer"), "cascade.fastGate: expected one of jev, laya"),
-        (lambda r: r["gates"].pop("reviewer"), "cascade.escalateTo"),
+        (
+            lambda r: r["gates"].pop("reviewer"),
+            "cascade.escalateTo: .* also remove cascade, criteria.cascade-vs-reviewer, criteria.cascade-cost, "
+            "baselineValidity$",
+        ),
         (lambda r: r["bestBaseline"].update(id="awk"), "bestBaseline.id"),
         (lambda r: r["baselineValidity"].update(gate="nina"), "baselineValidity.gate"),
         (lambda r: r["baselines"].append({"id": "jev"}), "'jev' is taken"),

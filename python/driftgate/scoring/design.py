@@ -1,7 +1,7 @@
 """What a registration says about scoring, with the defaults that make the published one mean what it says."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from statistics import NormalDist
@@ -216,9 +216,9 @@ def _check(design: Design) -> None:
         _check_among("bestBaseline.id", design.best_baseline, design.baselines)
     if design.cascade:
         typed = [name for name, gate in design.gates.items() if gate.typed]
-        _check_among("cascade.fastGate", design.cascade.fast_gate, typed)
+        _check_gate("cascade.fastGate", design.cascade.fast_gate, typed, design)
         others = [name for name in (*design.gates, *design.baselines) if name != design.cascade.fast_gate]
-        _check_among("cascade.escalateTo", design.cascade.escalate_to, others)
+        _check_gate("cascade.escalateTo", design.cascade.escalate_to, others, design)
     for field, criteria in (("criteria", design.criteria), ("reportedCriteria", design.reported_criteria)):
         for index, criterion in enumerate(criteria):
             _check_criterion(f"{field}[{index}]", criterion, design)
@@ -235,19 +235,41 @@ def _check_criterion(field: str, criterion: Criterion, design: Design) -> None:
         )
     _check_among(f"{field}.metric", criterion.metric, metrics)
     _check_among(f"{field}.refutedWhen", criterion.refuted_when, [test])
-    names = [*design.contenders, *([BEST_BASELINE] if design.baselines else [])]
-    _check_among(f"{field}.gate", criterion.gate, names)
+    names = _nameable(design)
+    _check_gate(f"{field}.gate", criterion.gate, names, design)
     if criterion.metric == "escalation":
         _check_among(f"{field}.gate", criterion.gate, [CASCADE] if design.cascade else [])
     if criterion.kind != "single-rate":
         others = [name for name in names if name != criterion.gate]
-        _check_among(f"{field}.comparedWith", criterion.compared_with, others)
+        _check_gate(f"{field}.comparedWith", criterion.compared_with, others, design)
 
 
-def _check_among(field: str, found: str, known: Collection[str]) -> None:
+def _nameable(design: Design) -> list[str]:
+    return [*design.contenders, *([BEST_BASELINE] if design.baselines else [])]
+
+
+def _check_gate(field: str, found: str, known: Collection[str], design: Design) -> None:
+    is_gone = found and found not in _nameable(design)
+    remedy = f". If you removed it, also remove {', '.join(_orphans(design))}" if is_gone else ""
+    _check_among(field, found, known, remedy)
+
+
+def _orphans(design: Design) -> Iterator[str]:
+    """The parts of the registration that cannot stand without a gate that it lacks."""
+    present = {"", *_nameable(design)}
+    if design.cascade and not {design.cascade.fast_gate, design.cascade.escalate_to} <= present:
+        present.remove(CASCADE)
+        yield CASCADE
+    parts = {f"criteria.{each.id}": each for each in design.criteria}
+    parts |= {f"reportedCriteria.{each.id}": each for each in design.reported_criteria}
+    parts |= {"baselineValidity": design.validity} if design.validity else {}
+    yield from (part for part, each in parts.items() if not {each.gate, each.compared_with} <= present)
+
+
+def _check_among(field: str, found: str, known: Collection[str], remedy: str = "") -> None:
     if found not in known:
         expected = f"one of {', '.join(known)}" if known else "something that this study has"
-        raise InputError(f"{field}: expected {expected}, found {found!r}")
+        raise InputError(f"{field}: expected {expected}, found {found!r}{remedy}")
 
 
 def _check_unique(what: str, names: list[str]) -> None:
