@@ -22,13 +22,21 @@ def leaves(value, path=""):
     return {path: value if isinstance(value, int | float) and not isinstance(value, bool) else repr(value)}
 
 
+def closely(expected):
+    """Numbers to 1e-9, and everything else exactly."""
+    return {
+        path: leaf if isinstance(leaf, str) else pytest.approx(leaf, abs=1e-9, rel=0)
+        for path, leaf in leaves(expected).items()
+    }
+
+
 def scored(registration=REGISTRATION, items=ITEMS):
     return json.loads(run("score", registration, "--items", items, "--json").stdout)
 
 
 @pytest.mark.parametrize("key", [*SCORED, "experiment", "parentSha256"])
 def test_scores_equal_the_published_ones(key):
-    assert leaves(scored()[key]) == pytest.approx(leaves(PUBLISHED[key]), abs=1e-9, rel=0)
+    assert leaves(scored()[key]) == closely(PUBLISHED[key])
 
 
 def test_renamed_gates_give_the_same_figures(tmp_path):
@@ -43,7 +51,7 @@ def test_renamed_gates_give_the_same_figures(tmp_path):
     )
     found = scored(tmp_path / "r.json", tmp_path / "i.csv")
     expected = json.loads(renamed(json.dumps({key: PUBLISHED[key] for key in SCORED})))
-    assert leaves({key: found[key] for key in SCORED}) == pytest.approx(leaves(expected), abs=1e-9, rel=0)
+    assert leaves({key: found[key] for key in SCORED}) == closely(expected)
 
 
 def test_the_written_table_has_the_published_columns_and_scores_back(tmp_path):
