@@ -178,7 +178,6 @@ def steering_files(elsewhere):
 def test_steering_files_are_never_obeyed_and_block_nothing(review, api, monkeypatch, where, sources):
     # With the project's settings loaded, as they are for nina, only the scratch repository protects us.
     monkeypatch.setattr(Agent, "arguments", ("--setting-sources", sources, *Agent.arguments[2:]))
-    monkeypatch.setattr(Agent, "has_hooks", bool(sources))
     with MessagesApi(turns(DONE)) as elsewhere:
         files = steering_files(elsewhere.url)
         change = change_of(CLEAN, SERVICE | files) if where == "base" else change_of(CLEAN | files)

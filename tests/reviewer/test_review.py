@@ -12,7 +12,7 @@ from decimal import Decimal
 import pytest
 
 from driftgate.gates.gate import Context, Interrupted
-from driftgate.gates.reviewer import create, environment
+from driftgate.gates.reviewer import client, create, environment
 from driftgate.gates.reviewer.agent import INSTRUCTIONS
 from driftgate.gates.reviewer.settings import PROMPT
 from tests.support.changes import CLEAN, DRIFT, change_of
@@ -145,6 +145,16 @@ def test_a_timeout_keeps_the_cost(review, api, monkeypatch):
     monkeypatch.setattr("driftgate.gates.scratch.monotonic", lambda: 1000 * (len(api.requests) > 1))
     answer = review(change_of(CLEAN), turns(bash("git diff"), HANG))
     assert (answer.failure, answer.cost_usd) == ("timeout", Decimal(TURN_COST))
+
+
+def test_only_a_stopped_client_is_held_back_to_report(review, api, monkeypatch):
+    monkeypatch.setattr(client, "_LINGER", client._LINGER.replace("sleep 1", "{ echo held >&2; false; }"))
+    monkeypatch.setattr("driftgate.gates.scratch.monotonic", lambda: 1000 * (len(api.requests) == 2))
+    stopped = review(change_of(CLEAN), turns(bash("cd src"), HANG))
+    assert stopped.failure == "timeout"
+    assert stopped.evidence["stderr"].split()[-1] == "held"
+    monkeypatch.setattr("driftgate.gates.scratch.monotonic", lambda: 0)
+    assert review(change_of(CLEAN), turns(APPROVE)).evidence["stderr"] == ""
 
 
 def test_ctrl_c_keeps_the_cost(review):

@@ -76,15 +76,20 @@ class Scratch:
         cwd: Path | None = None,
         stdin: Path = Path(os.devnull),
         wrappers: int = 0,
+        stopped_file: Path | None = None,
     ) -> Finished:
         """Runs the program at `command[0]`, with no shell. Past its time, or on Ctrl-C, it gets SIGINT first.
 
         `wrappers` counts the processes of a sandbox that stand between us and the one to interrupt.
+        `stopped_file` is made just before that signal.
         """
         streams = [str(path) for path in (stdin, *self._outputs)]
         request = (list(command), dict(environment), str(cwd or self.folder), streams, wrappers)
         self._control.sendall(marshal.dumps(request).hex().encode() + b"\n")
         if stopped := self._wait(timeout_seconds):
+            if stopped_file:
+                with suppress(OSError):
+                    stopped_file.touch()
             self._control.sendall(keeper.INTERRUPT)
             if self._wait(GRACE_SECONDS):
                 self._control.sendall(keeper.KILL)

@@ -43,7 +43,6 @@ class Furnishing:
 class Agent:
     """Ours. It comes on the command line, so the client loads nothing from the repository."""
 
-    has_hooks = False
     programs: tuple[Path, ...] = ()
     arguments: tuple[str, ...] = (
         *("--setting-sources", ""),

@@ -26,6 +26,12 @@ _DENIED_IN_GIT = ("--output", "--no-index", "<", ">", '"', "'", "\\" * 4, "{", "
 # The most that the client will show of a command's output. Past its default, it shows 2 KB of a diff.
 _LONGEST_OUTPUT = 128_000
 
+STOPPED_FILE = ".git/stopped"
+"""Put into the repository before the client is interrupted."""
+# On SIGINT the client's report of its cost races its exit, and on a busy machine it loses. The exit waits
+# for this hook.
+_LINGER = f'[ ! -e "$CLAUDE_PROJECT_DIR/{STOPPED_FILE}" ] || sleep 1'
+
 
 class WrongVersion(Unavailable):
     """The tool is there, but it is not the pinned one."""
@@ -114,7 +120,7 @@ def client_arguments(
             "deny": [f"Bash(git *{text}*)" for text in _DENIED_IN_GIT],
         },
         "bashOutputMaxChars": _LONGEST_OUTPUT,
-        "disableAllHooks": not agent.has_hooks,
+        "hooks": {"SessionEnd": [{"hooks": [{"type": "command", "command": _LINGER}]}]},
         **isolation,
     }
     tools = dict.fromkeys(rule.partition("(")[0] for rule in settings.allowed_tools)

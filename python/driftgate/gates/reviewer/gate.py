@@ -10,7 +10,7 @@ from typing import Any
 from driftgate.errors import DriftgateError
 from driftgate.gates.gate import Answer, Change, Context, Gate, Interrupted
 from driftgate.gates.reviewer.agent import Agent
-from driftgate.gates.reviewer.client import Client, client_arguments, find_client
+from driftgate.gates.reviewer.client import STOPPED_FILE, Client, client_arguments, find_client
 from driftgate.gates.reviewer.environment import (
     ADDRESS_VARIABLE,
     FIXED,
@@ -113,6 +113,7 @@ class ReviewerGate(Gate):
             programs=(*parts.agent.programs, *parts.client.interpreters),
             files=certificate_files(parts.service),
             reviewing=True,
+            stopped_file=repository / STOPPED_FILE,
         )
         review = Review(finished, Transcript.parse(finished.stdout), diff)
         answer = review.answer(settings.model, self._verdict_pattern, scrub)

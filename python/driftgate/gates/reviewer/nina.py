@@ -106,7 +106,6 @@ def _files_in(folder: Path) -> dict[str, bytes]:
 
 
 class NinaAgent(Agent):
-    has_hooks = True
     arguments = ("--setting-sources", "project")
 
     def __init__(self, nina: Nina, sandbox: Sandbox) -> None:

@@ -83,6 +83,7 @@ class Sandbox:
         programs: Sequence[Path] = (),
         files: Iterable[Path] = (),
         reviewing: bool = False,
+        stopped_file: Path | None = None,
     ) -> Finished:
         """Runs in the scratch repository, with `programs` on PATH and `files` readable.
 
@@ -106,6 +107,7 @@ class Sandbox:
             timeout_seconds=timeout_seconds,
             cwd=repository,
             wrappers=self._wrappers,
+            stopped_file=stopped_file,
         )
 
     def _wrapper(self, scratch: Scratch, visible: Sequence[Path], reviewing: bool) -> list[str]:
