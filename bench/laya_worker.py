@@ -8,13 +8,14 @@ import os
 import resource
 import sys
 import time
+from pathlib import Path
 
 
 def ours(precision, folder):
     from driftgate.decisions.questions import parse_questions
     from driftgate.laya import Laya
 
-    laya = Laya.load(folder, precision=precision)
+    laya = Laya.load(folder, backend="onnx", precision=precision)
     return lambda state, questions: laya.ask(state, parse_questions(questions))
 
 
@@ -26,6 +27,13 @@ def upstream(mode, folder):
     return laya.Agent(folder, device="cpu", compile=mode == "compiled", compile_warmup=False).system_one
 
 
+def peak_megabytes():
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    # On Linux, getrusage would count the peak of the process that started this one.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 2**10
+
+
 if __name__ == "__main__":
     runtime, mode, folder = sys.argv[1:]
     report, sys.stdout = sys.stdout, sys.stderr
@@ -35,5 +43,4 @@ if __name__ == "__main__":
         started = time.perf_counter()
         ask(request["state"], request["questions"])
         seconds = time.perf_counter() - started
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        print(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), file=report, flush=True)
+        print(seconds, peak_megabytes(), file=report, flush=True)

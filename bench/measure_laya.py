@@ -40,7 +40,7 @@ def measure():
     os.environ["DRIFTGATE_CACHE"] = str(folder.parent / "cache")
     os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(folder.parent / "inductor")
     laya = Laya.load(folder, backend="onnx", one_shot=True)
-    Laya.load(folder, backend="onnx", precision="int8")
+    Laya.load(folder, backend="onnx", precision="int8", one_shot=True)
     question = QUESTIONS["drift"]
     asked = {
         length: {
@@ -129,7 +129,7 @@ def over_http(folder, request):
 
 
 def operations(architecture, length):
-    """Multiplications and additions that no exact method of ours avoids."""
+    """The multiplications and additions in the products with weights and in attention."""
     last = f"head.layers.{architecture.head_layers - 1}."
     weights = sum(
         size[0] * size[1]

@@ -1,6 +1,7 @@
 """The Laya gate, here and through a server; and the Jev gate against upstream's server."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -81,7 +82,7 @@ def test_p_is_unrounded_and_a_refusal_is_an_abstention_with_counts(where, expect
     laya.prepare([])
     answer, refusal, enormous = map(laya.judge, (SMALL, LONG, ENORMOUS))
 
-    assert not laya.paid
+    assert not laya.paid and answer.cost_usd is None
     assert (answer.p, answer.tokens, answer.failure) == (
         expected.nouls["q"].noul,
         expected.input_tokens,
@@ -206,10 +207,13 @@ def test_a_study_records_the_fit_before_the_first_call(tmp_path):
         registration["gates"]["laya"] = tiny_settings()
 
     study = small_study(tmp_path / "study", edit=use_tiny)
-    run("run", study, "--gate", "laya", "--laya-weights", tiny_repository())
+    for _ in range(2):
+        run("run", study, "--gate", "laya", "--laya-weights", tiny_repository())
     lines = [json.dumps(entry) for entry in journal(study)]
 
-    [start] = [index for index, line in enumerate(lines) if '"inputs": 5' in line]
+    start = next(index for index, line in enumerate(lines) if '"inputs": 5' in line)
     answered = [index for index, line in enumerate(lines) if '"p": 0.' in line]
-    assert len(answered) == 5 and start < min(answered)
+    assert start < min(answered)
+    in_id_order = sorted(path.stem for path in study.glob("corpus/*.patch"))
+    assert [re.search(r'"item": "(\w+)"', lines[index])[1] for index in answered] == in_id_order
     run("audit", study)

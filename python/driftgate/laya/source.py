@@ -127,7 +127,8 @@ def verify(source: Source, hashes: Hashes, place: str, folder: Path | None = Non
         raise Unavailable(
             reason,
             "Delete a damaged copy and fetch it again. "
-            "To study other weights, register their hashes in fileSha256.",
+            "For other weights, a study registers their hashes in fileSha256; "
+            "elsewhere, name their folder as the model.",
         )
 
 
