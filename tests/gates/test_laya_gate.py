@@ -1,7 +1,6 @@
 """The Laya gate, here and through a server; and the Jev gate against upstream's server."""
 
 import json
-import re
 from dataclasses import replace
 
 import pytest
@@ -209,11 +208,11 @@ def test_a_study_records_the_fit_before_the_first_call(tmp_path):
     study = small_study(tmp_path / "study", edit=use_tiny)
     for _ in range(2):
         run("run", study, "--gate", "laya", "--laya-weights", tiny_repository())
-    lines = [json.dumps(entry) for entry in journal(study)]
+    entries = journal(study)
 
-    start = next(index for index, line in enumerate(lines) if '"inputs": 5' in line)
-    answered = [index for index, line in enumerate(lines) if '"p": 0.' in line]
-    assert start < min(answered)
+    fit = entries[0]["identity"]["fit"]
+    assert (fit["inputs"], fit["refused"]) == (5, 0)
+    assert [each["tokens"] for each in entries if each["type"] == "outcome"] == fit["tokens"]
     in_id_order = sorted(path.stem for path in study.glob("corpus/*.patch"))
-    assert [re.search(r'"item": "(\w+)"', lines[index])[1] for index in answered] == in_id_order
+    assert [each["item"] for each in entries if each["type"] == "intent"] == in_id_order
     run("audit", study)
