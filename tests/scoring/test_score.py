@@ -222,8 +222,8 @@ def test_a_study_of_baselines_alone():
         (lambda r: r["cascade"].update(fastGate="reviewer"), "cascade.fastGate: expected one of jev, laya"),
         (
             lambda r: r["gates"].pop("reviewer"),
-            "cascade.escalateTo: .* also remove cascade, criteria.cascade-vs-reviewer, criteria.cascade-cost, "
-            "baselineValidity$",
+            "cascade.escalateTo: .* also remove cascade, criteria.cascade-vs-reviewer, "
+            "criteria.cascade-cost, baselineValidity$",
         ),
         (lambda r: r["bestBaseline"].update(id="awk"), "bestBaseline.id"),
         (lambda r: r["baselineValidity"].update(gate="nina"), "baselineValidity.gate"),

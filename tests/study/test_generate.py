@@ -270,3 +270,19 @@ def test_git_applies_the_changes_to_files_as_people_save_them(tmp_path):
         assert windows.startswith(b"\xef\xbb\xbf") and windows.count(b"\n") == windows.count(b"\r\n")
         assert old.startswith(files["app/old.js"].encode()) and b"export " not in old
     assert {"app/windows.ts", "app/año fiscal.ts", "app/old.js"} <= edited and "app/latin.ts" not in edited
+
+
+@pytest.mark.parametrize(
+    ("files", "allowed"),
+    [
+        ({"core/a.ts": "export const a = 1;\n", "core/b.ts": "export const b = 1;\n"}, ""),
+        ({"core/a.ts": "export const a = 1;\n"}, 'allow_packages = ["zod"]\n'),
+        ({"core/a.py": "A = 1\n", "core/b.py": "B = 1\n"}, ""),
+    ],
+)
+def test_a_ban_on_every_package_is_broken(files, allowed, tmp_path):
+    rules = f'[[rule]]\nid = "no-packages"\nforbid_packages = ["*"]\n{allowed}'
+    repo = Repo(tmp_path / "repo", files | {"driftgate.toml": rules})
+    manifest = generate(tmp_path / "study", repo.root, "--items", 20)
+    assert manifest["generator"]["changesByRule"] == {"no-packages": 10}
+    assert_labels_are_as_intended(tmp_path / "study", manifest)

@@ -125,7 +125,9 @@ class ImportOpening(Opening):
         good = self.subjects.pick(choices, host, self.random)
         if good or isinstance(self.rule, RequiredImportRule):
             return good
-        return self.subjects.pick(self.subjects.allowed(host, packages=True), host, self.random)
+        # A rule may leave nothing of that kind: no package, say, under forbid_packages = "*".
+        other_kind = self.subjects.allowed(host, packages=bad.module is not None)
+        return self.subjects.pick(other_kind, host, self.random)
 
     def _import(
         self, draft: Draft, host: Module, forms: list[Form], subject: Subject, spelling: Spelling

@@ -9,7 +9,7 @@ from driftgate.engine.judges.imports import is_among
 from driftgate.engine.resolve.specifiers import builtin_name
 from driftgate.engine.resolve.target import Target
 from driftgate.gates.derived_lint import forbids, layer_of, selects
-from driftgate.rules.model import CycleRule, ImportRule, LayerRule, RequiredImportRule, Rule
+from driftgate.rules.model import CycleRule, ImportRule, LayerRule, Modules, RequiredImportRule, Rule
 from driftgate.study.generate.language import Exports, Language
 from driftgate.study.generate.modules import Module
 from driftgate.study.generate.python import PYTHON
@@ -53,8 +53,7 @@ class Subjects:
             named = {
                 name: Exports(has_default=True)
                 for rule in self._rules
-                if isinstance(rule, ImportRule | RequiredImportRule)
-                for listed in [rule.forbidden if isinstance(rule, ImportRule) else rule.required]
+                for listed in _lists_in(rule)
                 for name in (*(each.replace("*", "core") for each in listed.packages), *listed.builtins)
                 if language is not PYTHON or name.replace(".", "_").isidentifier()
             }
@@ -125,6 +124,12 @@ class Subjects:
         excepted = {each.name for each in everything if is_among(each.target, rule.allowed)}
         ends = {each.name for each in everything if selects(rule.forbidden, each.target)} - excepted
         return self._repository.leading_to(ends, lambda path: path not in excepted) - excepted
+
+
+def _lists_in(rule: Rule) -> tuple[Modules, ...]:
+    if isinstance(rule, ImportRule):
+        return rule.forbidden, rule.allowed
+    return (rule.required,) if isinstance(rule, RequiredImportRule) else ()
 
 
 def _package(language: Language, specifier: str) -> Target:
