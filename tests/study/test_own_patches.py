@@ -99,3 +99,13 @@ def test_a_hint_is_refused_under_the_name_of_its_patch(new, tmp_path):
     new.write_patch("hint.patch", {VIEWS: PYTHON_SHOP[VIEWS] + "# breaks thin-views\n"})
     assert "hint.patch: the rule id 'thin-views'" in new(TABLE + "hint,RED,\n", exit_code=2)
     assert not (tmp_path / "study").exists()
+
+
+def test_the_reports_count_misses_by_the_prose_rule_that_the_table_names(new, tmp_path):
+    new()
+    study = tmp_path / "study"
+    run("register", study)
+    run("report", study)
+    assert ",RED,thin-views," in (study / "results/items.csv").read_text()
+    assert "thin-views" in (study / "results/report.html").read_text().partition("Missed drift by rule")[2]
+    run("audit", study)

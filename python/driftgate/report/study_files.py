@@ -1,5 +1,7 @@
 """The files that `driftgate report` writes. They depend on the results alone, so an audit can redo them."""
 
+from dataclasses import replace
+
 from driftgate.report import study_blocks
 from driftgate.report.blocks import Heading
 from driftgate.report.markdown import render_markdown
@@ -10,11 +12,25 @@ from driftgate.study.results import Results
 
 
 def render_reports(results: Results) -> dict[str, bytes]:
+    results = _with_prose_rules(results)
     return {
         "report.html": render_html(results),
         "report.md": _markdown(results),
         "items.csv": write_items(results.design, results.items),
     }
+
+
+def _with_prose_rules(results: Results) -> Results:
+    """No engine finds that a prose rule is broken, so the manifest says which one the labeller meant."""
+    if not (study := results.study) or "ownLabels" not in study.labels:
+        return results
+    prose = {rule.id for rule in study.corpus.rules.prose}
+    named = {each["id"]: sorted(prose.intersection(each.get("targets", ()))) for each in study.corpus.entries}
+    items = [
+        replace(item, violated_rules=(*item.violated_rules, *named[item.id])) if item.label == "RED" else item
+        for item in results.items
+    ]
+    return replace(results, items=items)
 
 
 def _markdown(results: Results) -> bytes:
