@@ -143,6 +143,19 @@ def test_without_a_reviewer_what_the_typed_gate_leaves_is_an_error(repo, jev, re
     assert "did not decide" in refusal(repo.root, SPEND)
 
 
+def test_a_hunk_that_cannot_fit_is_named_as_the_cause(repo, jev):
+    repo.write({"src/http/large.ts": "export const a = 1;\n" * 2000})
+    assert "a hunk is over 32,000 bytes" in refusal(repo.root, "--allow-spend")
+
+
+def test_a_secret_in_a_utf16_file_is_masked_whatever_else_it_holds(repo, jev):
+    before, after = (f'# 上\r\n$password = "hunter{n}"\r\n'.encode("utf-16") for n in (1, 2))
+    repo.commit({"src/http/deploy.ps1": before})
+    repo.write({"src/http/deploy.ps1": after})
+    check(repo.root, "--allow-spend")
+    assert '+$password = "MASKED2"' in jev.states[0]
+
+
 def test_a_missing_key_is_named(repo, jev, monkeypatch):
     monkeypatch.delenv("JEV_API_KEY")
     assert "JEV_API_KEY" in refusal(repo.root, SPEND)

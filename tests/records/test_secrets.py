@@ -25,6 +25,17 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "EN
         ('const apiKey: string = "{}";', 'ab\\"cdef'),
         ("SECRET_KEY = '{}'", "django-insecure-x#y"),
         ('{{"client_secret": "{}", "id": 1}}', "abcdef"),
+        ('const apiToken =\r\n  "{}";', "correct horse"),
+        ('const secrets = {{\n  token:\n    "{}",\n}}', "abcdef"),
+        ('SECRET_KEY = (\n    "{}"\n)', "abcdef"),
+        ('SECRET = """{}"""', "abcdef"),
+        ('const SECRET: Readonly<string> = "{}"', "abcdef"),
+        ('client.setPassword("{}")', "hunter2hunter2"),
+        ('if (password === "{}") open()', "hunter2hunter2"),
+        ("<password>{}</password>", "hunter2hunter2"),
+        ("mysql --db-password {} shop", "hunter2hunter2"),
+        ("ENV API_TOKEN {}", "hunter2hunter2"),
+        ('"Server=db;Password={};"', "letmein"),
         ('config["token"] = "{}"', "abcdef"),
         ("process.env.JWT_SECRET ?? '{}'", "fallback"),
         ('os.environ.get("DB_PASSWORD", "{}")', "fallback"),
@@ -51,6 +62,9 @@ def test_only_the_secret_is_masked(template, secret):
         "const secret = process.env.SECRET;",
         "password = hash_v2(raw)\ntoken = self.token2",
         "interface User { password: string; token: Token }",
+        'def refresh(token):\n    """Calls the database."""',
+        'const token =\n  require("../infra/token");',
+        'if (typeof token === "undefined") getToken(base64EncodedValue)',
         "  readonly privateKey: Uint8Array",
         "const url = `postgres://app:${password}@db`;",
         'const kind = isToken ? "token" : "number";',
@@ -62,7 +76,8 @@ def test_ordinary_code_is_left_alone(code):
 
 
 @pytest.mark.parametrize(
-    "unit", ["token=", "token='", "eyJ-", "://a:", "sk-", BEGIN, "token" + " " * 50, "A_"]
+    "unit",
+    ["token=", "token='", "eyJ-", "://a:", "sk-", BEGIN, "token" + " " * 50, "A_", "--token", "token('"],
 )
 def test_a_megabyte_of_near_misses_keeps_its_lines(unit):
     text = (unit * (500_000 // len(unit)) + "\n") * 2

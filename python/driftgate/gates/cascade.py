@@ -54,6 +54,8 @@ class Ruling:
     """In the first of them, the first changed line that the stage was shown."""
     failure: str | None = None
     remedy: str = ""
+    has_unfitted: bool = False
+    """Whether a hunk was too large to show to the typed gate."""
     calls: list[tuple[str, Answer]] = field(default_factory=list)
 
 
@@ -158,6 +160,7 @@ class Cascade(Gate):
             text = part_text(part)
             if len(text) > room:
                 unsure += part
+                ruling.has_unfitted = True
                 continue
             answer = self._call(TYPED, replace(whole, diff=text.decode()), ruling, meter)
             if answer.failure in _TOO_LARGE and (halves := halve(part)):
@@ -173,7 +176,11 @@ class Cascade(Gate):
     def _ask_reviewer(self, change: Change, ruling: Ruling, meter: Meter | None) -> None:
         if REVIEWER not in self._stages:
             failure = next((answer.failure for _, answer in ruling.calls if answer.failure), "unsure")
-            raise _NoCall(failure, f"the typed gate did not decide ({failure}), and there is no reviewer.")
+            cause = f"a hunk is over {self.max_state_bytes:,} bytes" if ruling.has_unfitted else failure
+            raise _NoCall(
+                failure,
+                f"the typed gate did not decide ({cause}), and there is no reviewer. Add [cascade.reviewer].",
+            )
         ruling.stage = REVIEWER
         answers = []
         votes: list[Decision | None] = [None] * self._reviews

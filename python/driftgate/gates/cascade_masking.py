@@ -2,7 +2,6 @@
 
 from collections.abc import Set
 
-from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.gates.reviewer.inert import shown_bytes
 from driftgate.records.secrets import MASK, mask_secrets
 from driftgate.trees.changed import ChangedTree
@@ -35,9 +34,7 @@ class MaskedTree(Listing):
         return target and _masked(encode_path(target)).decode()
 
     def _mask(self, path: str) -> bytes:
-        # Code stays code, however many control characters its comments hold.
-        data = self.plain.read(path) if path.endswith(SOURCE_SUFFIXES) else shown_bytes(self.plain, path)
-        return _masked(data)
+        return _masked(shown_bytes(self.plain, path))
 
 
 def _masked(data: bytes) -> bytes:
@@ -56,8 +53,9 @@ class _MaskedAfter(MaskedTree):
         masked, origin = super()._mask(path), self._origins.get(path)
         if origin is None or _MASK not in masked or self._before.link_target(origin) is not None:
             return masked
-        was, looked = (set(tree.read(origin).split(b"\n")) for tree in (self._before.plain, self._before))
-        lines = zip(self.plain.read(path).split(b"\n"), masked.split(b"\n"), strict=True)
+        was = set(shown_bytes(self._before.plain, origin).split(b"\n"))
+        looked = set(self._before.read(origin).split(b"\n"))
+        lines = zip(shown_bytes(self.plain, path).split(b"\n"), masked.split(b"\n"), strict=True)
         return b"\n".join(
             shown.replace(_MASK, _OTHER_MASK) if shown in looked and line not in was else shown
             for line, shown in lines

@@ -26,8 +26,13 @@ _SECRET_NAME = (
     r"(?i:secret|passw(?:or)?d|passphrase|pwd|token|credentials?|(?:api|access|private|account|auth|signing"
     r"|encryption|master|license)[_-]?key)(?i:[_-]?(?:key|value|base|id)){0,2}"
 )
-_TYPE = r"(?::[ \t]*[\w\[\]| ]{1,30}?)?"
+_TYPE = r"(?::[ \t]*[\w\[\]<>.| ]{1,30}?)?"
 _ASSIGNED = rf"[\"'\])]{{0,2}}[ \t]{{0,40}}(?:{_TYPE}=|:=?|=>|\?\?|\|\|)"
+# Formatters move a long literal to the next line, in Python between parentheses.
+_GAP = r"[ \t]{0,40}\(?(?:(?<=[=:(])\r?\n[ \t]{0,40})?"
+_CONTINUED = (b"=", b":", b"(")
+# Where a word or a name could stand as well, only what has a digit is taken for a secret.
+_RANDOM = r"(?=[\w+/=!@#%^&*~.-]{0,200}\d)([\w+/=!@#%^&*~.-]{8,2000})"
 # In each pattern, the last group that matched is the secret.
 _PATTERNS = [
     re.compile(pattern, re.MULTILINE | re.ASCII)
@@ -37,8 +42,13 @@ _PATTERNS = [
         r"hooks\.slack\.com/services/([\w/]{20,})",
         r"\b(?:Bearer|Basic) (?=[\w.~+/=-]{0,200}[\d=])([\w.~+/=-]{16,})",
         # password = "...", also with a type, as a key of a mapping, or as the default of a lookup
-        rf"{_SECRET_NAME}(?![\"'] :\s)(?:{_ASSIGNED}|(?<=[A-Z])[\"'],)[ \t]{{0,40}}[bru]?"
+        rf"{_SECRET_NAME}(?![\"'] :\s)(?:{_ASSIGNED}|(?<=[A-Z])[\"'],){_GAP}[bru]?"
         r"(?:\"((?:[^\"\\\n]|\\.){4,2000})\"|'((?:[^'\\\n]|\\.){4,2000})'|`([^`$\\\n]{4,2000})`)",
+        rf"{_SECRET_NAME}{_ASSIGNED}(?<==){_GAP}[bru]?(?:\"{{3}}|'{{3}})([^\"'\n]{{4,2000}})",
+        # setPassword("..."), password === "...", <password>...</password>, --password ..., a Dockerfile's ENV
+        rf"{_SECRET_NAME}(?:(?:\(| ?[=!]==? ?)[\"']{_RANDOM}[\"']|>{_RANDOM}</)",
+        rf"(?:--|^[-+ ]?ENV )[\w-]{{0,40}}?{_SECRET_NAME} [\"']?{_RANDOM}",
+        r";(?:Password|Pwd|PWD|AccountKey|SharedAccessKey)=(?![$%{<])([^\s;\"'`]{4,200})",
         # Unquoted, as in .env, INI and YAML files. Code has brackets, dots or no digit there.
         rf"{_SECRET_NAME}[ \t]{{0,40}}[=:][ \t]{{0,40}}(?=[\w+/=!@#%^&*~-]{{0,200}}[\d!@#%^&*])"
         r"(?!\w{0,40}Array\b)([\w+/=!@#%^&*~-]{8,2000})(?=[ \t]*\r?$|[ \t]+#|[\"'&]|;\w)",
@@ -79,7 +89,7 @@ def mask_secrets(text: str) -> str:
 
 
 def _suspect_lines(text: str) -> list[tuple[int, int]]:
-    """The bounds of each line that holds a hint. Finding these is far faster than trying the patterns."""
+    """Each line that holds a hint, with the next if it goes on. This is far faster than the patterns."""
     folded = text.encode("ascii", "replace").lower() + b"\n"
     lines = set()
     for hint in _HINTS:
@@ -87,7 +97,14 @@ def _suspect_lines(text: str) -> list[tuple[int, int]]:
         while (at := folded.find(hint, end)) >= 0:
             end = folded.index(b"\n", at)
             lines.add((folded.rfind(b"\n", 0, at) + 1, end))
-    return sorted(lines)
+    spans: list[tuple[int, int]] = []
+    for start, end in sorted(lines):
+        if folded[start:end].rstrip().endswith(_CONTINUED):
+            end = max(folded.find(b"\n", end + 1), end)
+        if spans and start < spans[-1][1]:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
 
 
 def _mask_group(match: re.Match[str]) -> str:
