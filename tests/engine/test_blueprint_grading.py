@@ -59,7 +59,6 @@ def code(text):
         ("// process.env", "C", 90),
         ("process.env.A + process.env.B", "C", 90),
         ("process\n.env", "", 100),
-        ("const = ;", "", 100),  # bce refuses any syntax error; this one can hide no import.
         (None, "AB", 40),
     ],
 )
@@ -91,6 +90,7 @@ def test_a_blueprint_that_enforces_nothing_fails():
     ("rules", "files", "links", "message"),
     [
         (SHOP, code("import '../../../x'"), {}, "src/app/a.ts:1"),
+        (SHOP, code("const = ;"), {}, "src/app/a.ts:1: syntax error"),
         (SHOP, {"src/infra/z.ts": "\nconst a = `\nimport 'pg'"}, {}, "src/infra/z.ts:2"),
         (SHOP, {"src/app/dist/b.ts": "import 'pg'"}, {}, "src/app/dist/b.ts.*silently skip"),
         (SHOP, {"src/" + "d/" * 70 + "b.ts": ""}, {}, "more than 64"),

@@ -212,3 +212,14 @@ def test_a_computed_import_reaches_what_its_prefix_allows(prefix, expected):
 def test_a_broken_configuration_is_refused_by_name(path, text, problem):
     with pytest.raises(InputError, match=f"^{path}: {problem}"):
         resolved("pg", {path: text})
+
+
+@pytest.mark.parametrize("specifier", ["../../db", "../../db/dist/index.js", "../../db/dist/index"])
+def test_a_relative_path_to_unbuilt_output_is_traced_to_its_source(specifier):
+    files = {"db/package.json": {"main": "dist/index.js"}, "db/src/index.ts": ""}
+    assert resolved(specifier, files)[0] == "module:db/src/index.ts"
+
+
+@pytest.mark.parametrize("inside", ["pg", "pg/lib/index.js", ".pnpm/pg@8/node_modules/pg/lib"])
+def test_a_relative_path_into_node_modules_is_that_package(inside):
+    assert "package:pg" in resolved(f"../../node_modules/{inside}")

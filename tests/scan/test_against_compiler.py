@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from driftgate.engine.scan import SCRIPT_SUFFIXES, scan
+from driftgate.errors import SourceError
 from tests.support.peers import peer
 from tests.support.script_grammar import generated_script
 from tests.support.typescript import compiler_imports
@@ -41,3 +42,20 @@ def test_every_import_in_real_trees(tree, at_least):
 
 def test_every_import_in_generated_scripts():
     assert agreed_imports([generated_script(random.Random(seed)) for seed in range(3000)]) > 10_000
+
+
+def test_bce_refuses_a_damaged_file_only_if_the_compiler_does():
+    paths = sorted((peer("typescript") / "trees/ra-ui-materialui/src").rglob("*.ts*"))
+    chance, refused = random.Random(1), []
+    for path in paths:
+        text = path.read_text("utf-8")
+        start = chance.randrange(len(text) + 1)
+        text = text[:start] + text[start + chance.randint(1, 12) :]
+        try:
+            scan(path.name, text.encode(), "bce")
+        except SourceError:
+            refused.append((path.name, text))
+    assert len(refused) > len(paths) / 4
+    assert [
+        file for file, found in zip(refused, compiler_imports(refused), strict=True) if found["valid"]
+    ] == []

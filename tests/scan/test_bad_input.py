@@ -56,7 +56,8 @@ def test_binary_files_never_crash(name):
 def test_a_long_minified_file_is_read_to_its_end(name, repeated):
     ending = "\nimport pg" if name == "a.py" else "\n;require('pg')"
     source = (repeated * (300_000 // len(repeated)) + ending).encode()
-    assert [found.specifier for found in scan(name, source, "bce")] == ["pg"]
+    dialect = "language" if repeated == "import {" else "bce"  # bce refuses an unclosed brace.
+    assert [found.specifier for found in scan(name, source, dialect)] == ["pg"]
 
 
 @pytest.mark.parametrize(

@@ -104,3 +104,11 @@ def test_a_declared_encoding_is_read_by_the_language_and_refused_by_bce():
         scan("a.py", source, "bce")
     with pytest.raises(SourceError, match="unknown encoding"):
         scan("a.py", b"# coding: none\n", "language")
+
+
+@pytest.mark.parametrize("code", ["def f(:\n    pass", "a = [1, 2)", "f'{a}')"])
+def test_bce_refuses_a_bracket_with_no_partner(code):
+    source = f"import pg\n{code}\n".encode()
+    with pytest.raises(SourceError, match=r"a\.py:2: syntax error"):
+        scan("a.py", source, "bce")
+    assert [found.specifier for found in scan("a.py", source, "language")] == ["pg"]

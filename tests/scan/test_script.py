@@ -59,6 +59,9 @@ def test_a_lookalike_is_no_import(code, dialect):
         "declare const require: any; require.resolve('pg')",
         '/// <reference types="pg" />',
         "module.require('pg')",
+        "module?.require('pg')",
+        "require.main.require('pg')",
+        "globalThis.require('pg')",
         "new require('pg')",
         "createRequire(import.meta.url)('pg')",
         "const load: NodeRequire = module.createRequire(url); other.load('no'); load.resolve('pg')",
@@ -105,6 +108,9 @@ def test_bce_collects_by_kind_and_the_language_by_position():
         ("'p' + 'g'", "pg"),
         ("'pg' as string", "pg"),
         ("name", "<computed>"),
+        ("`./a/${x}/../../infra/db`", "<computed>"),
+        ("'./a/' + x + '/../../infra/db'", "<computed>"),
+        ("`../../a/${f(...x)}`", "../../a/<computed>"),
         ("'./a/' + x ? 'pg' : y", "<computed>"),
         ("'./a/' && name", "<computed>"),
         ("'./a/'.replace('a', x)", "<computed>"),
@@ -153,3 +159,39 @@ def test_what_could_hide_an_import_is_refused_with_its_line(broken, problem, dia
 def test_every_way_of_saving_gives_the_same_imports(encoding, line_end):
     code = "import 'a' // año\nconst s = 'x\\\ny'\nimport {\n b } from 'b'\n".replace("\n", line_end)
     assert [found[:2] for found in scan("a.ts", code.encode(encoding), "language")] == [("a", 1), ("b", 4)]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "const = 1",
+        "const a = ;",
+        "const f = () => ;",
+        "f(a +)",
+        "f(, a)",
+        "a.;",
+        "function f( {",
+        "let a = (1];",
+        "}",
+        "cosnt a = 1",
+        "const a = <p>x</p>",
+    ],
+)
+def test_bce_refuses_a_syntax_error_that_hides_no_import(code):
+    code = f"import 'pg'\n{code}"
+    with pytest.raises(SourceError, match=r"a\.ts:2: syntax error"):
+        specifiers(code, "bce")
+    assert specifiers(code) == ["pg"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "class A {\nconst = 1\n@a.b c = 1.;\n}",
+        "a++; b--; switch (a) { default: }",
+        "let a: Array<b>= [, ,]",
+        "if (a) {}\n/ [)]/.lastMatch",
+    ],
+)
+def test_bce_takes_odd_syntax_that_is_valid(code):
+    assert specifiers(f"import 'pg'\n{code}", "bce") == ["pg"]

@@ -84,7 +84,11 @@ class ScriptResolver(Resolver):
         specifier = specifier.rpartition("!")[2].partition("?")[0].replace("\\", "/")
         if is_relative(specifier):
             found = lookup.relative(folder, specifier)
-            return self._modules([found]) if found else self._named(lookup, folder, specifier)
+            targets = self._modules([found]) if found else self._named(lookup, folder, specifier)
+            _, is_installed, name = specifier.rpartition("/node_modules/")
+            if is_installed and is_package_name(split_package(name)[0]):
+                return targets + self._by_name(lookup, folder, name)
+            return targets
         if specifier.startswith("node:"):
             return (Target("builtin", specifier.removeprefix("node:")),)
         found = lookup.aliased(specifier) or next(filter(None, self._aliased_assets(lookup, specifier)), None)
@@ -130,7 +134,22 @@ class ScriptResolver(Resolver):
         else:
             spellings = [path, f"{path}.ts", f"{path}/index.ts"]
         spellings += [self._as_stored(spelling) for spelling in spellings]
-        return tuple(Target("missing", spelling) for spelling in dict.fromkeys(spellings))
+        missing = tuple(Target("missing", spelling) for spelling in dict.fromkeys(spellings))
+        return self._unbuilt(lookup, path) + missing
+
+    def _unbuilt(self, lookup: Lookup, path: str) -> Targets:
+        """The sources behind a path that names a package's folder, or a folder that its build will make."""
+        from driftgate.engine.resolve.entry_points import entry_paths
+
+        folder, names = "", path.split("/")
+        while names and self.files.children(child(folder, names[0])):
+            folder = child(folder, names.pop(0))
+        for package in self._packages.around(folder)[:1]:
+            inside = path.removeprefix(package.folder).lstrip("/")
+            if len(names) > 1 or not inside:
+                targets = [f"./{inside}"] if inside else entry_paths(package, "")
+                return self._modules(self._entry_files(package, targets, lookup))
+        return ()
 
     def _as_stored(self, path: str) -> str:
         """Through links, and in the tree's own letter case, which macOS and Windows ignore."""

@@ -52,6 +52,10 @@ def scan_python(path: str, source: bytes, dialect: Dialect) -> list[Import]:
             statements.append((module, entries))
         elif text.startswith((b"import_module", b"import__"), start):
             may_call = True
+    if dialect == "bce":
+        from driftgate.engine.scan.syntax import check_python_syntax
+
+        check_python_syntax(path, text, lexer.outline())
     if may_call:
         from driftgate.engine.scan.python_calls import imports_by_calls
 

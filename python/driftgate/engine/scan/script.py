@@ -37,6 +37,10 @@ def scan_script(path: str, source: bytes, dialect: Dialect, has_tsconfig: bool) 
         found = sorted([*found, *imports_in_comments(lexer.outline, original, dialect, is_javascript)])
     if dialect == "language":
         return _with_lines(text, found)
+    if not lexer.has_guessed:
+        from driftgate.engine.scan.syntax import check_script_syntax
+
+        check_script_syntax(path, text, bytes(lexer.outline.whole()))
     found = _without_nested_statements(lexer.outline, found)
     if has_tsconfig or not is_javascript:
         found = _without_own_require(lexer.outline, found)

@@ -43,6 +43,7 @@ _REQUIRE_REST = rb"(?:%sresolve)?%s" % (_MEMBER, _CALL_OPENING)
 _ASSIGNED_TO = rb"(?<!%s)(%s++)\s*+(?::[\w\s.]*+)?=\s*+(?:\w++\.)?\Z" % (WORD, WORD)
 _TYPE_MEMBER = rb"\s*+\.\s*+(?!(?:then|catch|finally)\b)"
 _PARAMETER = rb"\s*+(?:\)|(?:%s|%s)\s*+(?:\?\s*+[:,)]|:))" % (_NAME, _BRACES)
+_PARENT = rb"[/\"'`}]\.\.(?!\.)"
 _TEMPLATE_HEAD = b"`" + run_of(rb"[^`\\$]", rb"\\.|\$(?!\{)")
 _ESCAPE = r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))"
 _SHORT_ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v", "\n": ""}
@@ -136,8 +137,19 @@ class Forms:
         if outline.is_member(start):
             dot = outline.before(start)[1] - 1
             is_require = not outline.source.startswith((b"import", b"export"), start)
-            return self._dialect == "language" and is_require and outline.word_before(dot)[0] == b"module"
+            return self._dialect == "language" and is_require and self._has_require(dot)
         return self._dialect == "language" or outline.word_before(start)[0] != b"new"
+
+    def _has_require(self, dot: int) -> bool:
+        """Whether the object before this dot is one whose `require` is Node's."""
+        text, end = self._outline.before(dot - self._outline.source.startswith(b"?", dot - 1))
+        is_main = text.endswith((b"require.main", b"process.mainModule"), 0, end)
+        return is_main or self._outline.word_before(end)[0] in (
+            b"module",
+            b"globalThis",
+            b"global",
+            b"window",
+        )
 
     def _call_kind(self, start: int, end: int) -> Kind:
         source = self._outline.source
@@ -196,7 +208,10 @@ class Forms:
             if not rest or self._dialect == "bce":
                 return "", True
             position = rest.end()
-        return (fixed if self._dialect == "language" and _only_appends(text[position:end]) else ""), True
+        # `./${name}/../../x` climbs out of its own beginning.
+        climbs = pattern(_PARENT).search(self._original, literal.end() if literal else position, end)
+        is_kept = self._dialect == "language" and not climbs
+        return (fixed if is_kept and _only_appends(text[position:end]) else ""), True
 
 
 def _only_appends(rest: bytearray) -> bool:

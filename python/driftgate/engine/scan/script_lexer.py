@@ -67,6 +67,8 @@ class Lexer:
         self.outline = Outline(source, self._allowance)
         self.keywords: list[int] = []
         """Where each of the three words starts."""
+        self.has_guessed = False
+        """Whether a `/` was judged by what follows it, so that the outline may be wrong there."""
 
     def run(self) -> None:
         start = 0
@@ -145,6 +147,7 @@ class Lexer:
 
     def _is_regex(self, literal: re.Match[bytes], place: Place) -> bool:
         """Where the previous token does not tell, what follows does. In doubt, an import stays visible."""
+        self.has_guessed = True
         if pattern(_REGEX_USE).match(self._source, literal.end()):
             return True
         body = literal[0]
