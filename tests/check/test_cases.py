@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.shop import BAD_IMPORT, RULES, check, found, refusal
+from tests.support.shop import BAD_IMPORT, FILES, RULES, check, found, refusal
 
 ALIASES = '{\n  // paths\n  "compilerOptions": {"paths": {"@/*": ["./src/*"]}},\n}'
 PYTHON = {
@@ -121,3 +121,25 @@ def test_a_folder_renamed_with_its_rule_stays_under_it(repo, is_clean):
     for flags in modes(repo, change):
         violations = check(repo.root, *flags, exit_code=0 if is_clean else 1)["violations"]
         assert [each["path"] for each in violations] == ([] if is_clean else ["src/core/order.ts"])
+
+
+@pytest.mark.parametrize(
+    ("kept", "rules"), [("", RULES.replace("domain/", "core/")), (FILES["src/domain/order.ts"], RULES)]
+)
+def test_a_moved_file_stays_under_its_rule_when_most_of_it_is_new(repo, kept, rules):
+    code = f"{BAD_IMPORT}{kept}open(db);\nclose(db);\n"
+    repo.write({"src/domain/order.ts": None, "src/core/order.ts": code, "driftgate.toml": rules})
+    assert found(repo.root) == ["src/core/order.ts:1"]
+
+
+@pytest.mark.parametrize("edit", [RULES.replace("domain/", "domian/"), "[[rule]"])
+def test_a_change_that_breaks_the_rule_file_is_told_so_before_it_is_merged(repo, edit):
+    repo.write({"driftgate.toml": edit})
+    [note] = check(repo.root)["notes"]
+    repo.commit()
+    assert note.endswith(refusal(repo.root, "--all"))
+
+
+def test_a_change_to_the_rule_file_that_is_sound_gets_no_note(repo):
+    repo.write({"driftgate.toml": RULES.replace('"pg"', '"mysql"')})
+    assert check(repo.root)["notes"] == []

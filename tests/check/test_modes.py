@@ -1,6 +1,7 @@
 """What each mode compares, in the repositories and under the settings that people really have."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -54,14 +55,16 @@ def test_base_means_the_merge_base(repo):
     assert "there is no commit --all" in refusal(repo.root, "--base=--all")
 
 
-def test_a_shallow_clone_is_told_the_remedy_and_the_remedy_works(repo, tmp_path):
+@pytest.mark.parametrize("branches", ["--single-branch", "--no-single-branch"])
+def test_a_shallow_clone_is_told_the_remedy_and_the_remedy_works(repo, tmp_path, branches):
     repo.git("branch", "topic")
     repo.commit({"README": "main moves on"})
     repo.git("switch", "--quiet", "topic")
     repo.commit({A: BAD_IMPORT})
-    repo.git("clone", "--quiet", "--depth=1", "--no-single-branch", repo.root.as_uri(), tmp_path / "clone")
-    assert "git fetch --unshallow" in refusal(tmp_path / "clone", "--base", "origin/main")
-    repo.git("-C", tmp_path / "clone", "fetch", "--quiet", "--unshallow")
+    repo.git("clone", "--quiet", "--depth=1", branches, repo.root.as_uri(), tmp_path / "clone")
+    remedy = refusal(tmp_path / "clone", "--base", "origin/main").split("`")[1]
+    assert remedy.startswith("git fetch --unshallow")
+    repo.git("-C", tmp_path / "clone", *shlex.split(remedy)[1:])
     assert found(tmp_path / "clone", "--base", "origin/main") == [f"{A}:1"]
 
 
@@ -144,7 +147,14 @@ def test_a_sparse_checkout_is_judged_by_what_is_committed(repo):
     repo.git("sparse-checkout", "set", "src/http")
     assert not (repo.root / A).exists()
     assert found(repo.root, "--base", "HEAD~") == [f"{A}:1"]
-    assert "matches no file" in refusal(repo.root, "--all")
+    assert found(repo.root, "--all") == [f"{A}:1"]
+
+
+def test_gits_variables_may_be_relative_to_a_subfolder(repo, monkeypatch):
+    repo.write({A: BAD_IMPORT})
+    monkeypatch.setenv("GIT_DIR", "../.git")
+    monkeypatch.setenv("GIT_WORK_TREE", "..")
+    assert found(repo.root / "src") == [f"{A}:1"]
 
 
 def test_a_repository_with_sha256_objects(tmp_path):
@@ -247,3 +257,10 @@ def test_exact_rules_load_no_heavy_library(repo):
 
 def test_this_project_keeps_its_own_layers():
     assert check(ROOT, "--all")["rules"]["file"] == "driftgate.toml"
+
+
+def test_a_path_that_the_locale_cannot_spell_is_still_reported(repo, monkeypatch):
+    repo.write({"src/domain/上.ts": BAD_IMPORT})
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    result = subprocess.run([*DRIFTGATE, "check"], cwd=repo.root, capture_output=True, check=False)
+    assert (result.returncode, result.stdout.decode().partition(":")[0]) == (1, "src/domain/上.ts")

@@ -1,14 +1,17 @@
 """One change through the exact rules, then the cascade."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from driftgate.check.outcome import Outcome, Problem, ProseResult
-from driftgate.check.subject import Mode, RuleFile, Subject
+from driftgate.check.subject import RULE_FILE, Mode, RuleFile, Subject
 from driftgate.engine.analysis import Analysis
+from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.errors import InputError, SourceError
 from driftgate.rules.load import load_rules
 from driftgate.rules.model import ProseRule, RuleSet, Scope
+from driftgate.rules.unmatched import find_witnesses
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree
@@ -22,8 +25,8 @@ def judge(mode: Mode, subject: Subject, gate_options: Mapping[str, Any] | None) 
         outcome = outcome._replace(rules=rules.rules + rules.prose)
         tree = subject.wait_for_tree()
         if isinstance(tree, ChangedTree):
-            tree = _with_renames(tree)
-            outcome = outcome._replace(changed_files=len(tree.changes))
+            tree = _with_renames(tree, rule_file)
+            outcome = outcome._replace(changed_files=len(tree.changes), notes=_notes(tree, rule_file))
         return _apply(rules, tree, outcome, gate_options)
     except SourceError as error:
         return outcome._replace(problems=[Problem(error.problem, error.path, error.line)])
@@ -31,12 +34,26 @@ def judge(mode: Mode, subject: Subject, gate_options: Mapping[str, Any] | None) 
         return outcome._replace(problems=[Problem(f"{error}{_advice(str(error), rule_file)}")])
 
 
-def _with_renames(changed: ChangedTree) -> ChangedTree:
+def _with_renames(changed: ChangedTree, rule_file: RuleFile) -> ChangedTree:
     if all(old and new for old, new in changed.changes):
         return changed
     from driftgate.trees.renames import find_renames
 
-    return find_renames(changed)
+    # A folder that is renamed together with its rule stays under it, however its files were rewritten.
+    own = os.path.join(rule_file.folder, RULE_FILE)
+    return find_renames(changed, by_name=any({own, rule_file.name} & {*each} for each in changed.changes))
+
+
+def _notes(changed: ChangedTree, rule_file: RuleFile) -> list[str]:
+    """The base's rules judge an edit of them, so a slip in it would otherwise show only in the next check."""
+    if rule_file.side != "base" or (rule_file.name, rule_file.name) not in changed.changes:
+        return []
+    try:
+        rules = load_rules(changed.read(rule_file.name), rule_file.name, rule_file.folder)
+        find_witnesses(rules, SOURCE_SUFFIXES, changed.paths(), near=changed)
+    except InputError as error:
+        return [f"once this change is in, every check will stop at {error}"]
+    return []
 
 
 def _apply(rules: RuleSet, tree: Tree, outcome: Outcome, gate_options: Mapping[str, Any] | None) -> Outcome:

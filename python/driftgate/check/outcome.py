@@ -41,6 +41,8 @@ class Outcome(NamedTuple):
     prose: Sequence[ProseResult] = ()
     cascade: Mapping[str, Any] | None = None
     """If the cascade made a call: its study, what answered, and its ledger."""
+    notes: Sequence[str] = ()
+    """What the author should know, though it leaves the verdict as it is."""
 
     @property
     def verdict(self) -> Verdict:

@@ -20,6 +20,7 @@ def json_document(outcome: Outcome) -> dict[str, Any]:
             {name: getattr(each, name) for name in _VIOLATION_FIELDS} for each in outcome.violations
         ],
         "errors": [problem._asdict() for problem in outcome.problems],
+        "notes": list(outcome.notes),
         "mode": outcome.mode,
         "base": outcome.base_commit,
         "changedFiles": outcome.changed_files,

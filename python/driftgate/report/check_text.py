@@ -37,6 +37,7 @@ def _place(path: str | None, line: int | None) -> str:
 
 
 def _summary(outcome: Outcome) -> Iterator[str]:
+    yield from (f"Note: {note}" for note in outcome.notes)
     for result in outcome.prose:
         if result.status == "skipped":
             yield f'Prose rule "{result.rule}" was not asked: {result.reason}.'

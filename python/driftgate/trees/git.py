@@ -17,6 +17,7 @@ _FIXED = {
     "GIT_ICASE_PATHSPECS": "0",
     "GIT_NO_REPLACE_OBJECTS": "1",
 }
+_PLACES = ("GIT_DIR", "GIT_WORK_TREE")
 _NO_SETTINGS = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -49,7 +50,9 @@ class Git:
         Use it only with commands and flags whose output no setting changes.
         """
         if as_user:
-            env = os.environ | _FIXED
+            # These start at the folder where the user typed the command, which need not be `cwd`.
+            places = {name: os.path.abspath(os.environ[name]) for name in _PLACES if os.environ.get(name)}
+            env = os.environ | places | _FIXED
         else:
             env = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
             env |= _FIXED | _NO_SETTINGS

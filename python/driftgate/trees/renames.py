@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
 
@@ -14,8 +15,11 @@ Lines = dict[str, frozenset[int]]
 Key = Callable[[str, frozenset[int]], Hashable]
 
 
-def find_renames(changed: ChangedTree) -> ChangedTree:
-    """Pairs files with the same lines, then those that share half. A file that keeps its name comes first."""
+def find_renames(changed: ChangedTree, *, by_name: bool = False) -> ChangedTree:
+    """Pairs files with the same lines, then those that share half. A file that keeps its name comes first.
+
+    With `by_name`, a name alone is enough for a file whose folder has gone and another has come.
+    """
     deleted = [old for old, new in changed.changes if old and not new]
     added = [new for old, new in changed.changes if new and not old]
     if not (deleted and added):
@@ -23,7 +27,7 @@ def find_renames(changed: ChangedTree) -> ChangedTree:
     gone = {path: _lines(stored_bytes(changed.base, path)) for path in deleted}
     come = {path: _lines(stored_bytes(changed, path)) for path in added}
     changes = [change for change in changed.changes if all(change)]
-    for find_pairs in (_moved, _identical, _similar):
+    for find_pairs in (_moved, _identical, _similar, *[partial(_with_their_folder, changed)] * by_name):
         for old, new in list(find_pairs(gone, come)):
             if old in gone and new in come:
                 changes.append(FileChange(old, new))
@@ -71,6 +75,13 @@ def _similar(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
         hits = Counter(old for paths in telling for old in paths)
         for old in sorted(hits, key=lambda old: (-hits[old], old))[:_MAX_FILES_PER_LINE]:
             share = len(lines & gone[old]) / max(len(lines), len(gone[old]))
-            if share >= _SIMILAR:
+            if share >= _SIMILAR or (_name(old) == _name(new) and gone[old] <= lines):
                 scored.append((_name(old) != _name(new), -share, old, new))
     return ((old, new) for _, _, old, new in sorted(scored))
+
+
+def _with_their_folder(changed: ChangedTree, gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
+    lost = {path: lines for path, lines in gone.items() if not changed.children(path.rpartition("/")[0])}
+    new = {path: lines for path, lines in come.items() if not changed.base.children(path.rpartition("/")[0])}
+    for old_paths, new_paths in _alike(lost, new, lambda path, lines: _name(path)):
+        yield from zip(old_paths, new_paths, strict=False)

@@ -56,8 +56,9 @@ class Repository:
         problem = f"there is no commit {ref}" if unknown else f"HEAD and {ref} have no commit in common"
         if self._git("rev-parse", "--is-shallow-repository").output().strip() == b"true":
             raise InputError(
-                f"{problem} in this shallow clone, so there is no merge base. Fetch both branches with "
-                "`git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
+                f"{problem} in this shallow clone, so there is no merge base. Fetch every branch with "
+                "`git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, "
+                "or give actions/checkout `fetch-depth: 0`."
             )
         raise InputError(f"{problem}. Check the name, or run `git fetch`." if unknown else f"{problem}.")
 
@@ -120,8 +121,12 @@ class Repository:
         entries: Entries = {}
         for line in decode_path(output).split("\0")[:-1]:
             facts, _, path = line.partition("\t")
-            # Any tag but H marks a file that git has been told not to look at, which may not be there.
-            entries[path] = _ON_DISK_BY_MODE.get(facts[2:8]) if facts[0] == "H" else self._disk_entry(path)
+            if facts[0] == "H":
+                entries[path] = _ON_DISK_BY_MODE.get(facts[2:8])
+            else:
+                # git has been told not to look at this file. A sparse checkout has it only in the index.
+                tag, mode, object_id, _ = facts.split()
+                entries[path] = self._disk_entry(path) or (_entry(mode, object_id) if tag in "Ss" else None)
         return entries
 
     def _status_entries(self, output: bytes, *, clean_too: bool = True) -> Entries:

@@ -64,9 +64,8 @@ def command(
 
         print_json((check_json.sarif_document if form == "sarif" else check_json.json_document)(outcome))
     else:
-        click.echo(
-            (check_text.render_github if form == "github" else check_text.render_text)(outcome), nl=False
-        )
+        render = check_text.render_github if form == "github" else check_text.render_text
+        click.echo(render(outcome).encode(), nl=False)  # UTF-8 in any locale, as the paths are.
     if form != "github":
         for problem in outcome.problems:
             click.echo(f"Error: {check_text.describe(problem)}", err=True)

@@ -12,9 +12,9 @@ _ASK = "Mend the code so that it keeps the rules. Do not edit the rule file: the
 @click.option("--allow-spend", is_flag=True, help="Also ask about prose rules, when the agent stops.")
 @click.option("--settings", is_flag=True, help="Print the hooks for .claude/settings.json, and exit.")
 def command(base: str | None, allow_spend: bool, settings: bool) -> None:
-    """Hand violations back to Claude Code, as its PostToolUse and Stop hook.
+    """Hand violations back to Claude Code, as its hook.
 
-    It reads the event from stdin. Exit 2 gives the findings to the agent.
+    It reads a PostToolUse or Stop event from stdin. Exit 2 gives the findings to the agent.
 
     \b
         driftgate hook --settings

@@ -10,7 +10,9 @@ from driftgate.cli.options import json_flag, print_json
 @click.option("--dry-run", is_flag=True, help="Print the rules and write nothing.")
 @json_flag
 def command(dry_run: bool, as_json: bool) -> None:
-    """Write a driftgate.toml with the layers that this project already keeps, and draw them.
+    """Write a driftgate.toml from the layers that the code keeps.
+
+    It also prints them as a Mermaid graph.
 
     \b
         driftgate init
