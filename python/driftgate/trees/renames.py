@@ -27,7 +27,10 @@ def find_renames(changed: ChangedTree, *, by_name: bool = False) -> ChangedTree:
     gone = {path: _lines(stored_bytes(changed.base, path)) for path in deleted}
     come = {path: _lines(stored_bytes(changed, path)) for path in added}
     changes = [change for change in changed.changes if all(change)]
-    for find_pairs in (_moved, _identical, _similar, *[partial(_with_their_folder, changed)] * by_name):
+    stages: list[Callable[[Lines, Lines], Iterator[tuple[str, str]]]] = [_moved, _identical, _similar]
+    if by_name:
+        stages.append(partial(_with_their_folder, changed))
+    for find_pairs in stages:
         for old, new in list(find_pairs(gone, come)):
             if old in gone and new in come:
                 changes.append(FileChange(old, new))
