@@ -42,6 +42,7 @@ BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "EN
         ("const token = `{}`;", "abcdef"),
         ("headers.set('Authorization', 'Bearer {}')", BODY),
         ("+DB_PASSWORD={}\r\n", "letmein"),
+        ("KEY={}\n", "letmein"),
         ("  password: {} # staging", "hunter2hunter2"),
         ("//registry.example/:_authToken={}", BODY),
         ("Server=db;Password={};User=app", "hunter2hunter2"),

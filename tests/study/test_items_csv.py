@@ -103,4 +103,4 @@ def test_a_bad_table_is_refused_with_its_line_and_column(tmp_path, change, messa
 def test_a_table_needs_a_registration_and_a_folder_needs_no_table(tmp_path):
     registration, *items = saved(tmp_path, ITEMS)
     assert "--items" in run("score", registration, exit_code=2).stderr
-    assert "folder alone" in run("score", tmp_path, *items, exit_code=2).stderr
+    assert ".tar alone" in run("score", tmp_path, *items, exit_code=2).stderr

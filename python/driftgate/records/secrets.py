@@ -52,7 +52,7 @@ _PATTERNS = [
         # Unquoted, as in .env, INI and YAML files. Code has brackets, dots or no digit there.
         rf"{_SECRET_NAME}[ \t]{{0,40}}[=:][ \t]{{0,40}}(?=[\w+/=!@#%^&*~-]{{0,200}}[\d!@#%^&*])"
         r"(?!\w{0,40}Array\b)([\w+/=!@#%^&*~-]{8,2000})(?=[ \t]*\r?$|[ \t]+#|[\"'&]|;\w)",
-        r"^[-+ ]?(?:export )?[A-Z0-9_]{0,60}(?:SECRET|PASSWORD|PASSWD|TOKEN|_PASS|_KEY)"
+        r"^[-+ ]?(?:export )?[A-Z0-9_]{0,60}(?:SECRET|PASSWORD|PASSWD|TOKEN|(?<![A-Z0-9])(?:PASS|KEY))"
         r"=([^\s\"'`$(]{4,})\r?$",
     )
 ]
