@@ -234,7 +234,7 @@ def test_a_study_that_fails_its_audit_is_not_packed(finished, tmp_path):
         ("study/x", {"type": tarfile.SYMTYPE, "linkname": "../x"}, "not a plain file"),
         ("study/x", {"type": tarfile.LNKTYPE, "linkname": "study/rules.txt"}, "not a plain file"),
         ("study/x", {"size": 2**32}, "more than 1024 MiB"),
-        ("study/x", {"type": tarfile.XHDTYPE, "size": 2**32}, "headers is too large"),
+        ("study/x", {"type": tarfile.XHDTYPE, "size": 2**32}, "not a whole tar archive"),
     ],
 )
 def test_an_unsafe_archive_is_refused(tmp_path, name, fields, message):

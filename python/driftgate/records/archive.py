@@ -11,8 +11,6 @@ from driftgate.errors import InputError
 
 MOST_BYTES = 2**30
 MOST_FILES = 500_000
-_LARGEST_HEADER = 2**16
-_MOST_PADDING = 2**20
 
 
 def dump_archive(files: Mapping[str, bytes]) -> bytes:
@@ -26,32 +24,20 @@ def dump_archive(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-class _Member(tarfile.TarInfo):
-    @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> "_Member":
-        # tarfile reads an extended header whole, before anyone can look at its size.
-        member = super().frombuf(buf, encoding, errors)
-        if not member.isreg() and member.size > _LARGEST_HEADER:
-            raise InputError("one of its headers is too large")
-        return member
-
-
 def read_archive(path: Path) -> dict[str, bytes]:
     """Every file, by its name. A link, a repeated name or an odd path could unpack to something else."""
     files: dict[str, bytes] = {}
     total = 0
     try:
-        with (
-            gzip.open(path) if path.suffix in (".gz", ".tgz") else path.open("rb") as file,
-            tarfile.open(fileobj=file, mode="r:", encoding="utf-8", tarinfo=_Member) as archive,
-        ):
+        # Read first, and within the limit, since tarfile trusts the size that an extended header claims.
+        with gzip.open(path) if path.suffix in (".gz", ".tgz") else path.open("rb") as file:
+            data = file.read(MOST_BYTES + 1)
+        _check_size(len(data), 0)
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:", encoding="utf-8") as archive:
             for count, member in enumerate(archive, 1):
                 name = member.name.removeprefix("./")
                 total += max(member.size, 0)
-                if total > MOST_BYTES or count > MOST_FILES:
-                    raise InputError(
-                        f"it holds more than {MOST_BYTES // 2**20} MiB or {MOST_FILES:,} entries"
-                    )
+                _check_size(total, count)
                 if member.isdir():
                     continue
                 if {"", ".", ".."} & set(name.split("/")):
@@ -62,11 +48,23 @@ def read_archive(path: Path) -> dict[str, bytes]:
                     raise InputError(f"{name!r} is not a plain file")
                 files[name] = content.read()
             # tarfile ends quietly at a damaged header, where tar skips it and unpacks what follows.
-            file.seek(archive.offset)
-            if file.read(_MOST_PADDING).strip(b"\0") or file.read(1):
+            if data[archive.offset :].strip(b"\0"):
                 raise InputError("it is damaged, or holds more after its last file")
     except InputError as error:
         raise InputError(f"{path}: refused: {error}") from None
-    except (tarfile.TarError, EOFError, gzip.BadGzipFile, zlib.error, ValueError, RecursionError):
+    except (
+        tarfile.TarError,
+        EOFError,
+        gzip.BadGzipFile,
+        zlib.error,
+        ValueError,
+        OverflowError,
+        RecursionError,
+    ):
         raise InputError(f"{path}: not a whole tar archive, as `driftgate pack` writes") from None
     return files
+
+
+def _check_size(size: int, entries: int) -> None:
+    if size > MOST_BYTES or entries > MOST_FILES:
+        raise InputError(f"it holds more than {MOST_BYTES // 2**20} MiB or {MOST_FILES:,} entries")

@@ -89,7 +89,7 @@ def run(
 @click.option("--rows", is_flag=True, help="Also print every answer.")
 @json_flag
 def score(folder: Path, rows: bool, as_json: bool) -> None:
-    """Count the matches, and write the report as Markdown, HTML and CSV.
+    """Count the matches, and write the reports.
 
     \b
         driftgate suite score my-suite --rows
