@@ -1,9 +1,11 @@
 """The model on MLX: fused attention, norm and RoPE kernels, compiled, on the GPU where there is one."""
 
 import math
+import os
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
+from typing import cast
 
 import mlx.core as mx
 
@@ -14,6 +16,12 @@ from driftgate.laya.weights import Weights
 
 # MLX compiles once for each shape, so lengths are padded to a multiple of this.
 _LENGTH_STEP = 16
+# MLX keeps freed buffers for reuse at about the same size, so inputs of many lengths pile them up.
+_MOST_IDLE_BYTES = 2**30
+
+# On a GPU that can, MLX rounds the inputs of fp32 products to TF32, which has no more digits than fp16.
+# It reads this once, at its first product.
+os.environ.setdefault("MLX_ENABLE_TF32", "0")
 
 
 class MlxBackend:
@@ -36,7 +44,10 @@ class MlxBackend:
             outputs.append(self._forward(*map(mx.array, inputs)))
             # The device starts on this question while the next is queued.
             mx.async_eval(outputs[-1])
-        return [[logit.item() for logit in output] for output in outputs]
+        rows = [cast(list[float], output.tolist()) for output in outputs]
+        if mx.get_cache_memory() > _MOST_IDLE_BYTES:
+            mx.clear_cache()
+        return rows
 
 
 def _forward(
