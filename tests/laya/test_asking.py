@@ -70,6 +70,37 @@ def test_one_question_that_does_not_fit_refuses_the_request(laya):
         laya.ask("Short.", questions)
 
 
+def test_options_that_alone_overflow_the_sequence_are_named_as_the_cause(laya):
+    question = Choice("Which?", {f"a b c{label}": None for label in range(255)})
+    with pytest.raises(Refused, match=r"the question with its options has \d+ tokens, and 1024 fit"):
+        laya.ask("", {"q": question})
+
+
+@pytest.mark.parametrize(
+    ("questions", "message"),
+    [
+        ({}, "questions: expected 1 to 64 questions, found 0"),
+        (Noul("So?"), "questions: expected an object from each id to its question"),
+        ({1: Noul("So?")}, "questions: expected text for each key, found 1"),
+        (REQUEST["questions"], "questions.urgent: expected a Choice, Noul or Score"),
+    ],
+)
+def test_a_request_made_in_python_is_checked(laya, questions, message):
+    with pytest.raises(InputError, match=message):
+        laya.ask("Short.", questions)
+
+
+def test_mlx_gives_back_idle_buffers_past_a_limit(mlx_scratch, monkeypatch):
+    import mlx.core as mx
+
+    laya, limit = Laya.load(tiny_checkpoint(), backend="mlx", precision="fp32"), 100_000
+    first = laya.ask("Short.", {"q": Noul()})
+    assert mx.get_cache_memory() > limit
+    monkeypatch.setattr("driftgate.laya.mlx_backend._MOST_IDLE_BYTES", limit)
+    assert laya.ask("Short.", {"q": Noul()}) == first
+    assert mx.get_cache_memory() <= limit
+
+
 def test_an_enormous_state_is_refused_by_its_characters(laya):
     with pytest.raises(Refused, match="characters") as refusal:
         laya.ask("x" * 50_000_000, QUESTIONS)
@@ -87,6 +118,8 @@ def test_lengths_can_be_set_up_to_the_encoders_own():
     assert Laya.load(tiny_checkpoint(), max_len=1500).ask(" word" * 1400, {"q": Noul()}).input_tokens > 1400
     with pytest.raises(InputError, match="at most 8192 tokens"):
         Laya.load(tiny_checkpoint(), max_len=9000)
+    with pytest.raises(InputError, match="head_max_len: expected a whole number above 0, found 0"):
+        Laya.load(tiny_checkpoint(), head_max_len=0)
 
 
 def test_a_precision_that_the_back_end_lacks_is_named():

@@ -1,13 +1,15 @@
 """Damaged and foreign checkpoints, and the cache of graphs."""
 
+import errno
 import json
+import os
 import signal
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save, save_file
 
 from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.laya import Laya, Noul
@@ -41,7 +43,9 @@ def edit_tensors(folder, changes):
         (AGENT, {"temperature": [1, "hot", 1]}, "temperature.1: expected a number"),
         (ENCODER, {"model_type": "bert"}, 'model_type: expected "modernbert", found "bert"'),
         (ENCODER, {"hidden_activation": "silu"}, "hidden_activation"),
-        (ENCODER, {"num_attention_heads": 4}, "hidden_size: expected 256, found 128"),
+        (ENCODER, {"num_attention_heads": 4}, "hidden_size: expected 64 for each of 4 heads, found 128"),
+        (ENCODER, {"rope_parameters": {"rope_theta": 500}}, "rope_parameters: expected only full_attention"),
+        (ENCODER, {"rope_parameters": None, "local_rope_theta": None}, "local_rope_theta: expected a number"),
         (ENCODER, {"num_hidden_layers": 10**9}, "num_hidden_layers"),
         (ENCODER, {"layer_types": ["full_attention"]}, "layer_types: expected a list of 4"),
         (ENCODER, {"rope_parameters": {"full_attention": {"rope_type": "yarn"}}}, "full_attention.rope_type"),
@@ -75,6 +79,8 @@ def test_an_encoder_config_from_transformers_4_means_the_same(checkpoint):
         ("model.safetensors", lambda _: b"", "not a whole safetensors file"),
         ("tokenizer/tokenizer.json", lambda data: data[:1000], "not a tokenizer"),
         ("tokenizer/tokenizer.json", lambda data: data.replace(b"[MASK]", b"<mask>"), "not the tokenizer of"),
+        ("tokenizer/tokenizer_config.json", lambda data: data[:100], "not valid JSON"),
+        ("tokenizer/tokenizer_config.json", lambda _: b'{"split_special_tokens": true}', "split_special"),
         (AGENT, lambda _: b"[]", "expected a JSON object"),
         (ENCODER, lambda _: b"<html>", "not valid JSON"),
     ],
@@ -89,7 +95,7 @@ def test_a_damaged_file_is_named(checkpoint, file, damage, message):
     ("changes", "message"),
     [
         ({"scorer.3.bias": None}, "lacks the tensor scorer.3.bias"),
-        ({"scorer.3.bias": np.zeros(1, np.int8)}, "should be F16 or F32, and is I8"),
+        ({"scorer.3.bias": np.zeros(1, np.int8)}, "should be F16, BF16 or F32, and is I8"),
         ({"scorer.3.bias": np.full(1, np.nan, np.float16)}, "not finite"),
     ],
 )
@@ -97,6 +103,26 @@ def test_foreign_tensors_give_an_error_and_never_an_answer(checkpoint, changes, 
     edit_tensors(checkpoint, changes)
     with pytest.raises(DriftgateError, match=message):
         probability(checkpoint)
+
+
+def test_files_saved_with_a_bom_and_crlf_give_the_same_answer(checkpoint):
+    for file in checkpoint.rglob("*.json"):
+        file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
+    assert probability(checkpoint) == probability(tiny_checkpoint())
+
+
+def test_bf16_weights_answer_as_the_same_numbers_do_in_fp32(checkpoint):
+    file = checkpoint / "model.safetensors"
+    bits = {name: each.astype(np.float32).view(np.uint32) >> 16 for name, each in load_file(file).items()}
+    save_file({name: (each << 16).view(np.float32) for name, each in bits.items()}, file)
+    expected = probability(checkpoint)
+
+    # numpy has no bf16, so the tensors are saved as integers and renamed in the header.
+    data = save({name: each.astype(np.uint16) for name, each in bits.items()})
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = data[8:end].replace(b'"U16"', b'"BF16"')
+    file.write_bytes(len(header).to_bytes(8, "little") + header + data[end:])
+    assert probability(checkpoint) == expected
 
 
 def test_a_folder_that_is_no_checkpoint_and_an_unknown_name_are_told_apart(tmp_path):
@@ -123,6 +149,21 @@ def test_a_damaged_graph_is_built_again(cache, name):
     [file] = cache.rglob(name)
     file.write_bytes(bytes(file.stat().st_size))
     assert probability(tiny_checkpoint()) == first
+
+
+def test_a_cache_that_was_archived_and_is_read_only_serves_the_graphs_that_it_holds(cache, monkeypatch):
+    first = probability(tiny_checkpoint())
+    for file in cache.rglob("*"):
+        os.utime(file, (int(file.stat().st_mtime),) * 2)
+
+    def read_only(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    # File modes would not stop root.
+    monkeypatch.setattr("filelock.FileLock.acquire", read_only)
+    assert probability(tiny_checkpoint()) == first
+    with pytest.raises(Unavailable, match=r"Read-only file system.*DRIFTGATE_CACHE"):
+        probability(tiny_checkpoint(""))
 
 
 ASK = """

@@ -82,13 +82,13 @@ def test_the_built_in_pins_are_the_published_ones():
 
 def test_weights_are_fetched_once_at_the_pinned_revision_and_without_a_token(fake_hub):
     pinned = Source.from_settings(tiny_settings() | {"revision": "a" * 40})
-    assert not source.is_downloaded(pinned)
+    assert not hub.cached_folder(pinned)
     assert Laya.load(pinned).identity["fileSha256"] == pinned.pins
     prefix = f"/example/tiny-laya/resolve/{'a' * 40}/typed-decisions/"
     assert set(downloads(fake_hub)) == {(prefix + name, None) for name in source.FILES}
 
     fake_hub.requests.clear()
-    assert source.is_downloaded(pinned)
+    assert hub.cached_folder(pinned)
     assert Laya.load(pinned, offline=True).identity == Laya.load(pinned).identity
     assert not fake_hub.requests
 
@@ -112,6 +112,17 @@ def test_the_english_hashes_are_recorded_at_first_use_and_held_to_afterwards(fak
         Laya.load("english")
     with pytest.raises(Unavailable, match="is pinned"):
         Laya.load("english", weights=tiny_checkpoint("typed-decisions"))
+
+
+def test_a_tokenizer_config_that_upstream_rewrote_in_the_shared_cache_is_restored(fake_hub):
+    laya = Laya.load("english")
+    file = laya.checkpoint.folder / source.TOKENIZER_CONFIG
+    file.unlink()
+    file.write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
+
+    with pytest.raises(Unavailable, match=r"tokenizer_config\.json was rewritten.*without --offline"):
+        Laya.load("english", offline=True)
+    assert Laya.load("english").identity == laya.identity == Laya.load("english", offline=True).identity
 
 
 def test_a_folder_cannot_become_the_english_checkpoint(cache):

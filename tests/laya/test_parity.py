@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 
 import pytest
+from safetensors.numpy import load_file, save_file
 
 from driftgate.decisions.questions import Refused, parse_request
 from driftgate.laya import Laya, parity
@@ -83,6 +84,17 @@ def test_a_window_one_token_too_wide_fails_parity(upstream, checkpoint):
     assert all(each.error <= 1e-4 for each in result.comparisons if each.tokens <= 65)
 
 
+def test_a_checkpoint_of_another_shape_is_read_as_upstream_reads_it(checkpoint):
+    for name, changes in {
+        "rl_agent_config.json": {"head_layers": 0},
+        "encoder/config.json": {"sliding_window": 20},
+    }.items():
+        (checkpoint / name).write_text(json.dumps(json.loads((checkpoint / name).read_text()) | changes))
+    file = checkpoint / "model.safetensors"
+    save_file({name: each for name, each in load_file(file).items() if not name.startswith("head.")}, file)
+    run("parity", "--model", checkpoint, "--longest", 100, "--upstream-python", upstream_python())
+
+
 def test_other_token_ids_fail_parity_whatever_the_logits(laya, upstream):
     result = parity.compare(laya, *upstream["probes"])
     assert not replace(result, comparisons=[replace(result.comparisons[0], same_ids=False)]).holds
@@ -134,6 +146,15 @@ def test_the_command_exits_1_when_parity_fails(upstream, checkpoint, monkeypatch
     assert "Largest error" in result.stdout and "does not hold" in result.stderr
 
 
-def test_the_command_says_how_to_get_upstream():
-    result = run("parity", "--model", tiny_checkpoint(), "--upstream-python", sys.executable, exit_code=2)
-    assert "No module named 'laya'" in result.stderr and "pip install laya" in result.stderr
+@pytest.mark.parametrize(
+    ("python", "cause"),
+    [
+        (sys.executable, "No module named 'laya'"),
+        ("absent/python", "No such file"),
+        ("true", "not valid JSON"),
+    ],
+    ids=["no laya", "no interpreter", "not Python"],
+)
+def test_the_command_says_how_to_get_upstream(python, cause):
+    result = run("parity", "--model", tiny_checkpoint(), "--upstream-python", python, exit_code=2)
+    assert cause in result.stderr and "pip install laya" in result.stderr

@@ -130,6 +130,11 @@ def test_clients_that_ask_at_once_get_their_own_answers(address, laya):
         assert list(pool.map(ask, range(16))) == expected
 
 
+def test_a_key_need_not_be_ascii():
+    with our_server("--backend", "onnx", env={"DRIFTGATE_SERVE_KEY": "voilà"}) as url:
+        assert requests.post(url, BODY, headers={"Authorization": "Bearer voilà".encode()}).status_code == 200
+
+
 def test_a_full_queue_is_429_and_stalled_bodies_leave_it(laya, monkeypatch):
     monkeypatch.setattr(server, "BODY_SECONDS", 0.05)
     app = server.create_app(laya, key=None)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from driftgate.decisions.questions import Choice, Content, Noul, Question
@@ -60,7 +60,7 @@ class Response:
     def to_json(self) -> dict[str, Any]:
         return {
             "model": self.model,
-            "answers": {name: {"type": each.type, **asdict(each)} for name, each in self.answers.items()},
+            "answers": {name: {"type": each.type, **vars(each)} for name, each in self.answers.items()},
             "usage": {"input_tokens": self.input_tokens, "output_tokens": 0},
         }
 

@@ -116,11 +116,8 @@ def parse_questions(document: Any, source: str = "") -> dict[str, Question]:
     """The `questions` of a request, in their order."""
     questions = {}
     try:
-        if not isinstance(document, Mapping):
-            raise _unexpected(("questions",), "an object from each id to its question", document)
-        _check_count(document, 1, MAX_QUESTIONS, "questions", "questions")
+        _check_ids(document)
         for name, question in document.items():
-            check_content(name, "questions", name)
             try:
                 questions[name] = parse_question(question)
             except InvalidRequest as error:
@@ -146,6 +143,15 @@ def parse_question(document: Any, source: str = "") -> Question:
         raise error.within(source=source) from None
 
 
+def check_request(state: Any, questions: Any) -> None:
+    """Holds a request that was built in Python to the rules of one that is read from JSON."""
+    check_content(state, "state")
+    _check_ids(questions)
+    for name, question in questions.items():
+        if not isinstance(question, Question):
+            raise _unexpected(("questions", name), "a Choice, Noul or Score", question)
+
+
 def check_content(value: Any, *location: str | int) -> None:
     if not isinstance(value, str | dict | list):
         raise _unexpected(location, "text, an object or an array", value)
@@ -163,6 +169,20 @@ def as_text(content: Content) -> str:
     return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False, allow_nan=False)
 
 
+def _check_ids(questions: Any) -> None:
+    if not isinstance(questions, Mapping):
+        raise _unexpected(("questions",), "an object from each id to its question", questions)
+    _check_count(questions, 1, MAX_QUESTIONS, "questions", "questions")
+    for name in questions:
+        _check_key(name, "questions")
+
+
+def _check_key(key: Any, field: str) -> None:
+    if not isinstance(key, str):
+        raise _unexpected((field,), "text for each key", key)
+    check_content(key, field, key)
+
+
 def _check_instructions(instructions: Any) -> None:
     if instructions is not None:
         check_content(instructions, "instructions")
@@ -172,7 +192,7 @@ def _check_descriptions(criteria: Any, expected: str) -> None:
     if not isinstance(criteria, Mapping):
         raise _unexpected(("criteria",), expected, criteria)
     for label, description in criteria.items():
-        check_content(label, "criteria", label)
+        _check_key(label, "criteria")
         if description is not None:
             check_content(description, "criteria", label)
 

@@ -7,6 +7,7 @@ answering it. Each reply to a POST carries the model's `identity`, so that a cli
 import asyncio
 import hmac
 import io
+import os
 import socket
 import uuid
 from collections.abc import Callable, Mapping
@@ -109,9 +110,9 @@ class _Service:
     def _admit(self, http: HttpRequest) -> None:
         if self._key is not None:
             scheme, _, key = http.headers.get("Authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(
-                key.strip().encode(), self._key.encode()
-            ):
+            # Starlette reads a header's bytes as Latin-1, so this gives back what was sent.
+            sent = key.encode("latin-1").strip()
+            if scheme.lower() != "bearer" or not hmac.compare_digest(sent, os.fsencode(self._key)):
                 raise HTTPException(401, "The bearer key is missing or wrong", {"WWW-Authenticate": "Bearer"})
         # Any web page can make a browser post to loopback. The browser then names that page as the origin.
         elif "Origin" in http.headers:

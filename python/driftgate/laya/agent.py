@@ -11,7 +11,7 @@ from driftgate.decisions.questions import Content, Question
 from driftgate.errors import DriftgateError
 from driftgate.laya import source
 from driftgate.laya.backends import choose_backend, open_backend
-from driftgate.laya.config import read_config
+from driftgate.laya.config import check_tokenizer_config, read_config
 from driftgate.laya.sequence import Fit, Sequencer, Tokens
 
 
@@ -30,6 +30,7 @@ class Laya:
     ) -> None:
         self.checkpoint = checkpoint
         self.config = read_config(checkpoint.folder, max_len, head_max_len)
+        check_tokenizer_config(checkpoint.folder)
         self.sequencer = Sequencer(checkpoint.folder, self.config)
         self._backend = open_backend(backend, precision, checkpoint, self.sequencer, one_shot=one_shot)
         self._turn = threading.Lock()

@@ -1,4 +1,4 @@
-"""A checkpoint's two config files. A setting that would change the arithmetic is obeyed or refused."""
+"""A checkpoint's config files. A setting that would change the arithmetic is obeyed or refused."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.errors import InputError
-from driftgate.laya.source import AGENT_CONFIG, ENCODER_CONFIG
+from driftgate.laya.source import AGENT_CONFIG, ENCODER_CONFIG, TOKENIZER_CONFIG
 from driftgate.records.documents import parse_json
 
 HEAD_WIDTH = 64
@@ -70,12 +70,16 @@ def read_config(folder: Path, max_len: int | None = None, head_max_len: int | No
     by_options = agent.object("temperature_by_options")
     by_type = agent.sequence("temperature", [1.0] * len(QUESTION_TYPES))
     lengths = Lengths(
-        max_len or agent.count("max_len", 512), head_max_len or agent.count("head_max_len", 192)
+        agent.count("max_len", 512) if max_len is None else max_len,
+        agent.count("head_max_len", 192) if head_max_len is None else head_max_len,
     )
+    for name, length in vars(lengths).items():
+        if type(length) is not int or length < 1:
+            raise InputError(f"{name}: expected a whole number above 0, found {length!r}")
     if lengths.max_len > (positions := encoder.count("max_position_embeddings", 8192)):
         raise InputError(f"The model in {folder} reads at most {positions} tokens, not {lengths.max_len}")
     return Config(
-        _architecture(encoder, head_layers=agent.count("head_layers", most=_MOST_LAYERS)),
+        _architecture(encoder, head_layers=agent.count("head_layers", least=0, most=_MOST_LAYERS)),
         lengths,
         Temperatures(
             [by_type.number(index) for index in by_type.values],
@@ -84,14 +88,19 @@ def read_config(folder: Path, max_len: int | None = None, head_max_len: int | No
     )
 
 
+def check_tokenizer_config(folder: Path) -> None:
+    _Fields.read(folder / TOKENIZER_CONFIG).require("split_special_tokens", False)
+
+
 def _architecture(encoder: "_Fields", head_layers: int) -> Architecture:
     encoder.one_of("model_type", ["modernbert"])
     encoder.require("hidden_activation", "gelu")
     encoder.require("rope_scaling", None)
     for bias in ("attention_bias", "mlp_bias", "norm_bias"):
         encoder.require(bias, False)
-    width = encoder.count("num_attention_heads") * HEAD_WIDTH
-    encoder.one_of("hidden_size", [width])
+    heads = encoder.count("num_attention_heads")
+    width = encoder.count("hidden_size")
+    encoder.check(width == heads * HEAD_WIDTH, "hidden_size", f"{HEAD_WIDTH} for each of {heads} heads")
 
     # transformers 5 lists each layer's type; transformers 4 gives a period.
     period = encoder.count("global_attn_every_n_layers", 3)
@@ -99,17 +108,23 @@ def _architecture(encoder: "_Fields", head_layers: int) -> Architecture:
     kinds = ("full_attention", "sliding_attention")
     types = encoder.sequence("layer_types", [kinds[index % period > 0] for index in layers])
 
+    ropes = encoder.object("rope_parameters")
+    encoder.check(ropes.values.keys() <= set(kinds), "rope_parameters", f"only {' and '.join(kinds)}")
+
     def rope_base(kind: str, older_name: str, default: float) -> float:
-        rope = encoder.object("rope_parameters").object(kind)
+        rope = ropes.object(kind)
         rope.require("rope_type", "default")
-        return rope.number("rope_theta", encoder.number(older_name, default))
+        if "rope_theta" in rope.values:
+            return rope.number("rope_theta")
+        # What a null means here depends on the version of transformers, so it is not read as the default.
+        return encoder.number(older_name) if older_name in encoder.values else default
 
     return Architecture(
         vocabulary=encoder.count("vocab_size", most=2**24),
         width=width,
         mlp_width=encoder.count("intermediate_size"),
         local_layers=tuple(types.one_of(index, kinds) == "sliding_attention" for index in types.values),
-        window=encoder.count("local_attention", 128) // 2,
+        window=encoder.count("sliding_window", encoder.count("local_attention", 128) // 2),
         global_rope_base=rope_base("full_attention", "global_rope_theta", 160_000),
         local_rope_base=rope_base("sliding_attention", "local_rope_theta", 10_000),
         eps=encoder.number("norm_eps", 1e-5),
@@ -133,36 +148,38 @@ class _Fields:
 
     def object(self, key: str) -> "_Fields":
         value = self._get(key, {})
-        self._check(isinstance(value, dict), key, "an object")
+        self.check(isinstance(value, dict), key, "an object")
         return _Fields(value, f"{self.place}{key}.")
 
     def sequence(self, key: str, default: list[Any]) -> "_Fields":
         value = self._get(key, default)
-        self._check(isinstance(value, list) and len(value) == len(default), key, f"a list of {len(default)}")
+        self.check(isinstance(value, list) and len(value) == len(default), key, f"a list of {len(default)}")
         return _Fields({str(index): each for index, each in enumerate(value)}, f"{self.place}{key}.")
 
-    def count(self, key: str, default: int | None = None, most: int = _LONGEST) -> int:
+    def count(self, key: str, default: int | None = None, *, least: int = 1, most: int = _LONGEST) -> int:
         value = self._get(key, default)
-        self._check(type(value) is int and 0 < value <= most, key, f"a whole number from 1 to {most}")
+        self.check(
+            type(value) is int and least <= value <= most, key, f"a whole number from {least} to {most}"
+        )
         return int(value)
 
     def number(self, key: str, default: float | None = None) -> float:
         value = self._get(key, default)
-        self._check(type(value) in (int, float) and 0 < value < 1e30, key, "a number above 0")
+        self.check(type(value) in (int, float) and 0 < value < 1e30, key, "a number above 0")
         return float(value)
 
     def one_of(self, key: str, allowed: Sequence[Any]) -> Any:
-        self._check(self.values.get(key) in allowed, key, " or ".join(map(json.dumps, allowed)))
+        self.check(self.values.get(key) in allowed, key, " or ".join(map(json.dumps, allowed)))
         return self.values.get(key)
 
     def require(self, key: str, only: Any) -> None:
         """The key may be absent, or have the one value that is implemented."""
-        self._check(self._get(key, only) == only, key, json.dumps(only))
+        self.check(self._get(key, only) == only, key, json.dumps(only))
 
     def _get(self, key: str, default: Any) -> Any:
         return default if self.values.get(key) is None else self.values[key]
 
-    def _check(self, holds: bool, key: str, expected: str) -> None:
+    def check(self, holds: bool, key: str, expected: str) -> None:
         if not holds:
             found = json.dumps(self.values[key])[:60] if key in self.values else "nothing"
             raise InputError(

@@ -13,7 +13,7 @@ from huggingface_hub import (
 from huggingface_hub.errors import HFValidationError
 
 from driftgate.errors import Unavailable
-from driftgate.laya.source import FILES, WEIGHTS, Source
+from driftgate.laya.source import FILES, TOKENIZER_CONFIG, WEIGHTS, Source
 
 PATIENCE_SECONDS = 5
 _FROM_A_FOLDER = "give a folder that holds them with --laya-weights."
@@ -31,25 +31,37 @@ def cached_folder(source: Source, files: Sequence[str] = FILES) -> Path | None:
             f"{source.repository!r} is not a repository of the Hugging Face hub",
             f"To use its weights, {_FROM_A_FOLDER}",
         ) from None
-    return (
-        Path(str(found[0]).removesuffix(str(Path(files[0]))))
-        if all(isinstance(each, str) for each in found)
-        else None
-    )
+    if not all(isinstance(each, str) for each in found):
+        return None
+    folder = Path(str(found[0]).removesuffix(str(Path(files[0]))))
+    return None if TOKENIZER_CONFIG in files and _rewritten_file(source) else folder
+
+
+def _rewritten_file(source: Source) -> Path | None:
+    """Upstream's laya shares this cache, and may put its own tokenizer config in place of the hub's link."""
+    folder = cached_folder(source, [WEIGHTS])
+    if folder is None or not (folder / WEIGHTS).is_symlink():
+        return None
+    file = folder / TOKENIZER_CONFIG
+    return file if file.is_file() and not file.is_symlink() else None
 
 
 def download(source: Source, *, offline: bool) -> Path:
     """Shows progress on stderr. No token is sent: the weights are public."""
     name = f"{source.repository}/{source.subdir}".rstrip("/")
+    rewritten = _rewritten_file(source)
     if offline or constants.HF_HUB_OFFLINE:
+        lack = f"{rewritten} was rewritten" if rewritten else f"The weights of {name} are not on this machine"
         raise Unavailable(
-            f"The weights of {name} are not on this machine, and downloads are switched off",
+            f"{lack}, and downloads are switched off",
             f"Run once without --offline and HF_HUB_OFFLINE, or {_FROM_A_FOLDER}",
         )
     try:
         # A download retries for minutes, so one short question comes first.
         address = hf_hub_url(source.repository, source.path_of(WEIGHTS), revision=source.revision)
         get_hf_file_metadata(address, token=False, timeout=PATIENCE_SECONDS)
+        if rewritten:
+            rewritten.unlink()
         files = {
             file: hf_hub_download(
                 source.repository, source.path_of(file), revision=source.revision, token=False

@@ -55,6 +55,8 @@ def logits(ops: Ops[T], shape: Architecture, tokens: T, markers: T, question_typ
     for index in range(shape.head_layers):
         # Only the markers are scored, so the last layer need not work out any other token.
         x = _head_layer(ops, index, x, markers if index == shape.head_layers - 1 else None)
+    if not shape.head_layers:
+        x = ops.rows(x, markers)
 
     x = ops.linear(ops.norm(x, "scorer.0", HEAD_EPS), "scorer.1")
     return ops.linear(ops.gelu(x), "scorer.3")

@@ -6,6 +6,7 @@ A graph's folder appears by one rename, under a lock, so it is whole or absent w
 import os
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from filelock import FileLock
@@ -32,7 +33,13 @@ class OnnxBackend:
         versions = cache_folder() / "graphs" / f"{content_hash(hashes)[:32]}-{precision}"
         folder = versions / recipe[:16]
         try:
-            with FileLock(versions.with_suffix(".lock")):
+            with ExitStack() as held:
+                try:
+                    held.enter_context(FileLock(versions.with_suffix(".lock")))
+                except OSError:
+                    # A read-only cache cannot be locked, and needs no lock if it holds the graph.
+                    if not _is_whole(folder):
+                        raise
                 if not _is_whole(folder):
                     # This also clears what a killed build left, and what other versions of this code wrote.
                     shutil.rmtree(versions, ignore_errors=True)
@@ -41,7 +48,7 @@ class OnnxBackend:
         except OSError as error:
             raise Unavailable(
                 f"Laya's graph could not be written to {versions}: {error.strerror}",
-                "Make room there, or name another folder in DRIFTGATE_CACHE.",
+                "Make room there and allow writing, or name another folder in DRIFTGATE_CACHE.",
             ) from None
 
     def logits(self, sequences: Sequence[Tokens]) -> list[list[float]]:
@@ -64,6 +71,8 @@ def _build(weights: Weights, sequencer: Sequencer, precision: str, folder: Path)
         ops.write(draft)
         with (draft / SIDE_FILE).open("ab") as side_file:
             os.fsync(side_file.fileno())
+        # Archives and container images keep only whole seconds, and any later write still shows.
+        os.utime(draft / SIDE_FILE, (1, 1))
         (draft / "seal").write_bytes(_seal(draft))
         draft.rename(folder)
     finally:

@@ -12,9 +12,10 @@ from itertools import cycle
 from typing import Any
 
 from driftgate.decisions.questions import parse_question, parse_request
-from driftgate.errors import Unavailable
+from driftgate.errors import InputError, Unavailable
 from driftgate.laya import upstream
 from driftgate.laya.agent import Laya
+from driftgate.records.documents import parse_json
 
 TOLERANCES = {"fp32": 1e-4, "fp16": 0.02, "int8": 0.1}
 
@@ -118,23 +119,26 @@ def ask_upstream(python: str, laya: Laya, requests: Sequence[dict[str, Any]]) ->
     arguments = [laya.checkpoint.folder, lengths.max_len, lengths.head_max_len]
     # Upstream's own variables could switch it to another precision.
     env = {name: value for name, value in os.environ.items() if not name.startswith("LAYA_")}
-    done = subprocess.run(
-        [python, "-P", upstream.__file__, *map(str, arguments)],
-        input=json.dumps(requests),
-        env=env | {"HF_HUB_OFFLINE": "1"},
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2] or f"exit {done.returncode}"
-        raise Unavailable(
-            f"Upstream's laya did not run in {python} ({cause})",
-            "Run `python3 -m venv upstream && upstream/bin/pip install laya==0.4.15`, "
-            "then pass --upstream-python upstream/bin/python.",
+    # Unlike -P, PYTHONSAFEPATH does not stop Python 3.10, which upstream supports.
+    env |= {"HF_HUB_OFFLINE": "1", "PYTHONSAFEPATH": "1"}
+    try:
+        done = subprocess.run(
+            [python, upstream.__file__, *map(str, arguments)],
+            input=json.dumps(requests).encode(),
+            env=env,
+            capture_output=True,
         )
-    reference: dict[str, Any] = json.loads(done.stdout)
-    return reference
+        if not done.returncode:
+            reference: dict[str, Any] = parse_json(done.stdout, "its output")
+            return reference
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit {done.returncode}"
+    except (OSError, InputError) as error:
+        cause = str(error)
+    raise Unavailable(
+        f"Upstream's laya did not run in {python} ({cause})",
+        "Run `python3 -m venv upstream && upstream/bin/pip install laya==0.4.15`, "
+        "then pass --upstream-python upstream/bin/python.",
+    )
 
 
 def compare(laya: Laya, requests: Sequence[dict[str, Any]], reference: dict[str, Any]) -> Parity:

@@ -5,15 +5,16 @@
 Upstream shortens whatever is too long. Here nothing is cut: what upstream would cut is refused.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from driftgate.decisions.questions import Choice, Content, Noul, Question, Refused, as_text, check_content
+from driftgate.decisions.questions import Choice, Content, Noul, Question, Refused, as_text, check_request
 from driftgate.errors import InputError
 from driftgate.laya.config import QUESTION_TYPES, Config, Lengths
 from driftgate.laya.source import TOKENIZER
+from driftgate.records.documents import decode_text
 
 MAX_OPTION_TOKENS = 48
 MAX_CHARACTERS = 1_000_000
@@ -57,11 +58,11 @@ class Fit:
         parts = [
             (f"the longest of {count} options", max(self.options), longest),
             ("the question", self.question, max(8, left)),
-            ("the state", self.state, self.state_room),
+            ("the state", self.state, self.state_room)
+            if self.state_room >= 0
+            else ("the question with its options", self.tokens - self.state, self.lengths.max_len),
         ]
-        return [
-            f"{part} has {size} tokens, and {max(0, room)} fit" for part, size, room in parts if size > room
-        ]
+        return [f"{part} has {size} tokens, and {room} fit" for part, size, room in parts if size > room]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -102,8 +103,9 @@ class Sequencer:
 
         self.config = config
         self._file = folder / TOKENIZER
+        text = decode_text(self._file.read_bytes(), str(self._file))
         try:
-            self._tokenizer = Tokenizer.from_file(str(self._file))
+            self._tokenizer = Tokenizer.from_str(text)
         except Exception as error:  # The library raises nothing narrower.
             raise InputError(f"{self._file}: not a tokenizer: {error}") from None
         # A saved tokenizer may carry settings that cut or pad in silence.
@@ -116,38 +118,38 @@ class Sequencer:
 
     def build_whole(self, state: Content, questions: Mapping[str, Question]) -> list[Tokens]:
         """One sequence for each question. Raises Refused, with the counts, if any of them does not fit."""
-        parts = self._tokenize(state, questions.values())
-        fits = {name: self._fit(each) for name, each in zip(questions, parts, strict=True)}
+        parts = self._tokenize(state, questions)
+        fits = {name: self._fit(each) for name, each in parts.items()}
         if problems := [f"for {name!r}, {problem}" for name, fit in fits.items() for problem in fit.problems]:
             raise Refused(f"Laya would have to cut its input: {'; '.join(problems)}", _counts(fits))
-        return [self._join(each) for each in parts]
+        return [self._join(each) for each in parts.values()]
 
     def build_unlimited(self, state: Content, question: Question) -> Tokens:
         """For looking at the network's inner workings, where the checkpoint's lengths do not matter."""
-        return self._join(*self._tokenize(state, [question]))
+        return self._join(*self._tokenize(state, {"question": question}).values())
 
     def measure(self, state: Content, questions: Mapping[str, Question]) -> Mapping[str, Any]:
         try:
-            parts = self._tokenize(state, questions.values())
+            parts = self._tokenize(state, questions)
         except Refused as refusal:
             return refusal.counts
-        return _counts(dict(zip(questions, map(self._fit, parts), strict=True)))
+        return _counts({name: self._fit(each) for name, each in parts.items()})
 
     def fit(self, state: Content, question: Question) -> Fit:
-        return self._fit(*self._tokenize(state, [question]))
+        return self._fit(*self._tokenize(state, {"question": question}).values())
 
-    def _tokenize(self, state: Content, questions: Iterable[Question]) -> list[_Parts]:
-        check_content(state, "state")
+    def _tokenize(self, state: Content, questions: Mapping[str, Question]) -> dict[str, _Parts]:
+        check_request(state, questions)
         state_text = as_text(state)
-        wordings = [(question.type, _wording(question)) for question in questions]
-        characters = len(state_text) + sum(len(text) for _, texts in wordings for text in texts)
+        wordings = {name: _wording(question) for name, question in questions.items()}
+        characters = len(state_text) + sum(len(text) for texts in wordings.values() for text in texts)
         if characters > MAX_CHARACTERS:
             raise too_many_characters(characters)
         state_ids = self._encode(state_text)
-        return [
-            _Parts(kind, self._encode(question), [*map(self._encode, options)], state_ids)
-            for kind, (question, *options) in wordings
-        ]
+        return {
+            name: _Parts(questions[name].type, self._encode(text), [*map(self._encode, options)], state_ids)
+            for name, (text, *options) in wordings.items()
+        }
 
     def _fit(self, parts: _Parts) -> Fit:
         return Fit(len(parts.state), len(parts.question), tuple(map(len, parts.options)), self.config.lengths)

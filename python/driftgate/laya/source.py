@@ -14,7 +14,8 @@ WEIGHTS = "model.safetensors"
 AGENT_CONFIG = "rl_agent_config.json"
 ENCODER_CONFIG = "encoder/config.json"
 TOKENIZER = "tokenizer/tokenizer.json"
-FILES = (WEIGHTS, AGENT_CONFIG, ENCODER_CONFIG, TOKENIZER, "tokenizer/tokenizer_config.json")
+TOKENIZER_CONFIG = "tokenizer/tokenizer_config.json"
+FILES = (WEIGHTS, AGENT_CONFIG, ENCODER_CONFIG, TOKENIZER, TOKENIZER_CONFIG)
 
 Hashes = Mapping[str, str]
 """The SHA-256 of files, by their path within a checkpoint."""
@@ -85,12 +86,6 @@ def cache_folder() -> Path:
     return Path(os.environ.get("DRIFTGATE_CACHE") or user_cache_path("driftgate")) / "laya"
 
 
-def is_downloaded(source: Source) -> bool:
-    from driftgate.laya import hub
-
-    return hub.cached_folder(source) is not None
-
-
 def open_checkpoint(model: str | Path | Source, weights: Path | None, *, offline: bool) -> Checkpoint:
     """A name or a Source is held to its hashes, wherever its files come from. A folder is taken as it is."""
     source = NAMED.get(model, model) if isinstance(model, str) else model
@@ -124,6 +119,8 @@ def verify(source: Source, hashes: Hashes, place: str, folder: Path | None = Non
             raise Unavailable(
                 f"{reason}; only its line ends differ", "Copy it again without converting them."
             )
+        if name == TOKENIZER_CONFIG:
+            reason += "; upstream's laya may rewrite this file when it loads the folder"
         raise Unavailable(
             reason,
             "Delete a damaged copy and fetch it again. "

@@ -1,7 +1,7 @@
 """Upstream's `laya` package, as the reference for parity.
 
 This file imports nothing of driftgate, so that it also runs as a script in an interpreter that has only
-upstream: `python -P upstream.py FOLDER MAX_LEN HEAD_MAX_LEN` reads requests on stdin and reports on stdout.
+upstream: `python upstream.py FOLDER MAX_LEN HEAD_MAX_LEN` reads requests on stdin and reports on stdout.
 """
 
 import json

@@ -1,5 +1,6 @@
 """The tensors of a checkpoint, checked against its architecture and read one at a time."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,8 @@ class Weights:
                 tensor = tensors.get_slice(self._stored[name])
                 if tensor.get_shape() != list(expected):
                     raise self._foreign(f"{name} should be {list(expected)}, and is {tensor.get_shape()}")
-                if tensor.get_dtype() not in ("F16", "F32"):
-                    raise self._foreign(f"{name} should be F16 or F32, and is {tensor.get_dtype()}")
+                if tensor.get_dtype() not in ("F16", "BF16", "F32"):
+                    raise self._foreign(f"{name} should be F16, BF16 or F32, and is {tensor.get_dtype()}")
 
     def __contains__(self, name: str) -> bool:
         return name in self.shapes
@@ -41,8 +42,19 @@ class Weights:
     def __getitem__(self, name: str) -> NDArray[np.floating]:
         # Opened anew each time, so that the pages that were read leave this process's memory again.
         with self._open() as tensors:
+            if tensors.get_slice(self._stored[name]).get_dtype() == "BF16":
+                return self._widen_bf16(name)
             tensor: NDArray[np.floating] = tensors.get_tensor(self._stored[name])
         return tensor
+
+    def _widen_bf16(self, name: str) -> NDArray[np.float32]:
+        """numpy has no bf16, so safetensors cannot hand it over. Its bits are the upper half of an fp32."""
+        with self.file.open("rb") as file:
+            header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+            start, end = header[self._stored[name]]["data_offsets"]
+            file.seek(start, 1)
+            halves = np.frombuffer(file.read(end - start), "<u2")
+        return (halves.astype(np.uint32) << 16).view(np.float32).reshape(self.shapes[name])
 
     def _open(self) -> Any:
         try:
