@@ -12,7 +12,7 @@ from driftgate.study.audit.own import audit_study
 from driftgate.study.folder import Study
 from driftgate.study.pack import checksum_mismatches, open_archive
 from driftgate.suite.audit import audit_suite
-from driftgate.suite.folder import SETTINGS as SUITE
+from driftgate.suite.layout import SETTINGS as SUITE
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.tree import Tree
 

@@ -22,7 +22,6 @@ items_option = click.option(
 
 
 def load_results(source: Path, items: Path | None, *, with_reports: bool = False) -> "Results":
-    from driftgate.cli.study_output import refresh_results
     from driftgate.study.table_results import results_from_table
 
     is_study = source.is_dir() or source.suffix.lower() in _ARCHIVE_SUFFIXES
@@ -33,6 +32,31 @@ def load_results(source: Path, items: Path | None, *, with_reports: bool = False
     if items:
         return results_from_table(source, items)
     return refresh_results(source, with_reports=with_reports) if source.is_dir() else _packed_results(source)
+
+
+def refresh_results(folder: Path, *, with_reports: bool = False) -> "Results":
+    """Brings results.json up to the journal and the terms, and the reports too if there were any."""
+    from driftgate.records.documents import dump_record
+    from driftgate.runs.results import RESULTS, store_reports, store_results
+    from driftgate.study.folder import Study
+    from driftgate.study.layout import REPORTS
+    from driftgate.study.results import compute_results
+
+    study = Study.open(folder)
+    results = compute_results(study)
+    is_new = store_results(folder, study.tree, dump_record("results", results.document, RESULTS), REPORTS)
+    if with_reports or (is_new and not study.tree.paths().isdisjoint(REPORTS)):
+        from driftgate.report.study_files import render_reports
+
+        store_reports(folder, render_reports(results))
+    return results
+
+
+def refresh_results_if_scored(folder: Path) -> None:
+    from driftgate.runs.results import RESULTS
+
+    if (folder / RESULTS).exists():
+        refresh_results(folder)
 
 
 def _packed_results(path: Path) -> "Results":

@@ -1,19 +1,16 @@
 """What the study commands print."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from driftgate.cli.options import print_json
-from driftgate.records.atomic import write_atomically
 from driftgate.records.documents import Record
 from driftgate.report.text import plain
 
 if TYPE_CHECKING:
     from driftgate.runs.findings import Findings
     from driftgate.study.derived import Derived
-    from driftgate.study.results import Results
     from driftgate.study.run import GateRun
 
 
@@ -74,20 +71,3 @@ def baseline_lines(baselines: Record) -> str:
         f"{len(each['missedRed'])} missed, {len(each['falseReject'])} falsely rejected"
         for name, each in baselines["baselines"].items()
     )
-
-
-def refresh_results(folder: Path, *, with_reports: bool = False) -> "Results":
-    """Brings results.json up to the journal and the terms, and the reports too if there were any."""
-    from driftgate.study.folder import Study
-    from driftgate.study.layout import REPORTS
-    from driftgate.study.results import compute_results, write_results
-
-    study = Study.open(folder)
-    results = compute_results(study)
-    write_results(results)
-    if with_reports or any(report in study.tree.paths() for report in REPORTS):
-        from driftgate.report.study_files import render_reports
-
-        for name, data in render_reports(results).items():
-            write_atomically(folder / "results" / name, data)
-    return results

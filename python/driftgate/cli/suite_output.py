@@ -8,7 +8,8 @@ from driftgate.gates.gate import Options
 from driftgate.records.documents import Record
 from driftgate.report.suite_blocks import all_rows, brief_report
 from driftgate.report.suite_files import render_suite_reports
-from driftgate.suite.results import REPORTS, score_suite
+from driftgate.suite.layout import REPORTS
+from driftgate.suite.results import score_suite
 from driftgate.suite.run import Run, run_suite
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from driftgate.cli.auditing import audit
+from driftgate.cli.results_source import refresh_results
 from driftgate.cli.study_output import (
     baseline_lines,
     gate_runs_json,
     print_findings,
     print_gate_runs,
-    refresh_results,
     say,
 )
 from driftgate.cli.suite_output import print_suite, run_and_score
@@ -21,8 +21,10 @@ from driftgate.report.study_terminal import print_results
 from driftgate.study.derived import derive_baselines, derive_inputs, derive_labels
 from driftgate.study.folder import Study
 from driftgate.study.labels import engine_name
+from driftgate.study.layout import HTML
 from driftgate.study.run import run_study
-from driftgate.suite.folder import SETTINGS, read_suite
+from driftgate.suite.folder import read_suite
+from driftgate.suite.layout import SETTINGS
 from driftgate.trees.folder import FolderTree
 
 
@@ -69,7 +71,7 @@ def _study(study: Study, options: Options, quiet: bool) -> Record:
     if not quiet:
         say("")
         print_results(results)
-        say(f"\nReport: {study.path / 'results/report.html'}")
+        say(f"\nReport: {study.path / HTML}")
     return {"gates": gate_runs_json(runs), "results": results.document}
 
 

@@ -8,15 +8,16 @@ from driftgate.report.markdown import render_markdown
 from driftgate.report.study_html import render_html
 from driftgate.report.study_wording import headline
 from driftgate.study.items_csv import write_items
+from driftgate.study.layout import HTML, ITEMS, MARKDOWN
 from driftgate.study.results import Results
 
 
 def render_reports(results: Results) -> dict[str, bytes]:
     results = _with_prose_rules(results)
     return {
-        "report.html": render_html(results),
-        "report.md": _markdown(results),
-        "items.csv": write_items(results.design, results.items),
+        HTML: render_html(results),
+        MARKDOWN: _markdown(results),
+        ITEMS: write_items(results.design, results.items),
     }
 
 

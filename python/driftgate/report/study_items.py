@@ -5,11 +5,12 @@ from typing import Any
 
 from driftgate.report.study_wording import cost_basis
 from driftgate.report.text import dollars, milliseconds, visible
-from driftgate.runs.journal import calls_in
+from driftgate.runs.journal import JOURNAL, calls_in, counted_calls
 from driftgate.scoring.decide import call_decision
 from driftgate.scoring.design import CASCADE
 from driftgate.scoring.judgements import Judgement, is_primary
 from driftgate.scoring.table import NOT_RUN, Item, Outcome
+from driftgate.study.layout import patch_file
 from driftgate.study.results import Results
 
 MOST_CHARACTERS = 50_000
@@ -46,7 +47,7 @@ def item_data(results: Results, judged: Mapping[str, Sequence[Judgement]], sizes
             sizes.get(item.id),
             "".join(_LETTERS[own[item.id].decision] if item.id in own else "-" for own in by_id.values()),
             [answers(name, item) for name in judged],
-            _shortened(study.corpus.diff(item.id), f"corpus/{item.id}.patch") if study else None,
+            _shortened(study.corpus.diff(item.id), patch_file(item.id)) if study else None,
         ]
 
     return {
@@ -80,10 +81,9 @@ def _reviews(results: Results) -> dict[tuple[str, str, int], list[str]]:
         return {}
     gates = results.document["provenance"]["gates"]
     return {
-        (call.key.gate, call.key.item, call.key.run): [_shortened(text, "results/journal.jsonl")]
-        for call in calls_in(results.study.journal)
-        if call.key.mode == "counted"
-        and isinstance(text := call.answer.evidence.get("result") or call.answer.evidence.get("stdout"), str)
+        (call.key.gate, call.key.item, call.key.run): [_shortened(text, JOURNAL)]
+        for call in counted_calls(calls_in(results.study.journal))
+        if isinstance(text := call.answer.evidence.get("result") or call.answer.evidence.get("stdout"), str)
         and call.key.series == gates.get(call.key.gate, {}).get("series")
     }
 

@@ -5,7 +5,7 @@ from driftgate.records.tables import write_table
 from driftgate.report.markdown import render_markdown
 from driftgate.report.page import render_page
 from driftgate.report.suite_blocks import full_report
-from driftgate.suite.results import HTML, MARKDOWN, ROWS
+from driftgate.suite.layout import HTML, MARKDOWN, ROWS
 
 
 def render_suite_reports(results: Record) -> dict[str, bytes]:

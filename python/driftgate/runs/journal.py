@@ -4,6 +4,7 @@ A `start` line says what is about to answer. Each call is an `intent`, written b
 then an `outcome`. An intent with no outcome is a call that was cut off: it abstains, and is never repeated.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -64,6 +65,19 @@ def calls_in(journal: Chain) -> list[Call]:
                 calls[-1].answer = _answer_in(entry)
                 calls[-1].latency_ms = entry["latencyMs"]
     return calls
+
+
+def counted_calls(calls: Iterable[Call]) -> list[Call]:
+    return [call for call in calls if call.key.mode == "counted"]
+
+
+def identities_behind(calls: Iterable[Call], identity_of: Callable[[Call], Record]) -> list[Record]:
+    """Each different thing that answered these calls, in order."""
+    identities: list[Record] = []
+    for call in {call.start["sha256"]: call for call in calls}.values():
+        if (identity := identity_of(call)) not in identities:
+            identities.append(identity)
+    return identities
 
 
 def outcome_fields(answer: Answer) -> Record:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from driftgate.errors import Mismatch
 from driftgate.records.chain import Chain
 from driftgate.runs.journal import JOURNAL, Call, CallKey
 from driftgate.runs.ledger import Budget, Ledger
@@ -34,3 +35,9 @@ def lost_tail(journal: Chain, known_head: str | None, known_from: str) -> str | 
     return (
         f"{JOURNAL}: lacks the line {known_head}, which {known_from} names: lines were removed or rewritten"
     )
+
+
+def refuse_lost_tail(journal: Chain, known_head: str | None, known_from: str) -> None:
+    """Calls that fell off the journal's end would be made, and paid for, a second time."""
+    if problem := lost_tail(journal, known_head, known_from):
+        raise Mismatch(problem)

@@ -11,7 +11,7 @@ from driftgate.records.atomic import write_atomically
 from driftgate.records.documents import Record, dump_record, parse_json
 from driftgate.records.hashing import sha256
 from driftgate.runs.clock import stamp
-from driftgate.runs.journal import Call, calls_in
+from driftgate.runs.journal import Call, calls_in, counted_calls
 from driftgate.runs.lock import locked
 from driftgate.scoring.design import gate_kind
 from driftgate.study.folder import Study
@@ -41,9 +41,9 @@ def amend(path: Path, reason: str, changes: Record) -> Amended:
     Study.open(path).verify()
     with locked(path):
         study = Study.open(path)
-        refuse_lost_calls(study)
+        refuse_lost_calls(study, study.journal)
         parent, name = study.terms.current, amendment_file(len(study.terms.versions))
-        counted = [call for call in calls_in(study.journal) if call.key.mode == "counted"]
+        counted = counted_calls(calls_in(study.journal))
         amended = merge_patch(parent.registration, changes)
         if amended == parent.registration:
             raise InputError("That amendment would change nothing")

@@ -14,7 +14,7 @@ from driftgate.study.layout import LABELS, REGISTRATION, REGISTRATION_LOG
 from driftgate.study.pinning import pin_mismatches
 from driftgate.study.registration import parse_registration
 from driftgate.study.terms import Terms, read_log, read_terms
-from driftgate.suite.folder import SETTINGS
+from driftgate.suite.layout import SETTINGS
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.tree import Tree
 

@@ -9,7 +9,7 @@ from driftgate.engine.grade import Grade, grade
 from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.records.documents import Record
 from driftgate.study.corpus import Corpus
-from driftgate.study.layout import LABELS, RULE_FILES, patch_file
+from driftgate.study.layout import BLUEPRINT, LABELS, patch_file
 from driftgate.study.own_labels import read_own_labels
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.patch import apply_patch
@@ -91,7 +91,7 @@ def _native(corpus: Corpus, truth: Record) -> Engine:
 
 
 def _bce(corpus: Corpus, truth: Record) -> Engine:
-    if corpus.rule_file != RULE_FILES[0] or _judges_added(truth):
+    if corpus.rule_file != BLUEPRINT or _judges_added(truth):
         raise Unavailable(
             "bce grades whole trees against a blueprint, and this study's labels are not made that way",
             "Use --engine native.",

@@ -7,15 +7,14 @@ REGISTRATION_LOG = "registration-log.jsonl"
 MANIFEST = "manifest.json"
 RULES_TEXT = "rules.txt"
 QUESTION = "gate-question.json"
-RULE_FILES = ("blueprint.json", "driftgate.toml")
+RULE_FILES = BLUEPRINT, TOML_RULES = ("blueprint.json", "driftgate.toml")
 OWN_LABELS = "own-labels.csv"
 LABELS = "labels.json"
 INPUTS = "inputs.json"
 BASELINES = "baselines.json"
 CORPUS_PINS = "corpus.sha256"
 INPUTS_PINS = "inputs.sha256"
-RESULTS = "results/results.json"
-REPORTS = ("results/report.html", "results/report.md", "results/items.csv")
+REPORTS = HTML, MARKDOWN, ITEMS = ("results/report.html", "results/report.md", "results/items.csv")
 
 PINNED_FOLDERS = ("base/", "bases/", "corpus/", "practice/")
 AMENDMENT = re.compile(r"amendment-\d+\.json")

@@ -6,10 +6,12 @@ from pathlib import Path
 from driftgate.errors import InputError
 from driftgate.records.archive import dump_archive, read_archive
 from driftgate.records.pins import broken_pins, dump_pin_list, parse_pin_list, pin
+from driftgate.runs.journal import JOURNAL
+from driftgate.runs.results import RESULTS
 from driftgate.study import layout
 from driftgate.study.files import StudyFiles
 from driftgate.study.pinning import corpus_files, registration_pins
-from driftgate.suite.results import RECORDS as SUITE_RECORDS
+from driftgate.suite.layout import RECORDS as SUITE_RECORDS
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree
 
@@ -20,7 +22,8 @@ _RECORDS = {
     "README.md",
     layout.REGISTRATION,
     layout.REGISTRATION_LOG,
-    layout.RESULTS,
+    JOURNAL,
+    RESULTS,
     *layout.REPORTS,
     *SUITE_RECORDS,
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from driftgate.decisions.questions import Refused, parse_question
 from driftgate.errors import Unavailable
-from driftgate.runs.journal import Call
+from driftgate.runs.journal import Call, counted_calls
 from driftgate.scoring.design import GateDesign
 from driftgate.study.folder import Study
 from driftgate.study.layout import QUESTION
@@ -49,7 +49,7 @@ def expenses(
     for name, gate in study.design.gates.items():
         series = study.terms.series(name) if study.is_registered else 0
         own = [call for call in calls if call.key.gate == name and call.key.series == series]
-        left = len(states) * gate.runs - sum(call.key.mode == "counted" for call in own)
+        left = len(states) * gate.runs - len(counted_calls(own))
         price = (given[name], "as given") if name in given else _call_price(gate, own, states)
         result.append(Expense(name, left, *price))
     return result

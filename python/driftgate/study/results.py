@@ -2,19 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
-from driftgate.errors import InputError, Mismatch
-from driftgate.records.atomic import write_atomically
 from driftgate.records.chain import Chain
-from driftgate.records.documents import Record, dump_record, parse_json
+from driftgate.records.documents import Record
 from driftgate.records.tool import tool_identity
 from driftgate.runs import clock
-from driftgate.runs.journal import Call, calls_in
+from driftgate.runs.journal import Call, calls_in, counted_calls, identities_behind
 from driftgate.runs.ledger import Ledger
-from driftgate.runs.lock import results_folder
+from driftgate.runs.results import RESULTS, scored_head
 from driftgate.runs.runner import SPEND_CAP
-from driftgate.runs.verify import lost_tail
+from driftgate.runs.verify import refuse_lost_tail
 from driftgate.scoring.design import Design
 from driftgate.scoring.score import score
 from driftgate.scoring.table import Item
@@ -40,11 +37,11 @@ def compute_results(study: Study, journal: Chain | None = None) -> Results:
     """`journal` is an earlier state of the study's own, for an audit of older results."""
     study.verify()
     if journal is None:
-        refuse_lost_calls(study)
-    journal, terms, design = journal or study.journal, study.terms, study.design
+        refuse_lost_calls(study, journal := study.journal)
+    terms, design = study.terms, study.design
     calls = calls_in(journal)
     series = {name: terms.series(name) for name in design.gates}
-    counted = [call for call in calls if call.key.mode == "counted"]
+    counted = counted_calls(calls)
     current = [call for call in counted if call.key.series == series.get(call.key.gate)]
     excluded = {call.key: reason for call in current if (reason := _exclusion(call, design))}
     outcomes = {
@@ -92,37 +89,9 @@ def compute_results(study: Study, journal: Chain | None = None) -> Results:
     return Results(study.registration, design, items, document, study)
 
 
-def write_results(results: Results) -> None:
-    """Reports of other results go, so that results/ never holds two stories."""
-    study = results.study
-    if study is None:
-        raise ValueError("results from a table have no folder")
-    results_folder(study.path)
-    data = dump_record("results", results.document, layout.RESULTS)
-    if layout.RESULTS in study.tree.paths() and study.tree.read(layout.RESULTS) == data:
-        return
-    for report in layout.REPORTS:
-        (study.path / report).unlink(missing_ok=True)
-    write_atomically(study.path / layout.RESULTS, data)
-    study.tree.stage(layout.RESULTS, data)
-
-
-def refuse_lost_calls(study: Study, journal: Chain | None = None) -> None:
-    """Calls that fell off the journal's end would be made, and paid for, again."""
-    journal = journal or study.journal
-    heads = {layout.REGISTRATION_LOG: study.terms.log.entries[-1]["journalHead"]}
-    heads[layout.RESULTS] = _scored_head(study)
-    for source, head in heads.items():
-        if problem := lost_tail(journal, head, source):
-            raise Mismatch(problem)
-
-
-def _scored_head(study: Study) -> Any:
-    try:
-        return parse_json(study.tree.read(layout.RESULTS), layout.RESULTS)["provenance"]["journalHead"]
-    except (FileNotFoundError, InputError, KeyError, TypeError):
-        # results.json derives from the journal, so a missing or broken one is simply written again.
-        return None
+def refuse_lost_calls(study: Study, journal: Chain) -> None:
+    refuse_lost_tail(journal, study.terms.log.entries[-1]["journalHead"], layout.REGISTRATION_LOG)
+    refuse_lost_tail(journal, scored_head(study.tree, "provenance", "journalHead"), RESULTS)
 
 
 def _exclusion(call: Call, design: Design) -> str | None:
@@ -158,10 +127,7 @@ def _planned(study: Study, name: str) -> int:
 
 
 def _gate(study: Study, name: str, counted: list[Call]) -> Record:
-    identities: list[Record] = []
-    for start in {call.start["sha256"]: call.start for call in counted}.values():
-        if start["identity"] not in identities:
-            identities.append(start["identity"])
+    identities = identities_behind(counted, lambda call: call.start["identity"])
     return {
         "kind": study.design.gates[name].kind,
         "series": study.terms.series(name),

@@ -8,10 +8,12 @@ from driftgate.records.compare import differences
 from driftgate.records.documents import parse_record
 from driftgate.runs.findings import Findings
 from driftgate.runs.journal import JOURNAL, calls_in, read_journal
+from driftgate.runs.results import RESULTS, false_reports, has_results_to_audit
 from driftgate.runs.verify import calls_past_the_cap
 from driftgate.suite.calls import identity_of, unfit_calls
-from driftgate.suite.folder import FREEZE, Freeze, Suite, read_freeze, read_suite
-from driftgate.suite.results import REPORTS, RESULTS, Render, check_tail, compute_results
+from driftgate.suite.folder import Freeze, Suite, read_freeze, read_suite
+from driftgate.suite.layout import FREEZE, REPORTS
+from driftgate.suite.results import Render, compute_results, refuse_lost_calls
 from driftgate.trees.tree import Tree
 
 CANNOT_PROVE = (
@@ -71,15 +73,12 @@ def _audit_calls(findings: Findings, suite: Suite, freeze: Freeze, journal: Chai
 def _audit_results(
     findings: Findings, tree: Tree, suite: Suite, freeze: Freeze, journal: Chain, render: Render
 ) -> None:
-    reports = [path for path in REPORTS if path in tree.paths()]
-    if RESULTS not in tree.paths():
-        findings.notes.append(f"There is no {RESULTS} to recompute; `driftgate suite score` writes it.")
-        findings.mismatches += [f"{path}: has no {RESULTS} beside it" for path in reports]
+    if not has_results_to_audit(findings, tree, REPORTS, "suite score"):
         return
 
     def mismatches() -> Iterator[str]:
         stored = parse_record("suite-results", tree.read(RESULTS), RESULTS)
-        check_tail(tree, journal)
+        refuse_lost_calls(tree, journal)
         scored = journal.up_to(stored["journalHead"]) or journal
         if scored.head != journal.head:
             findings.notes.append(
@@ -87,12 +86,9 @@ def _audit_results(
             )
         results = compute_results(suite, freeze, scored)
         yield from differences(RESULTS, stored, results | {"tool": stored["tool"]})
-        for path, data in render(results).items() if reports else ():
-            if path not in reports or tree.read(path) == data:
-                continue
-            if stored["tool"] == results["tool"]:
-                yield f"{path}: is not the report of these results"
-            else:
-                findings.notes.append(f"{path} was written by another driftgate, and is not confirmed.")
+        same_tool = stored["tool"] == results["tool"]
+        yield from false_reports(
+            findings, tree, REPORTS, lambda: render(results), same_tool=same_tool, command="suite score"
+        )
 
     findings.check("The results recompute from the raw replies.", mismatches)

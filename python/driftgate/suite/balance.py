@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from driftgate.records.documents import Record
-from driftgate.suite.cases import CASES, Case, spell
+from driftgate.suite.cases import Case, spell
+from driftgate.suite.layout import CASES
 
 
 def imbalances(document: Record, cases: Sequence[Case]) -> Iterator[str]:

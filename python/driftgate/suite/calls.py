@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, Call, CallKey
 from driftgate.suite.cases import spell
-from driftgate.suite.folder import FREEZE, Freeze, Suite
+from driftgate.suite.folder import Freeze, Suite
+from driftgate.suite.layout import FREEZE
 
 RERUN_REASON = "rerunReason"
 """Kept beside the identity in the `start` line, so that it is on record before the rerun is made."""

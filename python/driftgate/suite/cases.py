@@ -10,9 +10,9 @@ from driftgate.decisions.questions import Content, check_content, parse_question
 from driftgate.errors import InputError
 from driftgate.records.documents import Record
 from driftgate.records.schema import validate
+from driftgate.suite.layout import CASES
 from driftgate.suite.nesting import DEEPEST, is_too_deep
 
-CASES = "cases.json"
 TYPES = ("choice", "noul", "score")
 
 Label = str | bool | int

@@ -13,12 +13,10 @@ from driftgate.records.money import dollars
 from driftgate.records.pins import broken_pins
 from driftgate.runs.ledger import Budget
 from driftgate.suite.balance import imbalances
-from driftgate.suite.cases import CASES, Case, parse_cases, refuse, spell
+from driftgate.suite.cases import Case, parse_cases, refuse, spell
+from driftgate.suite.layout import CASES, FREEZE, PROTOCOL, SETTINGS
 from driftgate.trees.tree import Tree
 
-SETTINGS = "suite.json"
-PROTOCOL = "protocol.md"
-FREEZE = "freeze.json"
 CAP = "spendCapUsd"
 DEFAULT_CAP_USD = 10
 

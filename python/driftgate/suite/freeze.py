@@ -9,9 +9,10 @@ from driftgate.records.pins import pin
 from driftgate.runs.clock import stamp
 from driftgate.runs.journal import JOURNAL, read_journal
 from driftgate.runs.lock import locked
-from driftgate.suite.cases import CASES
-from driftgate.suite.folder import FREEZE, PROTOCOL, SETTINGS, Freeze, Suite, read_freeze, read_suite
-from driftgate.suite.results import REPORTS, RESULTS, check_tail
+from driftgate.runs.results import RESULTS
+from driftgate.suite.folder import Freeze, Suite, read_freeze, read_suite
+from driftgate.suite.layout import CASES, FREEZE, PROTOCOL, REPORTS, SETTINGS
+from driftgate.suite.results import refuse_lost_calls
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.paths import MAX_FILE_BYTES
 
@@ -32,7 +33,7 @@ def freeze_suite(folder: Path) -> tuple[Suite, Freeze]:
     with locked(folder):
         tree = FolderTree(folder)
         journal = read_journal(tree)
-        check_tail(tree, journal)
+        refuse_lost_calls(tree, journal)
         if journal.entries:
             changes = earlier.changes(tree) if earlier else [f"{FREEZE}: missing"]
             remedy = (

@@ -1,32 +1,26 @@
 """results.json: everything that is reported, as a pure function of the frozen files and the journal."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from driftgate.errors import InputError, Mismatch
-from driftgate.records.atomic import write_atomically
+from driftgate.errors import Mismatch
 from driftgate.records.chain import Chain
-from driftgate.records.documents import Record, parse_json, write_record
+from driftgate.records.documents import Record, dump_record
 from driftgate.records.tool import tool_identity
-from driftgate.runs.journal import JOURNAL, Call, calls_in, read_journal
+from driftgate.runs.journal import Call, calls_in, counted_calls, identities_behind, read_journal
 from driftgate.runs.ledger import Ledger
-from driftgate.runs.lock import results_folder
-from driftgate.runs.verify import lost_tail
+from driftgate.runs.results import RESULTS, Reports, scored_head, store_reports, store_results
+from driftgate.runs.verify import refuse_lost_tail
 from driftgate.suite.calls import RERUN_REASON, call_key, identity_of, unfit_calls
-from driftgate.suite.cases import CASES
 from driftgate.suite.counts import count_by_domain, count_by_type
 from driftgate.suite.examples import pick_examples
-from driftgate.suite.folder import FREEZE, PROTOCOL, SETTINGS, Freeze, Suite, open_frozen
+from driftgate.suite.folder import Freeze, Suite, open_frozen
+from driftgate.suite.layout import REPORTS
 from driftgate.suite.rows import Row, rows_of
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.tree import Tree
 
-RESULTS = "results/results.json"
-REPORTS = MARKDOWN, HTML, ROWS = "results/report.md", "results/report.html", "results/rows.csv"
-RECORDS = (CASES, SETTINGS, PROTOCOL, FREEZE, JOURNAL, RESULTS, *REPORTS)
-"""All that an auditor needs."""
-
-Render = Callable[[Record], Mapping[str, bytes]]
+Render = Callable[[Record], Reports]
 """Makes each of REPORTS from the results."""
 
 
@@ -37,33 +31,19 @@ def score_suite(folder: Path, render: Render) -> Record:
     journal = read_journal(tree)
     check_journal(tree, suite, freeze, journal)
     results = compute_results(suite, freeze, journal)
-    results_folder(folder)
-    write_record("suite-results", folder / RESULTS, results)
-    for path, data in render(results).items():
-        write_atomically(folder / path, data)
+    store_results(folder, tree, dump_record("suite-results", results, RESULTS), REPORTS)
+    store_reports(folder, render(results))
     return results
 
 
 def check_journal(tree: Tree, suite: Suite, freeze: Freeze, journal: Chain) -> None:
-    check_tail(tree, journal)
+    refuse_lost_calls(tree, journal)
     if problem := next(unfit_calls(suite, freeze, calls_in(journal)), None):
         raise Mismatch(problem)
 
 
-def check_tail(tree: Tree, journal: Chain) -> None:
-    """Cutting off the journal's last lines must not win anyone a second try."""
-    if problem := lost_tail(journal, scored_head(tree), RESULTS):
-        raise Mismatch(problem)
-
-
-def scored_head(tree: Tree) -> str | None:
-    """The journal's last line when the results were written. Damaged results are for the audit to report."""
-    try:
-        results = parse_json(tree.read(RESULTS), RESULTS)
-    except (FileNotFoundError, InputError):
-        return None
-    head = results.get("journalHead") if isinstance(results, dict) else None
-    return head if isinstance(head, str) else None
+def refuse_lost_calls(tree: Tree, journal: Chain) -> None:
+    refuse_lost_tail(journal, scored_head(tree, "journalHead"), RESULTS)
 
 
 def compute_results(suite: Suite, freeze: Freeze, journal: Chain) -> Record:
@@ -99,12 +79,8 @@ def compute_results(suite: Suite, freeze: Freeze, journal: Chain) -> Record:
 
 
 def _configuration(settings: Record, rows: Sequence[Row], calls: Sequence[Call]) -> Record:
-    first_calls = [call for call in calls if call.key.run == 1]
-    starts = {call.start["sha256"]: call for call in calls}.values()
-    identities: list[Record] = []
-    for call in starts:
-        if (identity := identity_of(call) | {"driftgate": call.start["tool"]}) not in identities:
-            identities.append(identity)
+    first_calls = counted_calls(calls)
+    identities = identities_behind(calls, lambda call: identity_of(call) | {"driftgate": call.start["tool"]})
     return {
         **count_by_type(rows),
         "domains": count_by_domain(rows),

@@ -16,7 +16,8 @@ from driftgate.runs.runner import Runner, Stopped, open_runner
 from driftgate.suite.askers import Asker, endpoint_asker
 from driftgate.suite.calls import RERUN_REASON, call_key, identity_of
 from driftgate.suite.cases import Case
-from driftgate.suite.folder import SETTINGS, Freeze, open_frozen
+from driftgate.suite.folder import Freeze, open_frozen
+from driftgate.suite.layout import SETTINGS
 from driftgate.suite.results import check_journal
 from driftgate.trees.folder import FolderTree
 

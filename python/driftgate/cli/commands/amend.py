@@ -35,11 +35,11 @@ def command(
     \b
         driftgate amend my-study --set spendCap.usd=150 --reason "Reviews cost more than planned."
     """
-    from driftgate.cli.study_output import refresh_results, say
+    from driftgate.cli.results_source import refresh_results_if_scored
+    from driftgate.cli.study_output import say
     from driftgate.records.documents import parse_json
     from driftgate.study.amend import amend, combine, reviewer_change, setting_change
     from driftgate.study.folder import Study
-    from driftgate.study.layout import RESULTS
     from driftgate.study.terms import merge_patch
 
     patch = parse_json(changes.read_bytes(), str(changes)) if changes else {}
@@ -51,8 +51,7 @@ def command(
     for setting in settings:
         patch = combine(patch, setting_change(setting, merge_patch(registration, patch)))
     done = amend(folder, reason, patch)
-    if (folder / RESULTS).exists():
-        refresh_results(folder)
+    refresh_results_if_scored(folder)
     if as_json:
         print_json(
             {

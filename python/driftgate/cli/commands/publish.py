@@ -21,8 +21,8 @@ def command(folder: Path, url: str | None, ref: str | None, wait: float, as_json
     \b
         driftgate publish my-study --ref origin/main
     """
-    from driftgate.cli.study_output import refresh_results, say
-    from driftgate.study.layout import RESULTS
+    from driftgate.cli.results_source import refresh_results_if_scored
+    from driftgate.cli.study_output import say
     from driftgate.study.publish import at_git_ref, at_url, publish
 
     if bool(url) == bool(ref):
@@ -31,8 +31,7 @@ def command(folder: Path, url: str | None, ref: str | None, wait: float, as_json
     line = publish(
         folder, place, wait, lambda each: say(f"Attempt {each['attempt']}: {each['outcome']}", err=True)
     )
-    if (folder / RESULTS).exists():
-        refresh_results(folder)
+    refresh_results_if_scored(folder)
     if as_json:
         print_json({"sha256": line["termsSha256"], "where": line["where"], "notBefore": line["at"]})
     else:

@@ -37,7 +37,7 @@ def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -
     results = load_results(source, items, with_reports=True)
     files = [source / name for name in REPORTS]
     if out:
-        reports = {out / name: data for name, data in render_reports(results).items()}
+        reports = {out / Path(name).name: data for name, data in render_reports(results).items()}
         # The table that was read may hold more than its rewriting would.
         files = [path for path in reports if not (items and path.exists() and path.samefile(items))]
         for path in files:

@@ -24,7 +24,8 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
     \b
         driftgate run my-study --gate jev --allow-spend
     """
-    from driftgate.cli.study_output import gate_runs_json, print_gate_runs, refresh_results, say
+    from driftgate.cli.results_source import refresh_results
+    from driftgate.cli.study_output import gate_runs_json, print_gate_runs, say
     from driftgate.gates.gate import Options
     from driftgate.study.run import run_study
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from driftgate.gates.gate import Answer, Change
 from driftgate.records.documents import Record
-from driftgate.runs.journal import JOURNAL, Call, calls_in
+from driftgate.runs.journal import JOURNAL, Call, calls_in, counted_calls
 from driftgate.runs.verify import lost_tail
 from driftgate.scoring.design import gate_kind, runs_per_item
 from driftgate.study.amend import forbidden_changes
@@ -46,8 +46,7 @@ def forbidden_amendments(study: Study) -> Iterator[str]:
     lines = (line for line in terms.milestones if line["type"] == "amended")
     for parent, version, line in zip(terms.versions, terms.versions[1:], lines, strict=False):
         earlier = calls_in(study.journal.up_to(line["journalHead"]) or study.journal)
-        counted = [call for call in earlier if call.key.mode == "counted"]
-        for problem in forbidden_changes(parent.registration, version.registration, counted):
+        for problem in forbidden_changes(parent.registration, version.registration, counted_calls(earlier)):
             yield f"{version.file}: {problem}"
 
 

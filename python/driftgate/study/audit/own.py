@@ -1,13 +1,15 @@
 """Re-hashes and recomputes a study, offline. It runs nothing from the study and reads nothing outside it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from driftgate.errors import DriftgateError, InputError
 from driftgate.records.compare import differences
 from driftgate.records.documents import Record
 from driftgate.records.tool import tool_identity
 from driftgate.runs.findings import Findings
-from driftgate.runs.journal import JOURNAL, calls_in
+from driftgate.runs.journal import JOURNAL, calls_in, counted_calls
+from driftgate.runs.results import RESULTS, Reports, false_reports, has_results_to_audit
 from driftgate.runs.verify import calls_past_the_cap, repeated_calls
 from driftgate.study import layout
 from driftgate.study.audit import calls as audit_calls
@@ -19,7 +21,7 @@ from driftgate.study.registration import budget_of
 from driftgate.study.results import Results, compute_results, refuse_lost_calls
 from driftgate.study.summary import baseline_summary, corpus_summary
 
-Render = Callable[[Results], Mapping[str, bytes]]
+Render = Callable[[Results], Reports]
 Word = Callable[[Results], str]
 
 CANNOT_PROVE = [
@@ -85,12 +87,12 @@ def _journal(study: Study, findings: Findings) -> Iterator[str]:
     if journal.torn:
         findings.notes.append(f"{JOURNAL} ends in a torn line, which the next run will drop.")
     yield from repeated_calls(calls_in(journal))
-    refuse_lost_calls(study)
+    refuse_lost_calls(study, journal)
 
 
 def _audit_calls(study: Study, findings: Findings) -> None:
     calls, terms = calls_in(study.journal), study.terms
-    counted = sum(call.key.mode == "counted" for call in calls)
+    counted = len(counted_calls(calls))
     in_order = findings.check(
         f"Each of the {len(calls)} calls ({counted} counted) was made once, "
         "under the terms and notBefore then in force.",
@@ -151,38 +153,28 @@ def stated_facts(study: Study) -> list[str]:
 
 
 def _audit_results(study: Study, latest: Results, findings: Findings, render_reports: Render) -> None:
-    reports = [path for path in layout.REPORTS if path in study.tree.paths()]
-    if layout.RESULTS not in study.tree.paths():
-        findings.notes.append(f"There is no {layout.RESULTS} to recompute; `driftgate score` writes it.")
-        findings.mismatches += [f"{path}: has no {layout.RESULTS} beside it" for path in reports]
+    if not has_results_to_audit(findings, study.tree, layout.REPORTS, "score"):
         return
 
     def mismatches() -> Iterator[str]:
-        stored = study.tree.record("results", layout.RESULTS)
+        stored = study.tree.record("results", RESULTS)
         provenance = stored.get("provenance")
         if not isinstance(provenance, dict):
-            raise InputError(f"{layout.RESULTS}: provenance: missing")
+            raise InputError(f"{RESULTS}: provenance: missing")
         journal = study.journal.up_to(provenance.get("journalHead"))
         results = latest
         if journal and journal.head != study.journal.head:
             findings.notes.append(
-                f"{layout.RESULTS} leaves out the journal's latest lines; `driftgate score` adds them."
+                f"{RESULTS} leaves out the journal's latest lines; `driftgate score` adds them."
             )
             results = compute_results(study, journal)
         same_tool = provenance.get("tool") == tool_identity()
         results.document["provenance"]["tool"] = provenance.get("tool")
-        yield from differences(layout.RESULTS, stored, results.document)
-        rendered = render_reports(results) if reports else {}
-        for path in reports:
-            if study.tree.read(path) == rendered[path.removeprefix("results/")]:
-                continue
-            # The table holds data in fixed columns. Only wording may differ between versions.
-            if same_tool or path.endswith(".csv"):
-                yield f"{path}: is not the report of these results"
-            else:
-                findings.notes.append(
-                    f"{path} was written by another driftgate and is not confirmed. Run `driftgate report`."
-                )
+        yield from differences(RESULTS, stored, results.document)
+        render = partial(render_reports, results)
+        yield from false_reports(
+            findings, study.tree, layout.REPORTS, render, same_tool=same_tool, command="report"
+        )
 
     findings.check("The results, with the clock rule applied, recompute from the journal.", mismatches)
 

@@ -10,6 +10,7 @@ from driftgate.records.compare import differences
 from driftgate.records.documents import Record, parse_json
 from driftgate.records.pins import broken_pins, parse_pin_list
 from driftgate.runs.findings import Findings
+from driftgate.runs.results import RESULTS
 from driftgate.scoring.score import score
 from driftgate.study import layout
 from driftgate.study.audit.own import CANNOT_PROVE, stated_facts
@@ -136,7 +137,7 @@ class _Audit:
 
     def results(self) -> Iterator[str]:
         study = self._study
-        path = next((name for name in (layout.RESULTS, "results.json") if name in self._files.paths()), None)
+        path = next((name for name in (RESULTS, "results.json") if name in self._files.paths()), None)
         if path is None:
             self.findings.notes.append("There is no results.json to compare with.")
             return

@@ -11,14 +11,12 @@ from driftgate.rules.model import RuleSet
 from driftgate.rules.render import render_rule
 from driftgate.rules.unmatched import find_witnesses
 from driftgate.study.generate.needed import masked
-from driftgate.study.layout import RULE_FILES
+from driftgate.study.layout import BLUEPRINT, TOML_RULES
 from driftgate.trees.folder import read_file
 from driftgate.trees.git import git
 from driftgate.trees.git_trees import CommitTree
 from driftgate.trees.subtree import SubTree
 from driftgate.trees.tree import Tree
-
-BLUEPRINT, TOML = RULE_FILES
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Source:
             )
         location = rule_file or _find_rule_file(folder)
         data, rules = _masked_rules(location)
-        name = BLUEPRINT if location.suffix.lower() == ".json" else TOML
+        name = BLUEPRINT if location.suffix.lower() == ".json" else TOML_RULES
         prefix, head = (repository.prefix, repository.head) if repository else ("", None)
         return cls(folder, prefix, head, rules, name, data)
 
@@ -85,10 +83,10 @@ def _masked_rules(file: Path) -> tuple[bytes, RuleSet]:
 
 
 def _find_rule_file(folder: Path) -> Path:
-    found = [folder / name for name in (TOML, BLUEPRINT) if (folder / name).is_file()]
+    found = [folder / name for name in (TOML_RULES, BLUEPRINT) if (folder / name).is_file()]
     if not found:
         raise InputError(
-            f"{folder}: has no {TOML} or {BLUEPRINT}. "
+            f"{folder}: has no {TOML_RULES} or {BLUEPRINT}. "
             "Run `driftgate init` there, or name a rule file with --rules."
         )
     return found[0]

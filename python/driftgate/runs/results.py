@@ -1,0 +1,76 @@
+"""results.json and its reports, for a study or a suite. They derive from the journal, and name its head."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+
+from driftgate.errors import InputError
+from driftgate.records.atomic import write_atomically
+from driftgate.records.documents import parse_json
+from driftgate.runs.findings import Findings
+from driftgate.runs.lock import results_folder
+from driftgate.trees.tree import Tree
+
+RESULTS = "results/results.json"
+
+Reports = Mapping[str, bytes]
+"""By their paths in the folder."""
+
+
+def scored_head(tree: Tree, *field: str) -> str | None:
+    """The journal's head, from `field` of the results. Missing or broken ones are simply written again."""
+    try:
+        head = reduce(getitem, field, parse_json(tree.read(RESULTS), RESULTS))
+    except (FileNotFoundError, InputError, KeyError, TypeError):
+        return None
+    return head if isinstance(head, str) else None
+
+
+def store_results(folder: Path, tree: Tree, data: bytes, reports: Sequence[str]) -> bool:
+    """Whether they are new. Reports of other results go first, so that results/ never holds two stories."""
+    results_folder(folder)
+    if RESULTS in tree.paths() and tree.read(RESULTS) == data:
+        return False
+    for path in reports:
+        (folder / path).unlink(missing_ok=True)
+    write_atomically(folder / RESULTS, data)
+    return True
+
+
+def store_reports(folder: Path, reports: Reports) -> None:
+    for path, data in reports.items():
+        write_atomically(folder / path, data)
+
+
+def has_results_to_audit(findings: Findings, tree: Tree, reports: Sequence[str], command: str) -> bool:
+    """Without results, nothing vouches for a report. `command` is the one that writes them."""
+    if RESULTS in tree.paths():
+        return True
+    findings.notes.append(f"There is no {RESULTS} to recompute; `driftgate {command}` writes it.")
+    findings.mismatches += [f"{path}: has no {RESULTS} beside it" for path in reports if path in tree.paths()]
+    return False
+
+
+def false_reports(
+    findings: Findings,
+    tree: Tree,
+    reports: Sequence[str],
+    render: Callable[[], Reports],
+    *,
+    same_tool: bool,
+    command: str,
+) -> Iterator[str]:
+    """Holds those of `reports` that are there to `render`. `command` is the one that writes them."""
+    present = [path for path in reports if path in tree.paths()]
+    rendered = render() if present else {}
+    for path in present:
+        if tree.read(path) == rendered[path]:
+            continue
+        # A table holds data in fixed columns. Only wording may differ between versions.
+        if same_tool or path.endswith(".csv"):
+            yield f"{path}: is not the report of these results"
+        else:
+            findings.notes.append(
+                f"{path} was written by another driftgate and is not confirmed. Run `driftgate {command}`."
+            )
