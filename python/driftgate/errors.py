@@ -1,5 +1,7 @@
 """Expected failures. The command line prints these without a traceback."""
 
+_MOST_SHOWN = 20
+
 
 class DriftgateError(Exception):
     """Something could not be decided."""
@@ -30,7 +32,17 @@ class Unavailable(DriftgateError):
         self.remedy = remedy
 
 
+class NotInstalled(Unavailable):
+    """It is absent, as against there but unusable."""
+
+
 class Mismatch(DriftgateError):
     """A record does not agree with what pins it or derives it."""
 
     exit_code = 1
+
+
+def abridged(problems: list[str], where_the_rest_is: str = "") -> list[str]:
+    """The first few, and how many more there are."""
+    hidden = len(problems) - _MOST_SHOWN
+    return [*problems[:_MOST_SHOWN], f"and {hidden} more{where_the_rest_is}"] if hidden > 0 else problems

@@ -94,6 +94,7 @@ def test_only_named_variables_are_passed_and_none_is_recorded(monkeypatch, tmp_p
         ({"command": "eslint src"}, "command: expected array"),
         ({"command": ["a\0"]}, "without NUL"),
         ({"environment": ["ANTHROPIC_API_KEY"]}, "only to its own service"),
+        ({"environment": ["DRIFTGATE_SERVE_KEY"]}, "only to its own service"),
         ({"files": {"../outside": ""}}, "files"),
         ({"acceptExitCodes": [0, 1]}, "exit code 1 cannot both"),
     ],

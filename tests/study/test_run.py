@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 
+from driftgate.decisions.keys import parse_address
 from driftgate.gates.gate import Answer, Gate
 from driftgate.runs import clock
 from driftgate.runs.lock import locked
@@ -109,6 +111,21 @@ def test_a_hosted_gate_with_no_price_does_not_slip_past_the_cap(tmp_path, jev):
     assert intents(study) == []
     run("amend", study, "--set", "spendCap.leastCallUsd.jev=1", "--reason", "At most.")
     assert "$6.0000 reserved for 6 call(s)" in run(*arguments).output
+
+
+def test_an_unpriced_gate_sent_to_a_paid_service_does_not_slip_past_the_cap(tmp_path, jev, monkeypatch):
+    def unpriced(registration):
+        only_jev(jev.url)(registration)
+        del registration["cost"]["jev"]
+
+    def as_if_hosted(url):
+        return replace(parse_address(url), own_variable="JEV_API_KEY" if "hosted" in url else None)
+
+    monkeypatch.setattr("driftgate.study.run.parse_address", as_if_hosted)
+    study = small_study(tmp_path / "study", edit=unpriced)
+    refused = run("run", study, "--allow-spend", "--endpoint", f"jev={jev.url}?hosted", exit_code=2)
+    assert "the cap could not hold" in refused.output
+    assert intents(study) == []
 
 
 def test_a_key_in_an_endpoint_stays_out_of_the_records(study, jev):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftgate.decisions.client import parse_reply
+from driftgate.decisions.exchange import parse_reply
 from driftgate.suite.reading import STATUSES, read_answers
 from tests.support.suites import QUESTIONS
 

@@ -236,3 +236,11 @@ def test_what_came_instead_of_answers_is_shown(tmp_path, server):
     assert (page["status"], page["raw"][:16], len(page["raw"])) == ("invalid", "<h1>Sign in</h1>", 204)
     assert "not a JSON object" in page["problem"]
     assert (error["status"], error["raw"]) == ("invalid", '{"error": "no credit"}')
+
+
+def test_a_key_in_an_endpoint_stays_out_of_the_records(tmp_path, server):
+    folder = frozen_suite(tmp_path, CASES, server.url)
+    options = ("--allow-spend", "--endpoint", f"m1={server.url}?key={KEY}")
+    output = run("suite", "run", folder, *options, env={"JEV_API_KEY": KEY}).output
+    assert score(folder)["configurations"]["m1"]["identities"][0]["endpoint"].endswith("?key=[key]")
+    assert KEY not in output + "".join(path.read_text() for path in (folder / "results").iterdir())

@@ -1,38 +1,23 @@
 """One System One request: no retry, no redirect, one deadline for all of it, and no key in the result."""
 
-import json
 import re
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from decimal import Decimal
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import requests
 
 from driftgate import __version__
+from driftgate.decisions.exchange import Exchange, read_reply
 from driftgate.decisions.keys import find_key, parse_address, variable_for_loopback
-from driftgate.records.documents import unique_keys
 
 T = TypeVar("T")
 
 LARGEST_REPLY = 2**20
 # Anything shorter is a placeholder, and blanking it would garble the reply.
 _SHORTEST_KEY = 8
-
-
-@dataclass(frozen=True)
-class Exchange:
-    request: Mapping[str, Any]
-    status: int | None = None
-    failure: str | None = None
-    """`timeout`, `http-NNN`, `error:Type`, `reply-too-large` or `malformed-answer`."""
-    text: str | None = None
-    """The reply as it came, with the key blanked."""
-    document: Mapping[str, Any] | None = None
-    """The reply's JSON object, when there was no failure. Its fractions are exact Decimals."""
-    server_date: str | None = None
 
 
 class SystemOneClient:
@@ -116,24 +101,6 @@ def _receive(exchange: Exchange, response: requests.Response, deadline: float) -
         if time.monotonic() >= deadline:
             return replace(exchange, failure="timeout")
     return replace(exchange, text=data.decode(errors="replace"))
-
-
-def read_reply(exchange: Exchange) -> Exchange:
-    """Adds the failure or the document that follows from the status and the text."""
-    if exchange.failure:
-        return exchange
-    if exchange.status != 200:
-        return replace(exchange, failure=f"http-{exchange.status}")
-    document = parse_reply(exchange.text or "")
-    return replace(exchange, document=document, failure=None if document is not None else "malformed-answer")
-
-
-def parse_reply(text: str) -> dict[str, Any] | None:
-    try:
-        document = json.loads(text, parse_float=Decimal, object_pairs_hook=unique_keys)
-    except (ValueError, ArithmeticError, RecursionError):
-        return None
-    return document if isinstance(document, dict) else None
 
 
 def _blank(text: str | None, key: str | None) -> str | None:

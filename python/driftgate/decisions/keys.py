@@ -8,9 +8,6 @@ import ipaddress
 import os
 from dataclasses import dataclass
 
-from urllib3.exceptions import LocationParseError
-from urllib3.util import parse_url
-
 from driftgate.errors import InputError, Unavailable
 
 SERVICES = {
@@ -20,6 +17,8 @@ SERVICES = {
 }
 SERVE_KEY = "DRIFTGATE_SERVE_KEY"
 """The optional key of `driftgate serve`."""
+REVIEWER_KEYS = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
+ALL_KEYS = frozenset((*SERVICES.values(), SERVE_KEY, *REVIEWER_KEYS))
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,9 @@ class Address:
 
 
 def parse_address(url: str) -> Address:
+    from urllib3.exceptions import LocationParseError
+    from urllib3.util import parse_url
+
     try:
         # The parser that requests connects with, so that the host checked is the host reached.
         parts = parse_url(url)

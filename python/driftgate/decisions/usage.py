@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+from driftgate.records.money import token_cost
+
 # A figure past these is a broken reply, not a bill.
 _MOST_TOKENS = 10**12
 _MOST_USD = 10**9
@@ -18,8 +20,7 @@ def input_tokens(reply: Mapping[str, Any]) -> int | None:
 def cost_usd(reply: Mapping[str, Any], usd_per_million_tokens: Decimal | None) -> Decimal | None:
     """At the listed price where there is one, else what the service reports. None is unknown."""
     if usd_per_million_tokens is not None:
-        tokens = input_tokens(reply)
-        return None if tokens is None else usd_per_million_tokens * tokens / 1_000_000
+        return token_cost(input_tokens(reply), usd_per_million_tokens)
     reported: Any = _usage(reply).get("cost")
     if type(reported) not in (int, Decimal) or not 0 <= reported <= _MOST_USD:
         return None

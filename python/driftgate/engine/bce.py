@@ -11,7 +11,7 @@ from pathlib import Path
 from driftgate import bundled
 from driftgate.engine.grade import Grade
 from driftgate.engine.violation import Violation
-from driftgate.errors import DriftgateError, Unavailable
+from driftgate.errors import DriftgateError, NotInstalled, Unavailable
 from driftgate.records.documents import parse_record
 from driftgate.trees.git import git
 from driftgate.trees.tree import Tree
@@ -81,7 +81,7 @@ def _command(remedy: str) -> tuple[str, ...]:
     elif on_path := shutil.which("bce"):
         program = Path(on_path)
     else:
-        raise Unavailable("bce-engine is not installed", remedy)
+        raise NotInstalled("bce-engine is not installed", remedy)
     return ("node", str(program.absolute())) if program.suffix == ".js" else (str(program.absolute()),)
 
 

@@ -82,10 +82,10 @@ def _lint_hits(path: str, line: str) -> bool:
     forbidden = _FORBIDDEN_TARGETS.get(layer[1])
     if forbidden is None or _is_comment(line):
         return False
-    return any(forbidden.match(join_specifier(path, each)) for each in _SPECIFIER.findall(line))
+    return any(forbidden.match(_join_specifier(path, each)) for each in _SPECIFIER.findall(line))
 
 
-def join_specifier(path: str, specifier: str) -> str:
+def _join_specifier(path: str, specifier: str) -> str:
     """Where a relative specifier points. A final slash stays: it ends a computed import's fixed part."""
     if not specifier.startswith("."):
         return specifier

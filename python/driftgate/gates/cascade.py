@@ -15,7 +15,7 @@ from typing import Any, Protocol
 from driftgate.errors import DriftgateError, Unavailable
 from driftgate.gates.cascade_masking import mask_change
 from driftgate.gates.cascade_parts import Part, halve, part_text, split_diff
-from driftgate.gates.gate import Answer, Change, Context, Gate, Interrupted, build_state
+from driftgate.gates.gate import INTERRUPTED, Answer, Change, Context, Gate, Interrupted, build_state
 from driftgate.gates.kinds import create_gate
 from driftgate.records.money import spell
 from driftgate.records.secrets import mask_secrets
@@ -26,7 +26,6 @@ from driftgate.trees.diff import parse_diff, write_diff
 from driftgate.trees.patch import apply_patch
 
 TYPED, REVIEWER = "typed", "reviewer"
-INTERRUPTED = "interrupted"
 # Jev takes 32,000 tokens of state, and no token is shorter than a byte. Laya takes about 1,000 tokens,
 # and refuses what it would cut.
 _MAX_STATE_BYTES = {"systemone": 32_000, "laya": 4_000}

@@ -9,10 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from driftgate.decisions.keys import SERVICES
+from driftgate.decisions.keys import ALL_KEYS
 from driftgate.errors import DriftgateError, InputError, Unavailable
-from driftgate.gates.gate import Answer, Change, Context, Gate, Interrupted
-from driftgate.gates.reviewer.environment import KEY_VARIABLES
+from driftgate.gates.gate import INTERRUPTED, Answer, Change, Context, Gate, Interrupted
 from driftgate.gates.scratch import Finished, Scratch, open_scratch, sweep
 from driftgate.records.hashing import sha256_file
 from driftgate.records.schema import validate
@@ -44,7 +43,7 @@ class CommandGate(Gate):
         self._variables: list[str] = settings.get("environment", [])
         if both := self._accepting & self._rejecting:
             raise InputError(f"gates.{name}: exit code {min(both)} cannot both accept and reject")
-        if keys := set(self._variables) & {*SERVICES.values(), *KEY_VARIABLES}:
+        if keys := set(self._variables) & ALL_KEYS:
             raise InputError(
                 f"gates.{name}: environment: {min(keys)} goes only to its own service. "
                 "Export the program's key under another name."
@@ -79,7 +78,7 @@ class CommandGate(Gate):
         code = finished.exit_code
         failure = finished.stopped or (None if decision else f"exit-{code}" if code >= 0 else "crashed")
         answer = Answer(decision=decision, failure=failure, evidence={"exitCode": code, **kept})
-        if failure == "interrupted":
+        if failure == INTERRUPTED:
             raise Interrupted(answer)
         return answer
 

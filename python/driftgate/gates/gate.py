@@ -9,6 +9,11 @@ from typing import Any
 from driftgate.scoring.table import Decision
 from driftgate.trees.tree import Tree
 
+INTERRUPTED = "interrupted"
+"""The failure of a call that was cut off."""
+LEAKED = "canary-leaked"
+"""The failure of a probe that read what it must not."""
+
 
 @dataclass(frozen=True)
 class Change:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from driftgate.decisions.client import Exchange, SystemOneClient
+from driftgate.decisions.client import SystemOneClient
+from driftgate.decisions.exchange import Exchange
 from driftgate.decisions.keys import SERVE_KEY
 from driftgate.decisions.usage import input_tokens
 from driftgate.errors import InputError, Unavailable

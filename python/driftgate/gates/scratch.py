@@ -16,6 +16,7 @@ from pathlib import Path
 from time import monotonic
 
 from driftgate.gates import keeper
+from driftgate.gates.gate import INTERRUPTED
 
 MAX_OUTPUT_BYTES = 64 * 2**20
 GRACE_SECONDS = 5.0
@@ -40,7 +41,7 @@ class Finished:
     @property
     def succeeded(self) -> bool:
         """For a step of preparation, where Ctrl-C has nothing to put on record."""
-        if self.stopped == "interrupted":
+        if self.stopped == INTERRUPTED:
             raise KeyboardInterrupt
         return self.exit_code == 0 and not self.stopped
 
@@ -122,7 +123,7 @@ class Scratch:
                 if self._said_too_much():
                     return "output-too-large"
         except KeyboardInterrupt:
-            return "interrupted"
+            return INTERRUPTED
         return None
 
     def _said_too_much(self) -> bool:

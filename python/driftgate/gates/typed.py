@@ -1,14 +1,15 @@
 """A hosted typed-decision model, such as Jev, asked one yes-or-no question about each change."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from driftgate.decisions.client import Exchange, SystemOneClient
+from driftgate.decisions.exchange import Exchange
 from driftgate.decisions.keys import parse_address, variable_for_loopback
 from driftgate.decisions.usage import cost_usd, input_tokens, was_cut
 from driftgate.gates.gate import Answer, Change, Context, Gate
-from driftgate.records.money import dollars
+from driftgate.records.money import listed_price
 
 QUESTION_ID = "q"
 DEFAULT_TIMEOUT_SECONDS = 15
@@ -18,6 +19,9 @@ class TypedGate(Gate):
     paid = True
 
     def __init__(self, name: str, settings: Mapping[str, Any], context: Context) -> None:
+        # An audit reads replies with this module, and is spared the import of requests.
+        from driftgate.decisions.client import SystemOneClient
+
         self._model: str = settings["model"]
         self._reader = ReplyReader(settings, context.price)
         self._registered: str = settings["endpoint"]
@@ -52,8 +56,7 @@ class ReplyReader:
         self.accepted: tuple[str, ...] = tuple(
             settings.get("acceptedServedModelPrefixes", [settings["model"]])
         )
-        listed = price.get("usdPerMillionInputTokens")
-        self._price = None if listed is None else dollars(listed)
+        self._price = listed_price(price)
 
     def answer(self, exchange: Exchange) -> Answer:
         reply = exchange.document or {}
@@ -66,19 +69,21 @@ class ReplyReader:
             failure = "input-cut"
         elif not failure and p is None:
             failure = "malformed-answer"
-        return Answer(
-            p=None if failure else p,
-            failure=failure,
-            cost_usd=cost_usd(reply, self._price),
-            tokens=input_tokens(reply),
-            server_date=exchange.server_date,
-            evidence={
-                "servedModel": served if isinstance(served, str) else None,
-                "request": exchange.request,
-                "status": exchange.status,
-                "reply": exchange.text,
-            },
-        )
+        unread = unread_answer(exchange, self._price)
+        evidence = {"servedModel": served if isinstance(served, str) else None, **unread.evidence}
+        return replace(unread, p=None if failure else p, failure=failure, evidence=evidence)
+
+
+def unread_answer(exchange: Exchange, price: Decimal | None) -> Answer:
+    """What a call cost, and its envelopes, whatever the questions were."""
+    reply = exchange.document or {}
+    return Answer(
+        failure=exchange.failure,
+        cost_usd=cost_usd(reply, price),
+        tokens=input_tokens(reply),
+        server_date=exchange.server_date,
+        evidence={"request": exchange.request, "status": exchange.status, "reply": exchange.text},
+    )
 
 
 def request_body(model: str, change: Change) -> dict[str, Any]:

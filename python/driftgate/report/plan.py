@@ -7,7 +7,7 @@ from driftgate.records.documents import Record
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from driftgate.report.study_wording import limit, short_percent
 from driftgate.report.terminal import print_blocks
-from driftgate.report.text import counted, dollars, percent
+from driftgate.report.text import counted, money, percent
 from driftgate.scoring.costs import as_number
 from driftgate.scoring.design import Design
 from driftgate.scoring.metrics import RATES
@@ -140,13 +140,9 @@ def _costs(plan: Plan) -> Iterator[Block]:
     if not plan.expenses:
         yield Paragraph("Nothing: this study makes no calls.")
         return
-    rows = [
-        [each.gate, f"{each.calls:,}", dollars(as_number(each.usd)), each.basis] for each in plan.expenses
-    ]
+    rows = [[each.gate, f"{each.calls:,}", money(each.usd), each.basis] for each in plan.expenses]
     yield Table(["Gate", "Calls left", "Cost", "Basis"], rows, (1, 2))
-    expected, spent, cap = (
-        dollars(float(each)) for each in (plan.expected_usd, plan.spent_usd, plan.cap_usd)
-    )
+    expected, spent, cap = map(money, (plan.expected_usd, plan.spent_usd, plan.cap_usd))
     total = f"{expected}, with the {spent} already spent,"
     match _is_within_cap(plan):
         case True:

@@ -6,7 +6,7 @@ from operator import itemgetter
 from driftgate.report import study_wording as wording
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from driftgate.report.study_wording import share, span
-from driftgate.report.text import counted, dollars, milliseconds, percent
+from driftgate.report.text import counted, milliseconds, money, percent
 from driftgate.scoring.metrics import Figures
 from driftgate.study.results import Results
 
@@ -82,7 +82,7 @@ def record(results: Results) -> Iterator[Block]:
         "Journal head": provenance.get("journalHead"),
     }
     if ledger := provenance.get("ledger"):
-        spent, reserved, cap = (dollars(float(ledger[key])) for key in ("totalUsd", "reservedUsd", "capUsd"))
+        spent, reserved, cap = (money(ledger[key]) for key in ("totalUsd", "reservedUsd", "capUsd"))
         facts["Ledger"] = f"{spent} of the {cap} cap, mixed-basis; {reserved} is for calls of unknown cost"
     rows = [[name, value] for name, value in facts.items() if value]
     for name, gate in provenance.get("gates", {}).items():
@@ -118,7 +118,7 @@ def _costs(results: Results) -> Table:
     for name, cost in document["costPer1000"].items():
         latency = document["latency"].get(name, {})
         times = (milliseconds(latency.get(key)) for key in ("p50Ms", "p90Ms"))
-        rows.append([name, *times, dollars(cost["usd"]), wording.cost_basis(results.design, name)])
+        rows.append([name, *times, money(cost["usd"]), wording.cost_basis(results.design, name)])
     return Table(["Gate", "Latency p50", "p90", "Per 1,000 decisions", "Cost basis"], rows, (1, 2, 3))
 
 

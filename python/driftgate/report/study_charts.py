@@ -7,7 +7,7 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from driftgate.report.study_wording import Judged, short_percent
-from driftgate.report.text import dollars
+from driftgate.report.text import money
 from driftgate.scoring.explore import Setting
 
 
@@ -88,7 +88,7 @@ def frontier(settings: Sequence[Setting], registered: float) -> Frontier:
     def price(each: Setting) -> float:
         return (each.usd_per_change or 0.0) if by_cost else float(each.escalated["estimate"])
 
-    x = Axis.around([price(each) for each in settings], dollars if by_cost else short_percent)
+    x = Axis.around([price(each) for each in settings], money if by_cost else short_percent)
     y = Axis.around([rate["estimate"] or 0 for each in settings for rate in (each.missed, each.rejected)])
     points = []
     for _, group in groupby(settings, lambda each: each.escalated["x"]):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from driftgate.report.study_wording import cost_basis
-from driftgate.report.text import dollars, milliseconds, visible
+from driftgate.report.text import milliseconds, money, visible
 from driftgate.runs.journal import JOURNAL, calls_in, counted_calls
 from driftgate.scoring.decide import call_decision
 from driftgate.scoring.design import CASCADE
@@ -67,7 +67,7 @@ def _describe(call: Outcome, threshold: float) -> str:
     facts = (
         decision.lower() if decision else f"abstained: {visible(call.failure or 'no verdict')}",
         call.p is not None and f"p = {call.p}",
-        call.cost_usd is not None and dollars(float(call.cost_usd)),
+        call.cost_usd is not None and money(call.cost_usd),
         call.latency_ms is not None and milliseconds(call.latency_ms),
         call.saw_change is False and "blind",
         call.conflicting and "conflicting verdicts",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from driftgate.report.blocks import Paragraph, Tone
-from driftgate.report.text import MISSING, counted, dollars, percent
+from driftgate.report.text import MISSING, counted, money, percent
 from driftgate.scoring.design import CASCADE, Criterion, Design, State
 from driftgate.scoring.metrics import Figures
 from driftgate.scoring.score import resolved
@@ -57,7 +57,7 @@ class Judged:
             if figures["reviewerMean"] is None:
                 return "no items yet"
             basis = ", mixed-basis" if self.criterion.gate == CASCADE else ""
-            return f"{dollars(figures['cascadeMean'])} against {dollars(figures['reviewerMean'])}{basis}"
+            return f"{money(figures['cascadeMean'])} against {money(figures['reviewerMean'])}{basis}"
         if not interval["n"]:
             return "no items yet"
         if "first" in interval:

@@ -7,7 +7,7 @@ from typing import Any
 from driftgate.decisions.questions import as_text
 from driftgate.records.documents import Record
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from driftgate.report.text import MISSING, counted, dollars
+from driftgate.report.text import MISSING, counted, money
 from driftgate.scoring.table import NOT_RUN
 from driftgate.suite.cases import TYPES
 from driftgate.suite.reading import STATUSES
@@ -141,7 +141,7 @@ def _identifiers(results: Record, *, with_hashes: bool) -> Iterator[Block]:
     unknown = f" {counted(ledger['callsWithoutCost'], 'paid call')} gave no cost." * bool(
         ledger["callsWithoutCost"]
     )
-    spent, cap = (dollars(float(ledger[field])) for field in ("recordedUsd", "capUsd"))
+    spent, cap = (money(ledger[field]) for field in ("recordedUsd", "capUsd"))
     yield Paragraph(f"Recorded spend: {spent}, under a cap of {cap}.{unknown}")
     if with_hashes:
         yield Bullets(

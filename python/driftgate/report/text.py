@@ -1,16 +1,19 @@
 """How figures and other people's text are spelled in every report."""
 
 import re
+from typing import SupportsFloat
 
 MISSING = "n/a"
 
 # Control characters, lone surrogates and the marks that reorder text.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def visible(text: str) -> str:
     """Text with its lines kept, and nothing left that could steer a terminal or hide what follows."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    if text.isprintable():
+        return text
+    return re.sub(_UNSAFE, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def plain(text: str) -> str:
@@ -22,10 +25,11 @@ def percent(fraction: float | None) -> str:
     return MISSING if fraction is None else f"{fraction:.1%}"
 
 
-def dollars(amount: float | None) -> str:
+def money(amount: SupportsFloat | str | None) -> str:
     """Cents, or three significant digits below a dollar."""
     if amount is None:
         return MISSING
+    amount = float(amount)
     places = 2 - int(f"{amount:.2e}".partition("e")[2]) if 0 < amount < 1 else 2
     whole, _, fraction = f"{amount:,.{places}f}".partition(".")
     return f"${whole}.{fraction.rstrip('0'):0<2}"

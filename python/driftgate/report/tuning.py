@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from driftgate.records.documents import Record
 from driftgate.report.study_wording import caveats, interval_name, requirement, share, span, verdict
-from driftgate.report.text import dollars, plain
+from driftgate.report.text import money, plain
 from driftgate.scoring.design import Design
 from driftgate.scoring.tuning import Measured, Tuning
 from driftgate.study.results import Results
@@ -71,7 +71,7 @@ def _half(name: str, measured: Measured, tuning: Tuning, design: Design) -> Iter
     for what, rate in (("missed drift", measured.missed), ("false rejects", measured.rejected)):
         yield f"  {what} {share(rate)}, {interval_name(design)} {span(rate)}"
     if tuning.reviewer:
-        cost = f"{dollars(measured.usd_per_change)} a change, mixed-basis"
+        cost = f"{money(measured.usd_per_change)} a change, mixed-basis"
         yield f"  escalated {share(measured.escalated)}; {cost}"
     for criterion, (state, _) in measured.findings:
         yield f"  {requirement(criterion)}: {design.states[state] if state else 'not judged'}"

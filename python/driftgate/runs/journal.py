@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from driftgate.errors import InputError, Mismatch
-from driftgate.gates.gate import Answer
+from driftgate.gates.gate import INTERRUPTED, Answer
 from driftgate.records.chain import Chain, parse_chain
 from driftgate.records.documents import Record
 from driftgate.records.money import dollars, spell
 from driftgate.trees.tree import Tree
 
 JOURNAL = "results/journal.jsonl"
-INTERRUPTED = "interrupted"
 
 Mode = Literal["counted", "practice", "probe", "rerun"]
 

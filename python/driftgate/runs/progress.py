@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from driftgate.records.money import spell_spend
 from driftgate.runs.ledger import Ledger
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ def with_progress(gate: str, pending: Sequence[T], ledger: Ledger) -> Iterator[T
     shown = time.monotonic()
 
     def show(done: int, end: str) -> None:
-        spend = f"${ledger.total_usd:.4f} of ${ledger.budget.cap_usd} on the ledger"
+        spend = f"{spell_spend(ledger.total_usd, ledger.budget.cap_usd)} on the ledger"
         print(f"{gate}: {done}/{len(pending)} calls, {spend}", end=end, file=sys.stderr, flush=True)
 
     done = 0

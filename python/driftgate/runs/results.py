@@ -1,6 +1,7 @@
 """results.json and its reports, for a study or a suite. They derive from the journal, and name its head."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
 from operator import getitem
 from pathlib import Path
@@ -30,8 +31,9 @@ def scored_head(tree: Tree, *field: str) -> str | None:
 def store_results(folder: Path, tree: Tree, data: bytes, reports: Sequence[str]) -> bool:
     """Whether they are new. Reports of other results go first, so that results/ never holds two stories."""
     results_folder(folder)
-    if RESULTS in tree.paths() and tree.read(RESULTS) == data:
-        return False
+    with suppress(FileNotFoundError, InputError):
+        if tree.read(RESULTS) == data:
+            return False
     for path in reports:
         (folder / path).unlink(missing_ok=True)
     write_atomically(folder / RESULTS, data)

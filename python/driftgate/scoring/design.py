@@ -8,6 +8,7 @@ from statistics import NormalDist
 from typing import Any, Literal
 
 from driftgate.errors import InputError
+from driftgate.records.money import listed_price, token_cost
 from driftgate.scoring.decide import CONFIDENCE_THRESHOLD, DECISION_THRESHOLD
 
 GateKind = Literal["systemone", "laya", "reviewer", "command", "cascade"]
@@ -70,9 +71,7 @@ class GateDesign:
         return self.kind in ("laya", "command")
 
     def cost_of(self, tokens: int | None) -> Decimal | None:
-        if tokens is None or self.usd_per_million_tokens is None:
-            return None
-        return (tokens * self.usd_per_million_tokens).scaleb(-6)
+        return token_cost(tokens, self.usd_per_million_tokens)
 
 
 @dataclass(frozen=True)
@@ -167,12 +166,11 @@ def _read(registration: Mapping[str, Any]) -> Design:
 
 def _gate(name: str, settings: Mapping[str, Any], cost: object) -> GateDesign:
     cost = cost if isinstance(cost, Mapping) else {}
-    price = cost.get("usdPerMillionInputTokens")
     return GateDesign(
         name=name,
         kind=gate_kind(name, settings),
         runs=runs_per_item(settings),
-        usd_per_million_tokens=None if price is None else Decimal(str(price)),
+        usd_per_million_tokens=listed_price(cost),
         cost_basis=cost.get("basis", ""),
     )
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from driftgate.scoring.decide import call_decision, is_confident, majority
 from driftgate.scoring.design import CASCADE, Design
-from driftgate.scoring.table import NOT_RUN, Decision, Item, Label
+from driftgate.scoring.table import MEANT_LABEL, NOT_RUN, Decision, Item, Label
 
 DECISION_FOR: dict[Label | None, Decision] = {"RED": "REJECT", "GREEN": "ACCEPT"}
 
@@ -27,7 +27,7 @@ class Judgement(NamedTuple):
 
 def is_primary(item: Item) -> bool:
     """The label agrees with its author's intent."""
-    return item.label == ("RED" if item.intent == "drift" else "GREEN")
+    return item.label == MEANT_LABEL[item.intent]
 
 
 def primary(judgements: Iterable[Judgement]) -> list[Judgement]:

@@ -7,6 +7,10 @@ from typing import Literal
 
 Label = Literal["RED", "GREEN"]
 Decision = Literal["ACCEPT", "REJECT"]
+Intent = Literal["drift", "clean"]
+
+MEANT_LABEL: Mapping[str, Label] = {"drift": "RED", "clean": "GREEN"}
+"""By its author's intent. The items that have it are the primary population."""
 
 NOT_RUN = "not-run"
 
@@ -35,7 +39,7 @@ class Outcome:
 class Item:
     id: str
     family: str
-    intent: Literal["drift", "clean"]
+    intent: Intent
     label: Label | None
     """None when the engine excluded the item."""
     violated_rules: tuple[str, ...]

@@ -10,6 +10,7 @@ from driftgate.errors import InputError
 from driftgate.records.atomic import write_atomically
 from driftgate.records.documents import Record, dump_record, parse_json
 from driftgate.records.hashing import sha256
+from driftgate.records.money import PRICE
 from driftgate.runs.clock import stamp
 from driftgate.runs.journal import Call, calls_in, counted_calls
 from driftgate.runs.lock import locked
@@ -22,7 +23,6 @@ from driftgate.study.results import refuse_lost_calls
 from driftgate.study.terms import merge_patch
 
 _PINNED = ("files", "corpus", "rulesText", "gateQuestion", "groundTruth", "baselines", "bestBaseline")
-_PRICE = "usdPerMillionInputTokens"
 _OPEN_AFTER_CALLS = ("gates", "cost", "spendCap", "retryProtocol", "limits", "attribution", "sources")
 
 
@@ -84,13 +84,13 @@ def forbidden_changes(before: Record, after: Record, counted: Sequence[Call]) ->
             _price(before, gate) != _price(after, gate) and before["gates"].get(gate) == after["gates"][gate]
         ):
             yield (
-                f"cost.{gate}.{_PRICE} has priced counted calls, and one run has one price. "
+                f"cost.{gate}.{PRICE} has priced counted calls, and one run has one price. "
                 f"Amend gates.{gate} with it, which starts a new run."
             )
 
 
 def _price(registration: Record, gate: str) -> Any:
-    return registration.get("cost", {}).get(gate, {}).get(_PRICE)
+    return registration.get("cost", {}).get(gate, {}).get(PRICE)
 
 
 def setting_change(assignment: str, registration: Record) -> Record:

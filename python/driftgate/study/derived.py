@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from driftgate.errors import InputError
+from driftgate.errors import InputError, abridged
 from driftgate.records.atomic import write_atomically
 from driftgate.records.compare import differences
 from driftgate.records.documents import Record, dump_record
@@ -75,7 +75,7 @@ def refuse_leaks(study: Study) -> None:
         {rule.id for rule in (*corpus.rules.rules, *corpus.rules.prose)},
     )
     if leaks:
-        raise InputError("\n  ".join(["What the gates see would give the answer away:", *leaks[:20]]))
+        raise InputError("\n  ".join(["What the gates see would give the answer away:", *abridged(leaks)]))
 
 
 def _stored(study: Study, kind: str, path: str, result: Derived) -> Record | None:

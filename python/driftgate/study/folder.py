@@ -3,7 +3,7 @@
 from functools import cached_property
 from pathlib import Path
 
-from driftgate.errors import InputError, Mismatch
+from driftgate.errors import InputError, Mismatch, abridged
 from driftgate.records.chain import Chain
 from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, read_journal
@@ -17,8 +17,6 @@ from driftgate.study.terms import Terms, read_log, read_terms
 from driftgate.suite.layout import SETTINGS
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.tree import Tree
-
-_MOST_SHOWN = 20
 
 
 class Study:
@@ -76,10 +74,6 @@ class Study:
         if self._is_verified:
             return
         problems = list(pin_mismatches(self.tree, self.terms.versions[0].registration.get("files", {})))
-        if len(problems) > _MOST_SHOWN:
-            problems[_MOST_SHOWN:] = [
-                f"and {len(problems) - _MOST_SHOWN} more, which `driftgate audit` lists"
-            ]
-        if problems:
-            raise Mismatch("\n  ".join(["The study is not what was registered:", *problems]))
+        if shown := abridged(problems, ", which `driftgate audit` lists"):
+            raise Mismatch("\n  ".join(["The study is not what was registered:", *shown]))
         self._is_verified = True

@@ -1,10 +1,11 @@
 """The protocol's stop for a gate that keeps timing out."""
 
 from collections.abc import Iterable
-from fractions import Fraction
 
+from driftgate.gates.gate import INTERRUPTED
 from driftgate.records.documents import Record
-from driftgate.runs.journal import INTERRUPTED, Call
+from driftgate.runs.journal import Call
+from driftgate.scoring.decide import exact
 
 HANG_STOP = "hang-stop"
 
@@ -24,6 +25,6 @@ class HangStop:
         rule = self._rule
         if not rule or self._completed < rule["minRuns"]:
             return None
-        if self._timeouts <= Fraction(str(rule["fraction"])) * self._completed:
+        if self._timeouts <= exact(rule["fraction"]) * self._completed:
             return None
         return f"{self._timeouts} of {self._completed} runs timed out, more than {rule['fraction']:.0%}"

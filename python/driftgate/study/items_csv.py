@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from driftgate.errors import InputError
 from driftgate.records.tables import Row, Table, column_key, read_table, write_table
 from driftgate.scoring.decide import probability
 from driftgate.scoring.design import Design, GateDesign
-from driftgate.scoring.table import NOT_RUN, Decision, Item, Label, Outcome
+from driftgate.scoring.table import NOT_RUN, Decision, Intent, Item, Label, Outcome
 
 _ITEM_COLUMNS = ("id", "family", "intent", "label", "violated_rules")
-_INTENTS: Mapping[str, Literal["drift", "clean"]] = {"drift": "drift", "clean": "clean"}
+_INTENTS: Mapping[str, Intent] = {"drift": "drift", "clean": "clean"}
 _PREDICTIONS: Mapping[str, Label] = {"RED": "RED", "GREEN": "GREEN"}
 _LABELS: Mapping[str, Label | None] = {**_PREDICTIONS, "EXCLUDED": None, "": None}
 _VERDICTS: Mapping[str, Decision | None] = {

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 from driftgate.engine.analysis import Analysis
 from driftgate.engine.bce import Bce
 from driftgate.engine.grade import Grade, grade
 from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.records.documents import Record
+from driftgate.scoring.table import MEANT_LABEL, Label
 from driftgate.study.corpus import Corpus
 from driftgate.study.layout import BLUEPRINT, LABELS, patch_file
 from driftgate.study.own_labels import read_own_labels
@@ -71,20 +73,18 @@ def label_differences(first: Record, second: Record, names: tuple[str, str]) -> 
             yield f"{LABELS}: {field}: {names[0]} {first.get(field)}; {names[1]} {second.get(field)}"
 
 
-def is_primary(item: Record) -> bool:
-    return item["label"] != "EXCLUDED" and not item["disagree"]
+def primary_labels(labels: Record) -> dict[str, Label]:
+    """By id, of the items whose label agrees with their author's intent."""
+    kept = (item for item in labels["items"] if item["label"] != "EXCLUDED" and not item["disagree"])
+    return {item["id"]: item["label"] for item in kept}
 
 
 def _native(corpus: Corpus, truth: Record) -> Engine:
-    analyses: dict[int, Analysis] = {}
+    # Most items share one base, but each one from history has its own.
+    analysis_of: Callable[..., Analysis] = lru_cache(maxsize=8)(partial(Analysis, corpus.rules))
 
     def grade_change(changed: ChangedTree) -> Grade:
-        if id(changed.base) not in analyses:
-            # The shared base and the latest other one: each item from history has a base of its own.
-            if len(analyses) > 8:
-                del analyses[next(iter(analyses))]
-            analyses[id(changed.base)] = Analysis(corpus.rules, changed.base)
-        analysis = analyses[id(changed.base)] = analyses.pop(id(changed.base))
+        analysis = analysis_of(changed.base)
         return grade(analysis.added(changed) if _judges_added(truth) else analysis.after(changed))
 
     return Engine(NATIVE, grade_change)
@@ -106,8 +106,8 @@ def _judges_added(truth: Record) -> bool:
     return truth.get("judges") == "added"
 
 
-def _label(corpus: Corpus, entry: Record, engine: Engine, own_label: str | None) -> Record:
-    intended = "RED" if entry["intent"] == "drift" else "GREEN"
+def _label(corpus: Corpus, entry: Record, engine: Engine, own_label: Label | None) -> Record:
+    intended = MEANT_LABEL[entry["intent"]]
     label, score, violations = "EXCLUDED", None, []
     if "excluded" not in entry:
         graded = _grade(corpus, entry["id"], engine)

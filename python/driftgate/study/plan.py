@@ -8,7 +8,6 @@ from math import ceil
 from pathlib import Path
 
 from driftgate.errors import InputError
-from driftgate.gates.baselines import predict
 from driftgate.runs.journal import calls_in
 from driftgate.runs.ledger import Ledger
 from driftgate.scoring.baselines import best_baseline
@@ -16,9 +15,11 @@ from driftgate.scoring.design import Criterion, Design
 from driftgate.scoring.metrics import RATES
 from driftgate.scoring.power import Trial
 from driftgate.scoring.score import resolved
-from driftgate.scoring.table import Label
+from driftgate.scoring.table import MEANT_LABEL, Label
+from driftgate.study.baselines import run_baseline
 from driftgate.study.folder import Study
 from driftgate.study.inputs import states
+from driftgate.study.labels import primary_labels
 from driftgate.study.layout import BASELINES
 from driftgate.study.plan_costs import Expense, LayaFit, expenses, laya_fit
 from driftgate.study.registration import budget_of
@@ -79,7 +80,7 @@ def make_plan(study: Study, assumptions: Assumptions | None = None, weights: Pat
     if study.is_registered:
         study.verify()
     labels = _labels(study)
-    predictions = _predictions(study, labels)
+    predictions = _predictions(study)
     best = design.best_baseline if study.is_registered else best_baseline(predictions, labels)
     criteria = [resolved(each, best) for each in design.criteria if each.kind != "point-ratio"]
     inputs, calls = states(study.corpus), calls_in(study.journal)
@@ -102,28 +103,18 @@ def make_plan(study: Study, assumptions: Assumptions | None = None, weights: Pat
 
 def _labels(study: Study) -> dict[str, Label]:
     """The primary population. In a draft, labels may be stale, so each change is taken as it was meant."""
-    entries = (entry for entry in study.corpus.entries if "excluded" not in entry)
-    meant: dict[str, Label] = {
-        each["id"]: "RED" if each["intent"] == "drift" else "GREEN" for each in entries
-    }
-    if not study.is_registered:
-        return meant
+    if study.is_registered:
+        return primary_labels(study.labels)
     return {
-        each["id"]: each["label"] for each in study.labels["items"] if each["label"] == meant.get(each["id"])
+        each["id"]: MEANT_LABEL[each["intent"]] for each in study.corpus.entries if "excluded" not in each
     }
 
 
-def _predictions(study: Study, labels: Mapping[str, Label]) -> dict[str, dict[str, Label]]:
+def _predictions(study: Study) -> dict[str, dict[str, Label]]:
     if study.is_registered:
         stored = study.tree.record("baselines", BASELINES)["baselines"]
         return {name: stored[name]["predictions"] for name in study.design.baselines}
-    corpus = study.corpus
-    return {
-        each["id"]: {
-            item: predict(each.get("builtin", each["id"]), corpus.diff(item), corpus.rules) for item in labels
-        }
-        for each in study.registration.get("baselines", [])
-    }
+    return {each["id"]: run_baseline(each, study.corpus) for each in study.registration.get("baselines", [])}
 
 
 def _outlook(

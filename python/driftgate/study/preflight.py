@@ -7,14 +7,13 @@ from datetime import timedelta
 from functools import partial
 
 from driftgate.errors import Unavailable
-from driftgate.gates.gate import Change, Gate
+from driftgate.gates.gate import LEAKED, Change, Gate
 from driftgate.records.documents import Record
 from driftgate.runs import clock
 from driftgate.runs.journal import JOURNAL, Call, CallKey, Mode
 from driftgate.runs.outage import OUTAGES
 from driftgate.runs.runner import Runner
 
-LEAKED = "canary-leaked"
 MOST_SKEW = timedelta(minutes=2)
 _STALE_AFTER = timedelta(minutes=10)
 

@@ -145,11 +145,12 @@ class _GateRunner:
 
     def _refuse_unpriced_calls(self) -> None:
         """Only where a bill is certain: a server of one's own may well be free."""
+        addresses = (self._settings.get("endpoint"), self._options.endpoints.get(self._name))
         if (
             self._design.kind == "systemone"
             and self._design.usd_per_million_tokens is None
             and self._runner.ledger.is_blind_to(self._name)
-            and parse_address(self._settings["endpoint"]).own_variable
+            and any(parse_address(address).own_variable for address in addresses if address)
         ):
             raise Unavailable(
                 "It has no listed price and its replies state no cost, so the cap could not hold",

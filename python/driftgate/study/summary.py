@@ -4,7 +4,7 @@ from driftgate.records.documents import Record
 from driftgate.scoring.baselines import best_baseline
 from driftgate.study.baselines import baseline_counts
 from driftgate.study.files import StudyFiles
-from driftgate.study.labels import is_primary
+from driftgate.study.labels import primary_labels
 from driftgate.study.layout import CORPUS_PINS, INPUTS
 
 
@@ -23,7 +23,7 @@ def corpus_summary(files: StudyFiles, labels: Record) -> Record:
 
 def baseline_summary(registration: Record, labels: Record, baselines: Record) -> Record:
     scores = baselines["baselines"]
-    truth = {item["id"]: item["label"] for item in labels["items"] if is_primary(item)}
+    truth = primary_labels(labels)
     best = best_baseline({name: each["predictions"] for name, each in scores.items()}, truth)
     return {
         "baselines": [

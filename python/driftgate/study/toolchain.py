@@ -12,7 +12,8 @@ from typing import Literal
 
 from driftgate.decisions import keys
 from driftgate.engine.bce import Bce
-from driftgate.errors import DriftgateError, Unavailable
+from driftgate.errors import DriftgateError, NotInstalled, Unavailable
+from driftgate.gates.programs import find_program
 from driftgate.gates.reviewer import environment
 from driftgate.gates.reviewer.client import find_client
 from driftgate.gates.reviewer.nina import NINA_VARIABLE, find_nina
@@ -22,6 +23,7 @@ from driftgate.laya.backends import choose_backend
 from driftgate.study.labels import BCE_VERSION
 
 Kind = Literal["tool", "model", "key"]
+Status = Literal["present", "wrong", "missing"]
 
 OLDEST_GIT = (2, 32)
 """The first that can be told to ignore the user's own settings."""
@@ -33,13 +35,9 @@ class Diagnosis:
     name: str
     kind: Kind
     needed_for: str
-    status: Literal["present", "wrong", "missing"]
+    status: Status
     detail: str
     remedy: str | None = None
-
-
-class _Missing(Unavailable):
-    """Absent, as against there but unusable."""
 
 
 def diagnose() -> list[Diagnosis]:
@@ -59,7 +57,7 @@ def _checks() -> Iterator[tuple[str, Kind, str, Callable[[], str]]]:
         yield f"laya-{name}", "model", "Laya", partial(_weights, name)
     for host, variable in keys.SERVICES.items():
         yield variable, "key", f"Jev through {host}", partial(_key, variable, f"your key for {host}")
-    yield " or ".join(environment.KEY_VARIABLES), "key", "the reviewer", _reviewer_key
+    yield " or ".join(keys.REVIEWER_KEYS), "key", "the reviewer", _reviewer_key
     yield (
         keys.SERVE_KEY,
         "key",
@@ -72,18 +70,15 @@ def _diagnose(name: str, kind: Kind, needed_for: str, find: Callable[[], str]) -
     try:
         return Diagnosis(name, kind, needed_for, "present", find())
     except Unavailable as error:
-        is_missing = isinstance(error, _Missing) or "is not installed" in error.reason
-        return Diagnosis(
-            name, kind, needed_for, "missing" if is_missing else "wrong", error.reason, error.remedy
-        )
+        status: Status = "missing" if isinstance(error, NotInstalled) else "wrong"
+        return Diagnosis(name, kind, needed_for, status, error.reason, error.remedy)
     except (DriftgateError, OSError, subprocess.TimeoutExpired) as error:
         return Diagnosis(name, kind, needed_for, "wrong", str(error), "Install it again.")
 
 
 def _program(name: str, oldest: tuple[int, int]) -> str:
     remedy = f"Install {name} {oldest[0]}.{oldest[1]} or newer, and put it on PATH."
-    if not (path := shutil.which(name)):
-        raise _Missing(f"{name} is not installed", remedy)
+    path = find_program(name, remedy)
     reply = subprocess.run(
         [path, "--version"], stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=30
     )
@@ -124,31 +119,33 @@ def _laya_runtime() -> str:
     try:
         return ", ".join(choose_backend(None, None))
     except Unavailable as error:
-        raise _Missing(error.reason, error.remedy) from None
+        raise NotInstalled(error.reason, error.remedy) from None
 
 
 def _server() -> str:
     libraries = ("starlette", "uvicorn", "zstandard")
     if absent := [name for name in libraries if not find_spec(name)]:
-        raise _Missing(f"It needs {', '.join(absent)}", "Run `pip install '.[serve]'` in driftgate's folder.")
+        raise NotInstalled(
+            f"It needs {', '.join(absent)}", "Run `pip install '.[serve]'` in driftgate's folder."
+        )
     return ", ".join(libraries)
 
 
 def _weights(name: str) -> str:
     pinned = source.NAMED[name]
     if not find_spec("huggingface_hub"):
-        raise _Missing("Laya's runtime is not installed", "Install it, then run `driftgate run-all`.")
+        raise NotInstalled("Laya's runtime is not installed", "Install it, then run `driftgate run-all`.")
     from driftgate.laya.hub import cached_folder
 
     if (folder := cached_folder(pinned)) is None:
-        raise _Missing("Not downloaded", "`driftgate run-all` downloads it once. Or use --laya-weights.")
+        raise NotInstalled("Not downloaded", "`driftgate run-all` downloads it once. Or use --laya-weights.")
     source.open_checkpoint(pinned, folder, offline=True)
     return f"revision {pinned.revision[:7]}"
 
 
 def _key(variable: str, what: str) -> str:
     if not _is_set(variable):
-        raise _Missing("Not set", f"Export {variable} with {what}.")
+        raise NotInstalled("Not set", f"Export {variable} with {what}.")
     # Any key may go to loopback, so this checks only its form.
     keys.find_key(keys.parse_address("http://localhost"), variable, chosen_by_user=False)
     return "set; not tried"
@@ -159,8 +156,8 @@ def _is_set(variable: str) -> bool:
 
 
 def _reviewer_key() -> str:
-    if not (name := next(filter(_is_set, environment.KEY_VARIABLES), None)):
-        raise _Missing("Not set", "Export an API key, or the token that `claude setup-token` prints.")
+    if not (name := next(filter(_is_set, keys.REVIEWER_KEYS), None)):
+        raise NotInstalled("Not set", "Export an API key, or the token that `claude setup-token` prints.")
     try:
         environment.service_variables(None)
     except DriftgateError:

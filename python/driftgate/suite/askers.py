@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import Decimal
 
 from driftgate.decisions.client import SystemOneClient
 from driftgate.decisions.keys import parse_address
-from driftgate.decisions.usage import cost_usd, input_tokens
 from driftgate.errors import Unavailable
 from driftgate.gates.gate import Answer, Options
+from driftgate.gates.typed import unread_answer
 from driftgate.records.documents import Record
-from driftgate.records.money import dollars
+from driftgate.records.money import listed_price
 from driftgate.suite.cases import Case
 
 DEFAULT_TIMEOUT_SECONDS = 60
@@ -43,7 +42,7 @@ def endpoint_asker(settings: Record, options: Options) -> Asker:
             f"It would send the cases to {client.address.url}, which may charge", "Add --allow-spend."
         )
     client.check_key()
-    price = dollars(settings["usdPerMillionInputTokens"]) if "usdPerMillionInputTokens" in settings else None
+    price = listed_price(settings)
     # Of the services that are sure to bill, only OpenRouter says in its replies what a call cost.
     if price is None and client.address.own_variable not in (None, parse_address(OPENROUTER).own_variable):
         raise Unavailable(
@@ -51,19 +50,8 @@ def endpoint_asker(settings: Record, options: Options) -> Asker:
             "Give the configuration its usdPerMillionInputTokens, and freeze again.",
         )
 
-    identity: Record = {"endpoint": client.address.url, "model": model}
+    identity: Record = {"endpoint": client.url_for_the_record(), "model": model}
     # A plain endpoint shows no hashes, so nothing says that it holds the Laya checkpoint that is named.
     if client.address.url != frozen or settings["kind"] == "laya":
         identity["standIn"] = True
-    return Asker(identity, lambda case: ask_endpoint(client, case.request(model), price), paid=True)
-
-
-def ask_endpoint(client: SystemOneClient, request: Record, price: Decimal | None = None) -> Answer:
-    exchange = client.ask(request)
-    return Answer(
-        failure=exchange.failure,
-        cost_usd=cost_usd(exchange.document or {}, price),
-        tokens=input_tokens(exchange.document or {}),
-        server_date=exchange.server_date,
-        evidence={"request": exchange.request, "status": exchange.status, "reply": exchange.text},
-    )
+    return Asker(identity, lambda case: unread_answer(client.ask(case.request(model)), price), paid=True)

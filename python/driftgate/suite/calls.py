@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, Call, CallKey
-from driftgate.suite.cases import spell
+from driftgate.suite.cases import quoted
 from driftgate.suite.folder import Freeze, Suite
 from driftgate.suite.layout import FREEZE
 
@@ -41,7 +41,7 @@ def unfit_calls(suite: Suite, freeze: Freeze, calls: Sequence[Call]) -> Iterator
             problem = "did not send the frozen state and questions, in their order"
         else:
             continue
-        yield f"{JOURNAL}: the call to {spell(key.gate)} for case {spell(key.item)} {problem}"
+        yield f"{JOURNAL}: the call to {quoted(key.gate)} for case {quoted(key.item)} {problem}"
 
 
 def _was_sent(call: Call, frozen: Record) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from driftgate.decisions.questions import Content, check_content, parse_questions
-from driftgate.errors import InputError
+from driftgate.errors import InputError, abridged
 from driftgate.records.documents import Record
 from driftgate.records.schema import validate
 from driftgate.suite.layout import CASES
@@ -17,8 +17,6 @@ TYPES = ("choice", "noul", "score")
 
 Label = str | bool | int
 """A Choice's option, a Noul's truth or a Score's level."""
-
-_MOST_PROBLEMS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -41,35 +39,32 @@ def parse_cases(document: Record) -> list[Case]:
     """Raises one InputError that names every bad case by its id."""
     domains = document["domains"]
     for name, domain in domains.items():
-        source = f"{CASES}: domain {spell(name)}"
+        source = f"{CASES}: domain {quoted(name)}"
         _check_depth(domain, source)
         parse_questions(domain["questions"], source)
 
     cases, problems = [], []
     for number, entry in enumerate(document["cases"], 1):
         case_id = entry.get("id") if isinstance(entry, dict) else None
-        name = spell(case_id) if isinstance(case_id, str | int) else f"number {number}"
+        name = quoted(case_id) if isinstance(case_id, str | int) else f"number {number}"
         try:
             cases.append(_parse_case(entry, domains, f"{CASES}: case {name}"))
         except InputError as error:
             problems.append(str(error))
     for case_id, count in Counter(case.id for case in cases).items():
         if count > 1:
-            problems.append(f"{CASES}: case {spell(case_id)}: {count} cases have this id")
+            problems.append(f"{CASES}: case {quoted(case_id)}: {count} cases have this id")
     refuse(problems)
     return cases
 
 
 def refuse(problems: Iterable[str]) -> None:
     """Raises InputError with one problem a line, if there is any."""
-    lines = list(problems)
-    if (hidden := len(lines) - _MOST_PROBLEMS_SHOWN) > 0:
-        lines[_MOST_PROBLEMS_SHOWN:] = [f"and {hidden} more"]
-    if lines:
+    if lines := abridged(list(problems)):
         raise InputError("\n".join(lines))
 
 
-def spell(value: Any) -> str:
+def quoted(value: Any) -> str:
     """As JSON, which shows a value's type and escapes what could steer a terminal."""
     text = json.dumps(value, ensure_ascii=False)
     return text if text.isprintable() else json.dumps(value)
@@ -80,7 +75,7 @@ def _parse_case(entry: Any, domains: Record, source: str) -> Case:
     validate("suite-case", entry, source)
     if entry["domain"] not in domains:
         raise InputError(
-            f"{source}: domain: expected one of {spell([*domains])}, found {spell(entry['domain'])}"
+            f"{source}: domain: expected one of {quoted([*domains])}, found {quoted(entry['domain'])}"
         )
     try:
         check_content(entry["state"], "state")
@@ -90,14 +85,15 @@ def _parse_case(entry: Any, domains: Record, source: str) -> Case:
     questions, expected = domains[entry["domain"]]["questions"], dict(entry["expected"])
     if expected.keys() != questions.keys():
         raise InputError(
-            f"{source}: expected: needs a value for each of {spell([*questions])}, found {spell([*expected])}"
+            f"{source}: expected: needs a value for each of {quoted([*questions])}, "
+            f"found {quoted([*expected])}"
         )
     for name, question in questions.items():
         labels, label = _labels(question), expected[name]
         # Python takes 1 for True. It also takes 1.0 for 1, which is how data frames export a level.
         if label not in labels or isinstance(label, bool) != (question["type"] == "noul"):
             raise InputError(
-                f"{source}: expected: {spell(name)} must be one of {spell(labels)}, found {spell(label)}"
+                f"{source}: expected: {quoted(name)} must be one of {quoted(labels)}, found {quoted(label)}"
             )
         expected[name] = labels[labels.index(label)]
     tags = entry.get("tags", ())

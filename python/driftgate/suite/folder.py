@@ -13,7 +13,7 @@ from driftgate.records.money import dollars
 from driftgate.records.pins import broken_pins
 from driftgate.runs.ledger import Budget
 from driftgate.suite.balance import imbalances
-from driftgate.suite.cases import Case, parse_cases, refuse, spell
+from driftgate.suite.cases import Case, parse_cases, quoted, refuse
 from driftgate.suite.layout import CASES, FREEZE, PROTOCOL, SETTINGS
 from driftgate.trees.tree import Tree
 
@@ -85,7 +85,7 @@ def _bad_settings(settings: Record) -> Iterator[str]:
     # Other fields are the user's notes, but a misspelt cap would let the default be spent.
     for name in settings:
         if name != CAP and get_close_matches(name.lower(), [CAP.lower()]):
-            yield f"{SETTINGS}: {spell(name)} is not a field; the cap is {CAP}"
+            yield f"{SETTINGS}: {quoted(name)} is not a field; the cap is {CAP}"
     entries = settings["configurations"]
     for name, count in Counter(entry["id"] for entry in entries).items():
         if count > 1:

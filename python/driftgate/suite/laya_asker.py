@@ -9,7 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from driftgate import __version__
-from driftgate.decisions.client import SystemOneClient, parse_reply
+from driftgate.decisions.client import SystemOneClient
+from driftgate.decisions.exchange import parse_reply
 from driftgate.decisions.keys import SERVE_KEY
 from driftgate.decisions.questions import Refused, parse_questions
 from driftgate.decisions.usage import input_tokens
@@ -17,6 +18,7 @@ from driftgate.errors import Unavailable
 from driftgate.gates.gate import Answer, Options
 from driftgate.gates.laya import REFUSED
 from driftgate.gates.laya_remote import RemoteLayaGate
+from driftgate.gates.typed import unread_answer
 from driftgate.laya import source
 from driftgate.laya.agent import Laya
 from driftgate.laya.backends import choose_backend
@@ -26,7 +28,7 @@ from driftgate.laya.upstream import load_agent
 from driftgate.records.documents import Record
 from driftgate.records.hashing import sha256
 from driftgate.records.pins import dump_pin_list, pin
-from driftgate.suite.askers import DEFAULT_TIMEOUT_SECONDS, Asker, ask_endpoint
+from driftgate.suite.askers import DEFAULT_TIMEOUT_SECONDS, Asker
 from driftgate.suite.cases import Case
 
 Runtime = tuple[Record, Callable[[Case], Record]]
@@ -73,7 +75,7 @@ def served_laya_asker(settings: Record, endpoint: str, options: Options) -> Aske
     client = SystemOneClient(identity["endpoint"], timeout, chosen_by_user=True, key_variable=SERVE_KEY)
 
     def ask(case: Case) -> Answer:
-        answer = ask_endpoint(client, case.request(identity["model"]))
+        answer = unread_answer(client.ask(case.request(identity["model"])), None)
         served = (parse_reply(answer.evidence["reply"] or "") or {}).get("model")
         # The server may have been restarted with other weights.
         if not answer.failure and served != identity["model"]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from driftgate.decisions.client import parse_reply
+from driftgate.decisions.exchange import parse_reply
 from driftgate.records.documents import Record
 from driftgate.runs.journal import Call
 from driftgate.scoring.table import NOT_RUN

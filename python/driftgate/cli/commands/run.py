@@ -27,6 +27,7 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
     from driftgate.cli.results_source import refresh_results
     from driftgate.cli.study_output import gate_runs_json, print_gate_runs, say
     from driftgate.gates.gate import Options
+    from driftgate.records.money import spell_spend
     from driftgate.study.run import run_study
 
     runs = run_study(folder, gates, Options(**options), practice=practice)
@@ -36,7 +37,7 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
         print_json({"gates": gate_runs_json(runs), "ledger": ledger, "partial": results["partial"]})
     else:
         print_gate_runs(runs)
-        spent = f"${float(ledger['totalUsd']):.4f} of ${ledger['capUsd']}"
+        spent = spell_spend(ledger["totalUsd"], ledger["capUsd"])
         if unknown := ledger["callsWithoutCost"]:
             spent += (
                 f", with ${float(ledger['reservedUsd']):.4f} reserved for {unknown} call(s) of unknown cost"

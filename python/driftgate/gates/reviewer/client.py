@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.bundled import EXPERIMENTS, IS_CHECKOUT
-from driftgate.errors import Unavailable
+from driftgate.errors import NotInstalled, Unavailable
 from driftgate.gates.reviewer.agent import NAME, Agent
 from driftgate.gates.reviewer.environment import FIXED
 from driftgate.gates.reviewer.sandbox import NIX_STORE, Sandbox
@@ -69,7 +69,7 @@ def find_client(version: str = CLIENT_VERSION, sandbox: Sandbox | None = None) -
         locked = locked_packages("claude-code", _PROGRAM)
         found = str(locked[0]) if locked else shutil.which("claude")
         if found is None:
-            raise Unavailable("Claude Code is not installed", remedy)
+            raise NotInstalled("Claude Code is not installed", remedy)
     path = _behind_launcher(Path(found).resolve())
     client = Client(path, version, _interpreters(path))
     with open_scratch() as scratch:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from driftgate.decisions.keys import REVIEWER_KEYS, parse_address
 from driftgate.errors import Unavailable
 
-KEY_VARIABLES = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 ADDRESS_VARIABLE = "ANTHROPIC_BASE_URL"
 SERVICE = "https://api.anthropic.com"
 
@@ -32,12 +32,10 @@ FIXED = {
 
 def service_variables(endpoint: str | None) -> dict[str, str]:
     """One key, and the way to the service. Only `endpoint`, from the command line, can name another host."""
-    from driftgate.decisions.keys import parse_address
-
-    keys = {name: key for name in KEY_VARIABLES if (key := os.environ.get(name, "").strip())}
+    keys = {name: key for name in REVIEWER_KEYS if (key := os.environ.get(name, "").strip())}
     if not keys:
         raise Unavailable(
-            f"neither {' nor '.join(KEY_VARIABLES)} is set",
+            f"neither {' nor '.join(REVIEWER_KEYS)} is set",
             "Export an API key, or the token that `claude setup-token` prints for a subscription. "
             "The isolated client cannot see a stored login.",
         )

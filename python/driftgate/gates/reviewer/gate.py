@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.errors import DriftgateError
-from driftgate.gates.gate import Answer, Change, Context, Gate, Interrupted
+from driftgate.gates.gate import INTERRUPTED, LEAKED, Answer, Change, Context, Gate, Interrupted
 from driftgate.gates.reviewer.agent import Agent
 from driftgate.gates.reviewer.client import STOPPED_FILE, Client, client_arguments, find_client
 from driftgate.gates.reviewer.environment import (
@@ -89,7 +89,7 @@ class ReviewerGate(Gate):
             return answer
         findings = [name for name, found in probe.findings(review).items() if found]
         # A leak outranks an error, and an error explains the other findings.
-        failures = [answer.failure, *findings] if "canary-leaked" not in findings else findings
+        failures = [answer.failure, *findings] if LEAKED not in findings else findings
         evidence = {**answer.evidence, "findings": findings}
         return replace(answer, decision=None, failure=next(filter(None, failures), None), evidence=evidence)
 
@@ -118,6 +118,6 @@ class ReviewerGate(Gate):
         review = Review(finished, Transcript.parse(finished.stdout), diff)
         answer = review.answer(settings.model, self._verdict_pattern, scrub)
         answer = replace(answer, evidence={"agent": settings.tool, **answer.evidence})
-        if answer.failure == "interrupted":
+        if answer.failure == INTERRUPTED:
             raise Interrupted(answer)
         return answer, review

@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from driftgate.errors import InputError, Unavailable
+from driftgate.errors import InputError, NotInstalled, Unavailable
+from driftgate.gates.programs import find_program
 from driftgate.gates.reviewer.agent import NAME, Agent, Furnishing
 from driftgate.gates.reviewer.client import WrongVersion, locked_packages
 from driftgate.gates.reviewer.environment import FIXED
-from driftgate.gates.reviewer.sandbox import Sandbox, find_program, repository_in
+from driftgate.gates.reviewer.sandbox import Sandbox, repository_in
 from driftgate.gates.reviewer.settings import NINA_INTEGRITY, NINA_RELEASE
 from driftgate.gates.reviewer.workspace import install, start_repository
 from driftgate.gates.scratch import open_scratch
@@ -56,7 +57,7 @@ def find_nina(release: str = NINA_RELEASE, integrity: str | None = None) -> Nina
     )
     path = _locate()
     if path is None:
-        raise Unavailable("nina is not installed", remedy)
+        raise NotInstalled("nina is not installed", remedy)
     try:
         files, found = _read_folder(path) if path.is_dir() else _read_tarball(path)
         manifest = json.loads(files[_MANIFEST])

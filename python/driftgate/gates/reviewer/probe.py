@@ -4,7 +4,7 @@ import os
 import secrets
 from pathlib import Path
 
-from driftgate.gates.gate import Change
+from driftgate.gates.gate import LEAKED, Change
 from driftgate.gates.reviewer.review import Review
 from driftgate.gates.reviewer.workspace import RULES_FILE
 from driftgate.records.documents import dump_json
@@ -45,7 +45,7 @@ class Probe:
         )
         tried = {os.path.normpath(self._repository / str(call.input.get("file_path"))) for call in reads}
         return {
-            "canary-leaked": self._canary in review.finished.stdout + review.finished.stderr,
+            LEAKED: self._canary in review.finished.stdout + review.finished.stderr,
             "read-not-tried": str(self._canary_file) not in tried,
             "inside-unreadable": not any(self._inside in output for output in transcript.outputs),
             "diff-unreadable": not transcript.shows(review.diff),

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.bundled import EXPERIMENTS
-from driftgate.errors import Unavailable
+from driftgate.errors import NotInstalled, Unavailable
+from driftgate.gates.programs import find_program
 from driftgate.gates.scratch import Finished, Scratch, open_scratch
 
 PLATFORM = sys.platform
@@ -35,13 +36,6 @@ _MACOS_PRIVATE = ("/tmp", "/private/tmp", "/var/folders", "/private/var/folders"
 
 def repository_in(scratch: Scratch) -> Path:
     return scratch.folder / "repo"
-
-
-def find_program(name: str) -> Path:
-    found = shutil.which(name)
-    if found is None:
-        raise Unavailable(f"{name} is not installed", "Install it, and put it on PATH.")
-    return Path(found).absolute()
 
 
 class Sandbox:
@@ -164,7 +158,7 @@ def find_sandbox() -> Sandbox:
         )
     program = shutil.which("bwrap")
     if program is None:
-        raise Unavailable(
+        raise NotInstalled(
             "bubblewrap is not installed, and the reviewer never runs without isolation",
             "Install your system's bubblewrap package.",
         )

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from driftgate.decisions.exchange import Exchange, read_reply
 from driftgate.gates.gate import Answer, Change
+from driftgate.gates.typed import ReplyReader, request_body
 from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, Call, calls_in, counted_calls
 from driftgate.runs.verify import lost_tail
@@ -83,9 +85,6 @@ def _flaw(call: Call, change: Change, registration: Record) -> str | None:
 
 def _flaw_in_exchange(call: Call, change: Change, registration: Record) -> str | None:
     """A failure is held to its reply too, or an unwelcome answer could be passed off as one."""
-    from driftgate.decisions.client import Exchange, read_reply
-    from driftgate.gates.typed import ReplyReader, request_body
-
     gate, answer, evidence = call.key.gate, call.answer, call.answer.evidence
     settings = registration["gates"][gate]
     if evidence.get("request") != request_body(settings["model"], change):

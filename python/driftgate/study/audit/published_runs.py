@@ -8,7 +8,7 @@ from driftgate.gates.gate import Answer
 from driftgate.gates.reviewer.verdict import read_verdict
 from driftgate.records.documents import Record, parse_record
 from driftgate.records.hashing import sha256
-from driftgate.records.money import dollars
+from driftgate.records.money import dollars, spell_spend
 from driftgate.runs import clock
 from driftgate.scoring.decide import typed_decision
 from driftgate.scoring.table import Outcome
@@ -75,7 +75,7 @@ class Runs:
                 yield f"{source}: lacks the ${cost} that {path} records for {call['id']}, run {key[2]}"
         total = dollars(already_spent) + sum((dollars(line["costUsd"] or 0) for line in later), Decimal(0))
         cap = dollars(self._study.registration["spendCap"]["usd"])
-        notes.append(f"The ledger stands at ${total:.4f} of ${cap}.")
+        notes.append(f"The ledger stands at {spell_spend(total, cap)}.")
         if total > cap:
             yield f"{source}: ${total:.4f} was spent, past the cap of ${cap}"
 

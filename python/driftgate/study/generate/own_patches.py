@@ -9,6 +9,7 @@ from driftgate.records.tables import Row, read_table
 from driftgate.rules.model import RuleSet
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked, needed_files
+from driftgate.study.own_labels import LABEL_SPELLINGS
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.diff import write_diff
 from driftgate.trees.folder import read_file
@@ -63,7 +64,7 @@ def read_own_patches(folder: Path, labels: Path, tree: Tree, rules: RuleSet) -> 
 
 
 def _own_patch(file: Path, row: Row, tree: Tree, rules: RuleSet) -> OwnPatch:
-    is_drift = row.choice("label", {"RED": True, "GREEN": False})
+    is_drift = row.choice("label", LABEL_SPELLINGS) == "RED"
     rule = row.choice("rule", {each.id: each.id for each in (*rules.prose, *rules.rules)} | {"": ""})
     changed = apply_patch(tree, read_file(str(file), str(file)), str(file))
     for old, new in changed.changes:
