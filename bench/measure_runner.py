@@ -21,6 +21,7 @@ from decimal import Decimal
 from pathlib import Path
 from driftgate.gates.gate import Answer, Gate, Options
 from driftgate.study import run
+from driftgate.study.folder import Study
 
 class Nothing(Gate):
     paid = True
@@ -30,7 +31,7 @@ class Nothing(Gate):
         return Answer(p=0.5, cost_usd=Decimal("0.0001"), evidence={"request": change.state})
 
 run.create_gate = lambda *_: Nothing()
-[done] = run.run_study(Path(sys.argv[1]), ["jev"], Options(allow_spend=True))
+[done] = run.run_study(Study.open(Path(sys.argv[1])), ["jev"], Options(allow_spend=True))
 assert done.state == "complete", done
 """
 

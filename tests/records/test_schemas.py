@@ -7,7 +7,7 @@ from referencing import Registry, Resource
 
 from driftgate.bundled import SCHEMAS
 from driftgate.errors import InputError
-from driftgate.records.documents import parse_json
+from driftgate.records.documents import parse_json, parse_record
 from driftgate.study.copy import bundled_study
 from driftgate.study.registration import parse_registration
 from driftgate.study.terms import merge_patch
@@ -92,3 +92,10 @@ def test_an_error_names_the_file_the_field_and_what_was_expected(change, message
 def test_json_that_would_be_misread_is_refused(data, cause):
     with pytest.raises(InputError, match=cause):
         parse_json(data, "file")
+
+
+def test_bytes_that_passed_one_schema_vouch_for_no_other_kind_and_no_other_bytes():
+    parse_record("preregistration", OURS, "ours")
+    for kind, data in [("labels", OURS), ("preregistration", OURS.replace(b'"spendCap"', b'"cap"'))] * 2:
+        with pytest.raises(InputError, match="required"):
+            parse_record(kind, data, "ours")

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from driftgate.cli.auditing import audit
 from driftgate.records.archive import dump_archive, read_archive
 from driftgate.records.chain import ChainFile
 from driftgate.records.hashing import sha256
@@ -110,9 +111,21 @@ def test_labels_that_were_wrong_when_they_were_pinned_are_found(tmp_path, monkey
         return labels
 
     monkeypatch.setattr(registering, "build_labels", forged)
-    assert "c001: holds GREEN (no violations); the native engine gives RED" in mismatches(
-        small_study(tmp_path / "s")
+    study, found = (
+        small_study(tmp_path / "s"),
+        "c001: holds GREEN (no violations); the native engine gives RED",
     )
+    assert found in mismatches(study)
+    assert found in run("run-all", study, "--offline", exit_code=1).output
+    assert found in audit(study, rebuilt_under=sha256(b"another registration")).mismatches[0]
+
+
+def test_a_file_that_changed_after_it_was_rebuilt_is_found(tmp_path):
+    study = small_study(tmp_path / "study")
+    hash_before = sha256((study / "preregistration.json").read_bytes())
+    assert not audit(study, rebuilt_under=hash_before).mismatches
+    edit_json(study / "labels.json", lambda labels: labels["items"][0].update(label="GREEN"))
+    assert "labels.json: changed" in audit(study, rebuilt_under=hash_before).mismatches[0]
 
 
 def rechain(study, edit):

@@ -5,33 +5,35 @@ from pathlib import Path
 from driftgate.errors import InputError
 from driftgate.report.study_files import render_reports
 from driftgate.report.study_wording import verdict
-from driftgate.report.suite_files import render_suite_reports
 from driftgate.runs.findings import Findings
 from driftgate.study import layout
 from driftgate.study.audit.own import audit_study
 from driftgate.study.folder import Study
-from driftgate.study.pack import checksum_mismatches, open_archive
-from driftgate.suite.audit import audit_suite
 from driftgate.suite.layout import SETTINGS as SUITE
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.tree import Tree
 
 
-def audit(path: Path, root: Path | None = None) -> Findings:
+def audit(path: Path, root: Path | None = None, *, rebuilt_under: str | None = None) -> Findings:
     if path.is_dir():
         tree = FolderTree(path) if (path / SUITE).exists() else Study.open(path).tree
-        return _audit_tree(tree, path, root)
+        return _audit_tree(tree, path, root, rebuilt_under)
+    from driftgate.study.pack import checksum_mismatches, open_archive
+
     archive = open_archive(path)
-    findings = _audit_tree(archive, path, None)
+    findings = _audit_tree(archive, path, None, None)
     findings.check("The archive holds exactly the files that it lists.", lambda: checksum_mismatches(archive))
     return findings
 
 
-def _audit_tree(tree: Tree, path: Path, root: Path | None) -> Findings:
+def _audit_tree(tree: Tree, path: Path, root: Path | None, rebuilt_under: str | None) -> Findings:
     if SUITE in tree.paths():
         if tree.paths() & {layout.REGISTRATION, layout.REGISTRATION_LOG}:
             # Otherwise a sound one of the two would pass for the other.
             return Findings(mismatches=[f"{SUITE}: extra: a folder holds a study or a suite, not both"])
+        from driftgate.report.suite_files import render_suite_reports
+        from driftgate.suite.audit import audit_suite
+
         return audit_suite(tree, render_suite_reports)
     study = Study(tree, path)
     if layout.REGISTRATION_LOG not in tree.paths():
@@ -43,4 +45,4 @@ def _audit_tree(tree: Tree, path: Path, root: Path | None) -> Findings:
             raise InputError(
                 f"The pins of {path} start at a repository's root. Name that folder with --root."
             )
-    return audit_study(study, render_reports, lambda results: verdict(results).text)
+    return audit_study(study, render_reports, lambda results: verdict(results).text, rebuilt_under)

@@ -18,9 +18,10 @@ from driftgate.errors import InputError, Mismatch
 from driftgate.gates.gate import Options
 from driftgate.records.documents import Record
 from driftgate.report.study_terminal import print_results
+from driftgate.runs.findings import Findings
 from driftgate.study.derived import derive_baselines, derive_inputs, derive_labels
 from driftgate.study.folder import Study
-from driftgate.study.labels import engine_name
+from driftgate.study.labels import NATIVE, engine_name
 from driftgate.study.layout import HTML
 from driftgate.study.run import run_study
 from driftgate.suite.folder import read_suite
@@ -41,8 +42,9 @@ def run_all(folders: Sequence[Path], options: Options, *, quiet: bool) -> dict[s
         own = replace(
             options, endpoints={name: url for name, url in options.endpoints.items() if name in gates[folder]}
         )
-        outcome = _study(studies[folder], own, quiet) if folder in studies else _suite(folder, own, quiet)
-        findings = audit(folder)
+        outcome, findings = (
+            _study(studies[folder], own, quiet) if folder in studies else _suite(folder, own, quiet)
+        )
         if not quiet:
             print_findings(findings, brief=True)
         outcomes[folder.resolve().name] = {**outcome, "audit": findings.to_json()}
@@ -53,7 +55,7 @@ def _gate_names(folder: Path, study: Study | None) -> list[str]:
     return list(study.design.gates if study else read_suite(FolderTree(folder)).configurations)
 
 
-def _study(study: Study, options: Options, quiet: bool) -> Record:
+def _study(study: Study, options: Options, quiet: bool) -> tuple[Record, Findings]:
     study.verify()
     labels, inputs, baselines = derive_labels(study), derive_inputs(study), derive_baselines(study)
     if mismatches := labels.mismatches + inputs.mismatches + baselines.mismatches:
@@ -65,18 +67,20 @@ def _study(study: Study, options: Options, quiet: bool) -> Record:
     )
     say(baseline_lines(baselines.record), err=quiet)
 
-    runs = run_study(study.path, (), options)
+    runs = run_study(study, (), options)
     print_gate_runs(runs, err=quiet)
     results = refresh_results(study.path, with_reports=True)
     if not quiet:
         say("")
         print_results(results)
         say(f"\nReport: {study.path / HTML}")
-    return {"gates": gate_runs_json(runs), "results": results.document}
+    rebuilt_under = study.terms.current.sha256 if labels.record["engine"] == NATIVE else None
+    findings = audit(study.path, rebuilt_under=rebuilt_under)
+    return {"gates": gate_runs_json(runs), "results": results.document}, findings
 
 
-def _suite(folder: Path, options: Options, quiet: bool) -> Record:
+def _suite(folder: Path, options: Options, quiet: bool) -> tuple[Record, Findings]:
     run, results = run_and_score(folder, options)
     if not quiet:
         print_suite(folder, results)
-    return {"skipped": run.skipped, "results": results}
+    return {"skipped": run.skipped, "results": results}, audit(folder)

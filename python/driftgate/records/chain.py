@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from driftgate.errors import DriftgateError, InputError, Mismatch
-from driftgate.records.documents import Record, parse_record
+from driftgate.records.documents import Record, note_valid, parse_record
 from driftgate.records.hashing import sha256
 from driftgate.records.schema import validate
 
@@ -81,7 +81,8 @@ class ChainFile:
         body = json.dumps(entry, separators=(",", ":"), allow_nan=False).encode()[:-1]
         entry["sha256"] = sha256(body)
         validate(self._kind, entry, str(self._path))
-        unwritten = body + _seal(entry["sha256"]) + b"\n"
+        note_valid(self._kind, line := body + _seal(entry["sha256"]))
+        unwritten = line + b"\n"
         try:
             while unwritten:
                 unwritten = unwritten[self._file.write(unwritten) :]

@@ -8,10 +8,14 @@ from typing import Any
 
 from driftgate.errors import InputError
 from driftgate.records.atomic import write_atomically
+from driftgate.records.hashing import sha256
 from driftgate.records.json_text import dump_json as dump_json
 from driftgate.records.schema import validate
 
 Record = dict[str, Any]
+
+# A command reads the same file several times, and validating takes far longer than parsing.
+_known_valid: set[tuple[str, str]] = set()
 
 
 def decode_text(data: bytes, source: str) -> str:
@@ -33,8 +37,15 @@ def parse_json(data: bytes, source: str) -> Any:
 
 def parse_record(kind: str, data: bytes, source: str) -> Record:
     record: Record = parse_json(data, source)
-    validate(kind, record, source)
+    if (kind, sha256(data)) not in _known_valid:
+        validate(kind, record, source)
+        note_valid(kind, data)
     return record
+
+
+def note_valid(kind: str, data: bytes) -> None:
+    """`data` spells a record that has just passed its schema."""
+    _known_valid.add((kind, sha256(data)))
 
 
 def read_record(kind: str, path: Path) -> Record:
@@ -46,7 +57,8 @@ def read_record(kind: str, path: Path) -> Record:
 
 def dump_record(kind: str, record: Record, source: str) -> bytes:
     validate(kind, record, source)
-    return dump_json(record)
+    note_valid(kind, data := dump_json(record))
+    return data
 
 
 def write_record(kind: str, path: Path, record: Record) -> None:

@@ -20,6 +20,7 @@ class Corpus:
     def __init__(self, files: StudyFiles) -> None:
         self.files = files
         self._bases: dict[str | None, Tree] = {None: SubTree(files, "base")}
+        self._texts: dict[str, str] = {}
 
     @cached_property
     def manifest(self) -> Record:
@@ -85,7 +86,9 @@ class Corpus:
         return {entry["id"]: entry["base"] for entry in self.entries if "base" in entry}
 
     def _text(self, path: str) -> str:
-        return decode_text(clean_patch(self.files.require(path), path), path)
+        if path not in self._texts:
+            self._texts[path] = decode_text(clean_patch(self.files.require(path), path), path)
+        return self._texts[path]
 
     def _patches_in(self, folder: str) -> list[str]:
         return sorted(

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from driftgate.records.documents import Record, parse_json
+from driftgate.records.documents import Record, parse_record
 from driftgate.records.money import dollars
 from driftgate.records.schema import validate
 from driftgate.runs.ledger import Budget
@@ -10,13 +10,17 @@ from driftgate.scoring.design import Design, gate_kind
 
 
 def parse_registration(data: bytes, source: str) -> Record:
-    registration: Record = parse_json(data, source)
-    check_registration(registration, source)
+    registration = parse_record("preregistration", data, source)
+    _check_gates(registration, source)
     return registration
 
 
 def check_registration(registration: Record, source: str) -> None:
     validate("preregistration", registration, source)
+    _check_gates(registration, source)
+
+
+def _check_gates(registration: Record, source: str) -> None:
     for name, gate in Design.from_registration(registration, source).gates.items():
         validate(f"gate-{gate.kind}", registration["gates"][name], source, at=f"gates.{name}")
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Literal
 
 from driftgate.decisions.keys import parse_address
@@ -30,11 +29,12 @@ class GateRun:
     practice: list[Call] = field(default_factory=list)
 
 
-def run_study(path: Path, named: Sequence[str], options: Options, *, practice: bool = False) -> list[GateRun]:
+def run_study(
+    study: Study, named: Sequence[str], options: Options, *, practice: bool = False
+) -> list[GateRun]:
     """Runs the named gates, or all. A gate that cannot run does not keep the others from it."""
-    study = Study.open(path)
     study.verify()
-    gates = study.design.gates
+    path, gates = study.path, study.design.gates
     for name in (*named, *options.endpoints):
         if name not in gates:
             raise InputError(f"This study has no gate {name!r}; it has {', '.join(gates) or 'none'}")

@@ -28,9 +28,10 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
     from driftgate.cli.study_output import gate_runs_json, print_gate_runs, say
     from driftgate.gates.gate import Options
     from driftgate.records.money import spell_spend
+    from driftgate.study.folder import Study
     from driftgate.study.run import run_study
 
-    runs = run_study(folder, gates, Options(**options), practice=practice)
+    runs = run_study(Study.open(folder), gates, Options(**options), practice=practice)
     results = refresh_results(folder).document
     ledger = results["provenance"]["ledger"]
     if as_json:

@@ -13,7 +13,7 @@ from driftgate.runs.results import RESULTS, Reports, false_reports, has_results_
 from driftgate.runs.verify import calls_past_the_cap, repeated_calls
 from driftgate.study import layout
 from driftgate.study.audit import calls as audit_calls
-from driftgate.study.derived import derive_baselines, derive_inputs, derive_labels
+from driftgate.study.derived import Derived, derive_baselines, derive_inputs, derive_labels
 from driftgate.study.folder import Study
 from driftgate.study.labels import NATIVE, engine_name
 from driftgate.study.pinning import pin_mismatches
@@ -22,7 +22,7 @@ from driftgate.study.results import Results, compute_results, refuse_lost_calls
 from driftgate.study.summary import baseline_summary, corpus_summary
 
 Render = Callable[[Results], Reports]
-Word = Callable[[Results], str]
+WordVerdict = Callable[[Results], str]
 
 CANNOT_PROVE = [
     "The times: they come from the runner's own clock, and Date headers are as the runner recorded them.",
@@ -32,7 +32,10 @@ CANNOT_PROVE = [
 ]
 
 
-def audit_study(study: Study, render_reports: Render, word_verdict: Word) -> Findings:
+def audit_study(
+    study: Study, render_reports: Render, word_verdict: WordVerdict, rebuilt_under: str | None = None
+) -> Findings:
+    """`rebuilt_under` is the hash of terms whose derived files the caller has just rebuilt, natively."""
     findings = Findings(cannot_prove=list(CANNOT_PROVE))
     if layout.REGISTRATION_LOG not in study.tree.paths() and JOURNAL not in study.tree.paths():
         if study.registration["experiment"].get("status") == "draft":
@@ -40,7 +43,7 @@ def audit_study(study: Study, render_reports: Render, word_verdict: Word) -> Fin
         findings.mismatches.append(f"{layout.REGISTRATION_LOG}: missing, so nothing pins the registration")
         return findings
     if not findings.check(
-        "The registration and its amendments form one unbroken chain.", lambda: _terms(study)
+        "The registration and its amendments form one unbroken chain.", lambda: _flaws_in_terms(study)
     ):
         return findings
     terms = study.terms
@@ -49,7 +52,9 @@ def audit_study(study: Study, render_reports: Render, word_verdict: Word) -> Fin
         "Every pinned file is there and unchanged, and none was added.",
         lambda: pin_mismatches(study.tree, terms.versions[0].registration.get("files", {})),
     )
-    chained = findings.check("The journal is one unbroken hash chain.", lambda: _journal(study, findings))
+    chained = findings.check(
+        "The journal is one unbroken hash chain.", lambda: _flaws_in_journal(study, findings)
+    )
     if chained:
         _audit_calls(study, findings)
     if not (pinned and chained):
@@ -57,7 +62,7 @@ def audit_study(study: Study, render_reports: Render, word_verdict: Word) -> Fin
             "Labels, baselines and results were not recomputed from files that do not match."
         )
         return findings
-    _audit_derived(study, findings)
+    _audit_derived(study, findings, is_rebuilt=rebuilt_under == terms.current.sha256)
     try:
         results = compute_results(study)
     except DriftgateError as error:
@@ -76,12 +81,12 @@ def audit_study(study: Study, render_reports: Render, word_verdict: Word) -> Fin
     return findings
 
 
-def _terms(study: Study) -> Iterator[str]:
+def _flaws_in_terms(study: Study) -> Iterator[str]:
     if study.terms.log.torn:
         yield f"{layout.REGISTRATION_LOG}: its last line is incomplete"
 
 
-def _journal(study: Study, findings: Findings) -> Iterator[str]:
+def _flaws_in_journal(study: Study, findings: Findings) -> Iterator[str]:
     journal = study.journal
     findings.hashes["journalHead"] = journal.head
     if journal.torn:
@@ -116,11 +121,13 @@ def _audit_calls(study: Study, findings: Findings) -> None:
         )
 
 
-def _audit_derived(study: Study, findings: Findings) -> None:
-    if findings.check(
-        "The native engine gives the same labels and violations.",
-        lambda: derive_labels(study, "native", check=True).mismatches,
-    ):
+def _audit_derived(study: Study, findings: Findings, *, is_rebuilt: bool) -> None:
+    native_labels = partial(derive_labels, engine="native")
+
+    def rebuilds(claim: str, derive: Callable[..., Derived]) -> bool:
+        return findings.check(claim, lambda: () if is_rebuilt else derive(study, check=True).mismatches)
+
+    if rebuilds("The native engine gives the same labels and violations.", native_labels):
         labels = study.labels
         if labels["engine"] != NATIVE:
             findings.notes.append(
@@ -130,12 +137,8 @@ def _audit_derived(study: Study, findings: Findings) -> None:
             findings.cannot_prove.append(
                 f"That the {len(own['items'])} labels given by {own['by']} are right."
             )
-    findings.check(
-        "The inputs rebuild from the rules and patches.", lambda: derive_inputs(study, check=True).mismatches
-    )
-    if findings.check(
-        "The baselines give the same predictions.", lambda: derive_baselines(study, check=True).mismatches
-    ):
+    rebuilds("The inputs rebuild from the rules and patches.", derive_inputs)
+    if rebuilds("The baselines give the same predictions.", derive_baselines):
         findings.check(
             "The registration's counts and best baseline follow from its files.", lambda: stated_facts(study)
         )
