@@ -20,7 +20,7 @@ import sys
 from decimal import Decimal
 from pathlib import Path
 from driftgate.gates.gate import Answer, Gate, Options
-from driftgate.study import run
+from driftgate.study.running import run
 from driftgate.study.folder import Study
 
 class Nothing(Gate):

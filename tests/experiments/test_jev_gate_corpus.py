@@ -9,7 +9,7 @@ from driftgate.engine.analysis import Analysis
 from driftgate.gates.gate import build_state
 from driftgate.records.hashing import sha256, sha256_file
 from driftgate.rules.load import load_rules
-from driftgate.study.leaks import find_leaks
+from driftgate.study.derived.leaks import find_leaks
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.patch import apply_patch
 from tests.support.compiler import compile_errors

@@ -9,8 +9,8 @@ from driftgate.bundled import SCHEMAS
 from driftgate.errors import InputError
 from driftgate.records.documents import parse_json, parse_record
 from driftgate.study.copy import bundled_study
-from driftgate.study.registration import parse_registration
-from driftgate.study.terms import merge_patch
+from driftgate.study.registration.document import parse_registration
+from driftgate.study.registration.terms import merge_patch
 from tests.support.peers import shared
 
 OURS = (bundled_study("jev-gate") / "preregistration.json").read_bytes()

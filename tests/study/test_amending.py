@@ -5,7 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from driftgate.study import publish as publishing
+from driftgate.study.registration import publish as publishing
 from driftgate.trees.git import git
 from tests.support.cli import run
 from tests.support.fake_jev import noul

@@ -12,7 +12,7 @@ from driftgate.cli.auditing import audit
 from driftgate.records.archive import dump_archive, read_archive
 from driftgate.records.chain import ChainFile
 from driftgate.records.hashing import sha256
-from driftgate.study import register as registering
+from driftgate.study.registration import register as registering
 from tests.support.cli import run
 from tests.support.studies import edit_json, journal, small_study
 

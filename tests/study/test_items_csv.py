@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from driftgate.scoring.score import score
-from driftgate.study.items_csv import read_items, write_items
+from driftgate.study.results.items_csv import read_items, write_items
 from tests.support.cli import run
 from tests.support.scored import design, item, noisy_table, saved, table, typed
 

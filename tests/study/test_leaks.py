@@ -1,6 +1,6 @@
 import pytest
 
-from driftgate.study.leaks import find_leaks
+from driftgate.study.derived.leaks import find_leaks
 
 MANIFEST = {"items": [{"id": "c001", "family": "dynamic-import"}, {"id": "c002", "family": "refactor"}]}
 RULE_IDS = ["domain-no-app", "layers"]

@@ -121,7 +121,7 @@ def test_an_unpriced_gate_sent_to_a_paid_service_does_not_slip_past_the_cap(tmp_
     def as_if_hosted(url):
         return replace(parse_address(url), own_variable="JEV_API_KEY" if "hosted" in url else None)
 
-    monkeypatch.setattr("driftgate.study.run.parse_address", as_if_hosted)
+    monkeypatch.setattr("driftgate.study.running.run.parse_address", as_if_hosted)
     study = small_study(tmp_path / "study", edit=unpriced)
     refused = run("run", study, "--allow-spend", "--endpoint", f"jev={jev.url}?hosted", exit_code=2)
     assert "the cap could not hold" in refused.output
@@ -289,7 +289,7 @@ class Scripted(Gate):
 
 
 def run_reviewer(study, gate, monkeypatch, **expected):
-    monkeypatch.setattr("driftgate.study.run.create_gate", lambda *_: gate)
+    monkeypatch.setattr("driftgate.study.running.run.create_gate", lambda *_: gate)
     return run("run", study, "--gate", "reviewer", **expected).output
 
 

@@ -7,7 +7,7 @@ from driftgate.gates.gate import Answer
 from driftgate.runs.journal import CallKey
 from driftgate.runs.runner import open_runner
 from driftgate.study.folder import Study
-from driftgate.study.registration import budget_of
+from driftgate.study.registration.document import budget_of
 
 LATER = "Fri, 01 Jan 2100 00:00:00 GMT"
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from driftgate.bundled import EXPERIMENTS
 from driftgate.scoring.design import Design
 from driftgate.scoring.table import NOT_RUN, Item, Outcome
-from driftgate.study.items_csv import write_items
+from driftgate.study.results.items_csv import write_items
 
 MISSING = Outcome(failure=NOT_RUN)
 FAILED = Outcome(failure="timeout")

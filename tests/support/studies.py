@@ -3,7 +3,7 @@
 import json
 
 from driftgate.study.copy import bundled_study, copy_study
-from driftgate.study.register import register
+from driftgate.study.registration.register import register
 
 
 def read_json(path):

@@ -10,7 +10,7 @@ from driftgate.check.cascade_table import PRICE, CascadeTable
 from driftgate.check.outcome import Outcome, Problem, ProseResult
 from driftgate.engine.violation import Violation
 from driftgate.errors import InputError
-from driftgate.gates.cascade import REVIEWER, TYPED, Cascade, Ruling
+from driftgate.gates.cascade.gate import REVIEWER, TYPED, Cascade, Ruling
 from driftgate.gates.gate import INTERRUPTED, Context, Options
 from driftgate.records.money import dollars
 from driftgate.records.schema import validate

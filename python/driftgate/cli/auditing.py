@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from driftgate.errors import InputError
-from driftgate.report.study_files import render_reports
-from driftgate.report.study_wording import verdict
+from driftgate.report.study.files import render_reports
+from driftgate.report.study.wording import verdict
 from driftgate.runs.findings import Findings
 from driftgate.study import layout
 from driftgate.study.audit.own import audit_study
@@ -31,7 +31,7 @@ def _audit_tree(tree: Tree, path: Path, root: Path | None, rebuilt_under: str | 
         if tree.paths() & {layout.REGISTRATION, layout.REGISTRATION_LOG}:
             # Otherwise a sound one of the two would pass for the other.
             return Findings(mismatches=[f"{SUITE}: extra: a folder holds a study or a suite, not both"])
-        from driftgate.report.suite_files import render_suite_reports
+        from driftgate.report.suite.files import render_suite_reports
         from driftgate.suite.audit import audit_suite
 
         return audit_suite(tree, render_suite_reports)

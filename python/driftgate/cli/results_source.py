@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from driftgate.study.results import Results
+    from driftgate.study.results.compute import Results
 
 _ARCHIVE_SUFFIXES = (".tar", ".gz", ".tgz")
 
@@ -22,7 +22,7 @@ items_option = click.option(
 
 
 def load_results(source: Path, items: Path | None, *, with_reports: bool = False) -> "Results":
-    from driftgate.study.table_results import results_from_table
+    from driftgate.study.results.from_table import results_from_table
 
     is_study = source.is_dir() or source.suffix.lower() in _ARCHIVE_SUFFIXES
     if is_study == bool(items):
@@ -40,13 +40,13 @@ def refresh_results(folder: Path, *, with_reports: bool = False) -> "Results":
     from driftgate.runs.results import RESULTS, store_reports, store_results
     from driftgate.study.folder import Study
     from driftgate.study.layout import REPORTS
-    from driftgate.study.results import compute_results
+    from driftgate.study.results.compute import compute_results
 
     study = Study.open(folder)
     results = compute_results(study)
     is_new = store_results(folder, study.tree, dump_record("results", results.document, RESULTS), REPORTS)
     if with_reports or (is_new and not study.tree.paths().isdisjoint(REPORTS)):
-        from driftgate.report.study_files import render_reports
+        from driftgate.report.study.files import render_reports
 
         store_reports(folder, render_reports(results))
     return results
@@ -64,7 +64,7 @@ def _packed_results(path: Path) -> "Results":
     from driftgate.study.folder import Study
     from driftgate.study.layout import REGISTRATION
     from driftgate.study.pack import checksum_mismatches, open_archive
-    from driftgate.study.results import compute_results
+    from driftgate.study.results.compute import compute_results
 
     archive = open_archive(path)
     if REGISTRATION not in archive.paths():

@@ -5,18 +5,14 @@ from typing import TYPE_CHECKING
 import click
 
 from driftgate.cli.options import print_json
+from driftgate.cli.output import say
 from driftgate.records.documents import Record
-from driftgate.report.text import plain
 
 if TYPE_CHECKING:
     from driftgate.runs.findings import Findings
-    from driftgate.study.derived import Derived
-    from driftgate.study.run import GateRun
-
-
-def say(text: str, *, err: bool = False) -> None:
-    """Text from a study is untrusted, so control characters are shown, not sent to the terminal."""
-    click.echo("\n".join(map(plain, text.split("\n"))), err=err)
+    from driftgate.study.derived.derive import Derived
+    from driftgate.study.results.compute import Results
+    from driftgate.study.running.run import GateRun
 
 
 def finish_derived(derived: "Derived", name: str, summary: str, details: Record, as_json: bool) -> None:
@@ -71,3 +67,10 @@ def baseline_lines(baselines: Record) -> str:
         f"{len(each['missedRed'])} missed, {len(each['falseReject'])} falsely rejected"
         for name, each in baselines["baselines"].items()
     )
+
+
+def print_results(results: "Results") -> None:
+    from driftgate.report.study.blocks import summary
+    from driftgate.report.terminal import print_blocks
+
+    print_blocks(summary(results, narrow=True))

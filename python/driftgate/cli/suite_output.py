@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from driftgate.cli.study_output import say
+from driftgate.cli.output import say
 from driftgate.gates.gate import Options
 from driftgate.records.documents import Record
-from driftgate.report.suite_blocks import all_rows, brief_report
-from driftgate.report.suite_files import render_suite_reports
+from driftgate.report.suite.blocks import all_rows, brief_report
+from driftgate.report.suite.files import render_suite_reports
 from driftgate.suite.layout import REPORTS
 from driftgate.suite.results import score_suite
 from driftgate.suite.run import Run, run_suite

@@ -5,25 +5,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from driftgate.cli.auditing import audit
+from driftgate.cli.output import say
 from driftgate.cli.results_source import refresh_results
 from driftgate.cli.study_output import (
     baseline_lines,
     gate_runs_json,
     print_findings,
     print_gate_runs,
-    say,
+    print_results,
 )
 from driftgate.cli.suite_output import print_suite, run_and_score
 from driftgate.errors import InputError, Mismatch
 from driftgate.gates.gate import Options
 from driftgate.records.documents import Record
-from driftgate.report.study_terminal import print_results
 from driftgate.runs.findings import Findings
-from driftgate.study.derived import derive_baselines, derive_inputs, derive_labels
+from driftgate.study.derived.derive import derive_baselines, derive_inputs, derive_labels
+from driftgate.study.derived.labels import NATIVE, engine_name
 from driftgate.study.folder import Study
-from driftgate.study.labels import NATIVE, engine_name
 from driftgate.study.layout import HTML
-from driftgate.study.run import run_study
+from driftgate.study.running.run import run_study
 from driftgate.suite.folder import read_suite
 from driftgate.suite.layout import SETTINGS
 from driftgate.trees.folder import FolderTree

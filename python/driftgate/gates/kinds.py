@@ -11,7 +11,7 @@ _MODULES = {
     "laya": "laya",
     "reviewer": "reviewer",
     "command": "command",
-    "cascade": "cascade",
+    "cascade": "cascade.gate",
 }
 
 

@@ -9,10 +9,10 @@ from driftgate.bundled import EXPERIMENTS, IS_CHECKOUT
 from driftgate.errors import InputError
 from driftgate.records.documents import Record, dump_json
 from driftgate.study import layout
-from driftgate.study.amend import reviewer_change
 from driftgate.study.folder import Study
-from driftgate.study.registration import check_registration
-from driftgate.study.terms import merge_patch
+from driftgate.study.registration.amend import reviewer_change
+from driftgate.study.registration.document import check_registration
+from driftgate.study.registration.terms import merge_patch
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree

@@ -11,9 +11,9 @@ from driftgate.scoring.design import Design
 from driftgate.study.corpus import Corpus
 from driftgate.study.files import StudyFiles
 from driftgate.study.layout import LABELS, REGISTRATION, REGISTRATION_LOG
-from driftgate.study.pinning import pin_mismatches
-from driftgate.study.registration import parse_registration
-from driftgate.study.terms import Terms, read_log, read_terms
+from driftgate.study.registration.document import parse_registration
+from driftgate.study.registration.pinning import pin_mismatches
+from driftgate.study.registration.terms import Terms, read_log, read_terms
 from driftgate.suite.layout import SETTINGS
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.tree import Tree

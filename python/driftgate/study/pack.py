@@ -10,7 +10,7 @@ from driftgate.runs.journal import JOURNAL
 from driftgate.runs.results import RESULTS
 from driftgate.study import layout
 from driftgate.study.files import StudyFiles
-from driftgate.study.pinning import corpus_files, registration_pins
+from driftgate.study.registration.pinning import corpus_files, registration_pins
 from driftgate.suite.layout import RECORDS as SUITE_RECORDS
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree

@@ -3,7 +3,7 @@
 from driftgate.check.cascade_table import render_cascade_table
 from driftgate.errors import InputError
 from driftgate.scoring.tuning import Tuning, split, tune
-from driftgate.study.results import Results
+from driftgate.study.results.compute import Results
 
 
 def tune_study(

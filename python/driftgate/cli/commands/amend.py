@@ -35,12 +35,12 @@ def command(
     \b
         driftgate amend my-study --set spendCap.usd=150 --reason "Reviews cost more than planned."
     """
+    from driftgate.cli.output import say
     from driftgate.cli.results_source import refresh_results_if_scored
-    from driftgate.cli.study_output import say
     from driftgate.records.documents import parse_json
-    from driftgate.study.amend import amend, combine, reviewer_change, setting_change
     from driftgate.study.folder import Study
-    from driftgate.study.terms import merge_patch
+    from driftgate.study.registration.amend import amend, combine, reviewer_change, setting_change
+    from driftgate.study.registration.terms import merge_patch
 
     patch = parse_json(changes.read_bytes(), str(changes)) if changes else {}
     if not (changes or reviewer or settings) or not isinstance(patch, dict):

@@ -16,8 +16,8 @@ def command(folder: Path, check: bool, as_json: bool) -> None:
         driftgate baselines my-study
     """
     from driftgate.cli.study_output import baseline_lines, finish_derived
-    from driftgate.study.baselines import baseline_counts
-    from driftgate.study.derived import derive_baselines
+    from driftgate.study.derived.baselines import baseline_counts
+    from driftgate.study.derived.derive import derive_baselines
     from driftgate.study.folder import Study
     from driftgate.study.layout import BASELINES
 

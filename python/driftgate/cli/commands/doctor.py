@@ -19,8 +19,8 @@ def command(as_json: bool) -> None:
     from dataclasses import asdict
 
     from driftgate import __version__
+    from driftgate.cli.diagnosis import diagnose
     from driftgate.report.text import plain
-    from driftgate.study.toolchain import diagnose
 
     diagnoses = diagnose()
     if as_json:

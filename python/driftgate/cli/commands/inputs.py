@@ -16,7 +16,7 @@ def command(folder: Path, check: bool, as_json: bool) -> None:
         driftgate inputs my-study --check
     """
     from driftgate.cli.study_output import finish_derived
-    from driftgate.study.derived import derive_inputs
+    from driftgate.study.derived.derive import derive_inputs
     from driftgate.study.folder import Study
     from driftgate.study.layout import INPUTS
 

@@ -22,9 +22,9 @@ def command(folder: Path, engine: str, check: bool, as_json: bool) -> None:
         driftgate label my-study --engine both
     """
     from driftgate.cli.study_output import finish_derived
-    from driftgate.study.derived import derive_labels
+    from driftgate.study.derived.derive import derive_labels
+    from driftgate.study.derived.labels import engine_name
     from driftgate.study.folder import Study
-    from driftgate.study.labels import engine_name
     from driftgate.study.layout import LABELS
 
     derived = derive_labels(Study.open(folder), engine, check=check)

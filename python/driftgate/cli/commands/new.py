@@ -52,7 +52,7 @@ def command(folder: Path, original: str | None, repo: Path | None, as_json: bool
         driftgate new my-study --from jev-gate
         driftgate new my-study --repo . --items 400 --seed 7
     """
-    from driftgate.cli.study_output import say
+    from driftgate.cli.output import say
 
     given = {name: value for name, value in options.items() if value is not None}
     if repo and original is None:
@@ -64,7 +64,7 @@ def command(folder: Path, original: str | None, repo: Path | None, as_json: bool
     if as_json:
         print_json({"folder": str(folder), **facts})
         return
-    from driftgate.report.new_study import describe_new_study
+    from driftgate.report.study.new import describe_new_study
 
     say("\n".join(describe_new_study(str(folder), facts, given.get("history", 0))))
 

@@ -20,7 +20,7 @@ def command(folder: Path, output: Path | None, as_json: bool) -> None:
         driftgate pack my-study --output my-study.tar
     """
     from driftgate.cli.auditing import audit
-    from driftgate.cli.study_output import say
+    from driftgate.cli.output import say
     from driftgate.errors import Mismatch
     from driftgate.records.atomic import write_atomically
     from driftgate.records.hashing import sha256

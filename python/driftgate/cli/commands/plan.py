@@ -40,9 +40,9 @@ def command(
         driftgate plan my-study --rate 0.05 --power 0.9
     """
     from driftgate.records.money import dollars
-    from driftgate.report.plan import plan_json, print_plan
+    from driftgate.report.study.plan import plan_json, print_plan
     from driftgate.study.folder import Study
-    from driftgate.study.plan import Assumptions, make_plan
+    from driftgate.study.planning.plan import Assumptions, make_plan
 
     rates = {name: value for name, value in given.items() if value is not None}
     assumptions = Assumptions(call_usd={name: dollars(usd) for name, usd in costs.items()}, **rates)

@@ -21,9 +21,9 @@ def command(folder: Path, url: str | None, ref: str | None, wait: float, as_json
     \b
         driftgate publish my-study --ref origin/main
     """
+    from driftgate.cli.output import say
     from driftgate.cli.results_source import refresh_results_if_scored
-    from driftgate.cli.study_output import say
-    from driftgate.study.publish import at_git_ref, at_url, publish
+    from driftgate.study.registration.publish import at_git_ref, at_url, publish
 
     if bool(url) == bool(ref):
         raise click.UsageError("Give one of --url and --ref.")

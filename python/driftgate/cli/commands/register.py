@@ -14,11 +14,11 @@ def command(folder: Path, as_json: bool) -> None:
     \b
         driftgate register my-study
     """
-    from driftgate.cli.study_output import say
-    from driftgate.report.plan import print_plan
+    from driftgate.cli.output import say
+    from driftgate.report.study.plan import print_plan
     from driftgate.study.folder import Study
-    from driftgate.study.plan import make_plan
-    from driftgate.study.register import register
+    from driftgate.study.planning.plan import make_plan
+    from driftgate.study.registration.register import register
 
     done = register(folder)
     if as_json:

@@ -24,10 +24,10 @@ def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -
         driftgate report my-study.tar --out reports
         driftgate report preregistration.json --items items.csv --out reports
     """
-    from driftgate.cli.study_output import say
+    from driftgate.cli.output import say
     from driftgate.records.atomic import write_atomically
-    from driftgate.report.study_files import render_reports
-    from driftgate.report.study_wording import verdict
+    from driftgate.report.study.files import render_reports
+    from driftgate.report.study.wording import verdict
     from driftgate.study.layout import REPORTS
 
     if source.is_dir() == bool(out):

@@ -24,12 +24,13 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
     \b
         driftgate run my-study --gate jev --allow-spend
     """
+    from driftgate.cli.output import say
     from driftgate.cli.results_source import refresh_results
-    from driftgate.cli.study_output import gate_runs_json, print_gate_runs, say
+    from driftgate.cli.study_output import gate_runs_json, print_gate_runs
     from driftgate.gates.gate import Options
     from driftgate.records.money import spell_spend
     from driftgate.study.folder import Study
-    from driftgate.study.run import run_study
+    from driftgate.study.running.run import run_study
 
     runs = run_study(Study.open(folder), gates, Options(**options), practice=practice)
     results = refresh_results(folder).document

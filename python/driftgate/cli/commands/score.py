@@ -23,6 +23,6 @@ def command(source: Path, items: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(results.document)
         return
-    from driftgate.report.study_terminal import print_results
+    from driftgate.cli.study_output import print_results
 
     print_results(results)

@@ -95,7 +95,7 @@ def score(folder: Path, rows: bool, as_json: bool) -> None:
         driftgate suite score my-suite --rows
     """
     from driftgate.cli.suite_output import print_suite
-    from driftgate.report.suite_files import render_suite_reports
+    from driftgate.report.suite.files import render_suite_reports
     from driftgate.suite.results import score_suite
 
     results = score_suite(folder, render_suite_reports)

@@ -29,9 +29,9 @@ def command(
     \b
         driftgate tune my-study >> driftgate.toml
     """
-    from driftgate.report.tuning import tuning_comments, tuning_json
+    from driftgate.report.study.tuning import tuning_comments, tuning_json
     from driftgate.study.folder import Study
-    from driftgate.study.results import compute_results
+    from driftgate.study.results.compute import compute_results
     from driftgate.study.tune import cascade_settings, tune_study
 
     if alone and reviewer:

@@ -9,9 +9,9 @@ from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, Call, calls_in, counted_calls
 from driftgate.runs.verify import lost_tail
 from driftgate.scoring.design import gate_kind, runs_per_item
-from driftgate.study.amend import forbidden_changes
 from driftgate.study.folder import Study
 from driftgate.study.layout import REGISTRATION_LOG
+from driftgate.study.registration.amend import forbidden_changes
 
 _FROM_THE_REPLY = ("p", "decision", "failure", "cost_usd", "tokens")
 

@@ -13,13 +13,13 @@ from driftgate.runs.results import RESULTS, Reports, false_reports, has_results_
 from driftgate.runs.verify import calls_past_the_cap, repeated_calls
 from driftgate.study import layout
 from driftgate.study.audit import calls as audit_calls
-from driftgate.study.derived import Derived, derive_baselines, derive_inputs, derive_labels
+from driftgate.study.derived.derive import Derived, derive_baselines, derive_inputs, derive_labels
+from driftgate.study.derived.labels import NATIVE, engine_name
+from driftgate.study.derived.summary import baseline_summary, corpus_summary
 from driftgate.study.folder import Study
-from driftgate.study.labels import NATIVE, engine_name
-from driftgate.study.pinning import pin_mismatches
-from driftgate.study.registration import budget_of
-from driftgate.study.results import Results, compute_results, refuse_lost_calls
-from driftgate.study.summary import baseline_summary, corpus_summary
+from driftgate.study.registration.document import budget_of
+from driftgate.study.registration.pinning import pin_mismatches
+from driftgate.study.results.compute import Results, compute_results, refuse_lost_calls
 
 Render = Callable[[Results], Reports]
 WordVerdict = Callable[[Results], str]

@@ -15,13 +15,13 @@ from driftgate.scoring.score import score
 from driftgate.study import layout
 from driftgate.study.audit.own import CANNOT_PROVE, stated_facts
 from driftgate.study.audit.published_runs import Runs
-from driftgate.study.baselines import build_baselines
+from driftgate.study.derived.baselines import build_baselines
+from driftgate.study.derived.inputs import build_inputs
+from driftgate.study.derived.labelling import build_labels, find_engine
 from driftgate.study.files import StudyFiles
 from driftgate.study.folder import Study
-from driftgate.study.inputs import build_inputs
-from driftgate.study.items import join_items
-from driftgate.study.labels import build_labels, find_engine
-from driftgate.study.pinning import pin_mismatches
+from driftgate.study.registration.pinning import pin_mismatches
+from driftgate.study.results.items import join_items
 from driftgate.trees.folder import FolderTree
 
 _RUNNER_PINS = "runners.sha256"

@@ -13,7 +13,7 @@ from driftgate.runs import clock
 from driftgate.scoring.decide import typed_decision
 from driftgate.scoring.table import Outcome
 from driftgate.study.folder import Study
-from driftgate.study.items import outcome_of
+from driftgate.study.results.items import outcome_of
 
 _LEDGERS = ("spend-ledger.jsonl", "results/spend-ledger.jsonl")
 

@@ -1,7 +1,7 @@
 """Writes a whole study from a repository: generated changes and real commits, or a user's own patches."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 from random import Random
@@ -14,6 +14,7 @@ from driftgate.rules.model import RuleSet
 from driftgate.rules.render import render_rules
 from driftgate.study import layout
 from driftgate.study.copy import bundled_study, create_folder, refuse_existing
+from driftgate.study.derived.leaks import find_leaks
 from driftgate.study.generate.history import History, read_history
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked_tree, merged, needed_files
@@ -23,8 +24,7 @@ from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
 from driftgate.study.generate.tells import measure_tells
 from driftgate.study.generate.twins import Twins
-from driftgate.study.leaks import find_leaks
-from driftgate.study.registration import check_registration
+from driftgate.study.registration.document import check_registration
 from driftgate.trees.patch import apply_patch
 from driftgate.trees.tree import Tree
 
@@ -110,7 +110,7 @@ def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
 
 def _generated(source: Source, wishes: Wishes) -> _Contents:
     # The engine's labels say nothing about prose rules, so the gates are not shown those.
-    rules = replace(source.rules, prose=())
+    rules = source.rules.replace(prose=())
     if not rules.rules:
         raise InputError(
             f"{rules.source}: has no exact rule to generate changes for. "

@@ -7,9 +7,9 @@ from driftgate.errors import InputError
 from driftgate.records.documents import decode_text
 from driftgate.records.tables import Row, read_table
 from driftgate.rules.model import RuleSet
+from driftgate.study.derived.own_labels import LABEL_SPELLINGS
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked, needed_files
-from driftgate.study.own_labels import LABEL_SPELLINGS
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.diff import write_diff
 from driftgate.trees.folder import read_file

@@ -4,7 +4,7 @@ from driftgate.records.documents import Record
 from driftgate.records.tables import write_table
 from driftgate.report.markdown import render_markdown
 from driftgate.report.page import render_page
-from driftgate.report.suite_blocks import full_report
+from driftgate.report.suite.blocks import full_report
 from driftgate.suite.layout import HTML, MARKDOWN, ROWS
 
 

@@ -16,7 +16,7 @@ from driftgate.records.pins import broken_pins
 from driftgate.runs.lock import locked
 from driftgate.study.folder import Study
 from driftgate.study.layout import REGISTRATION
-from driftgate.study.logbook import log_event
+from driftgate.study.registration.logbook import log_event
 from driftgate.trees.git import GitError, git
 
 DEFAULT_ATTEMPTS = 10

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 
-from driftgate.report import study_wording as wording
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from driftgate.report.study_wording import share, span
+from driftgate.report.study import wording
+from driftgate.report.study.wording import share, span
 from driftgate.report.text import counted, milliseconds, money, percent
 from driftgate.scoring.metrics import Figures
-from driftgate.study.results import Results
+from driftgate.study.results.compute import Results
 
 _MOST_IDS = 40
 

@@ -7,12 +7,13 @@ from driftgate.records.atomic import write_atomically
 from driftgate.records.compare import differences
 from driftgate.records.documents import Record, dump_record
 from driftgate.records.pins import dump_pin_list, pin
-from driftgate.study.baselines import build_baselines
+from driftgate.study.derived.baselines import build_baselines
+from driftgate.study.derived.inputs import build_inputs, states
+from driftgate.study.derived.labelling import build_labels, find_engine
+from driftgate.study.derived.labels import engine_name, label_differences
+from driftgate.study.derived.leaks import find_leaks
 from driftgate.study.folder import Study
-from driftgate.study.inputs import build_inputs, states
-from driftgate.study.labels import build_labels, engine_name, find_engine, label_differences
 from driftgate.study.layout import BASELINES, INPUTS, INPUTS_PINS, LABELS
-from driftgate.study.leaks import find_leaks
 
 
 @dataclass

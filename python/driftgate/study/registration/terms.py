@@ -13,7 +13,7 @@ from driftgate.records.documents import Record
 from driftgate.records.pins import broken_pins
 from driftgate.study.files import StudyFiles
 from driftgate.study.layout import AMENDMENT, REGISTRATION, REGISTRATION_LOG, amendment_file
-from driftgate.study.registration import check_registration, parse_registration
+from driftgate.study.registration.document import check_registration, parse_registration
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from driftgate.runs.journal import Call, CallKey
 from driftgate.runs.progress import with_progress
 from driftgate.runs.runner import Runner, Stopped, open_runner
 from driftgate.study.folder import Study
-from driftgate.study.hang_stop import HANG_STOP, HangStop
-from driftgate.study.preflight import Preflight
-from driftgate.study.registration import budget_of
-from driftgate.study.results import refuse_lost_calls
+from driftgate.study.registration.document import budget_of
+from driftgate.study.results.compute import refuse_lost_calls
+from driftgate.study.running.hang_stop import HANG_STOP, HangStop
+from driftgate.study.running.preflight import Preflight
 
 
 @dataclass(frozen=True)

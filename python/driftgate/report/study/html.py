@@ -4,17 +4,17 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from driftgate.report import study_blocks, study_charts, study_wording
 from driftgate.report.page import render_page
-from driftgate.report.study_charts import Axis, Frontier
-from driftgate.report.study_items import item_data
+from driftgate.report.study import blocks, charts, wording
+from driftgate.report.study.charts import Axis, Frontier
+from driftgate.report.study.items import item_data
 from driftgate.scoring.costs import Costs
 from driftgate.scoring.explore import calibration, errors_by, sweep
 from driftgate.scoring.judgements import Judgement, judge_all, paired, primary
 from driftgate.scoring.metrics import Figures
 from driftgate.scoring.table import Item
 from driftgate.study.layout import patch_file
-from driftgate.study.results import Results
+from driftgate.study.results.compute import Results
 from driftgate.trees.diff import parse_diff
 
 Judged = Mapping[str, Sequence[Judgement]]
@@ -40,11 +40,9 @@ def render_html(results: Results) -> bytes:
     return render_page(
         "study.html",
         results=results,
-        wording=study_wording,
-        blocks=study_blocks,
-        criteria=[
-            (each, study_charts.gauge(each)) for each in study_wording.judged_criteria(design, document)
-        ],
+        wording=wording,
+        blocks=blocks,
+        criteria=[(each, charts.gauge(each)) for each in wording.judged_criteria(design, document)],
         gates=gates,
         error_axis=Axis.around(bounds),
         unit_axis=Axis.around([1]),
@@ -102,4 +100,4 @@ def _frontier(results: Results, main: Judged) -> Frontier | None:
     ):
         return None
     settings = sweep(cascade, pairs, Costs(design, results.items), design.z)
-    return study_charts.frontier(settings, cascade.confidence_threshold)
+    return charts.frontier(settings, cascade.confidence_threshold)

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from driftgate.report import study_blocks
 from driftgate.report.blocks import Heading
 from driftgate.report.markdown import render_markdown
-from driftgate.report.study_html import render_html
-from driftgate.report.study_wording import headline
-from driftgate.study.items_csv import write_items
+from driftgate.report.study import blocks
+from driftgate.report.study.html import render_html
+from driftgate.report.study.wording import headline
 from driftgate.study.layout import HTML, ITEMS, MARKDOWN
-from driftgate.study.results import Results
+from driftgate.study.results.compute import Results
+from driftgate.study.results.items_csv import write_items
 
 
 def render_reports(results: Results) -> dict[str, bytes]:
@@ -38,10 +38,10 @@ def _markdown(results: Results) -> bytes:
     return render_markdown(
         [
             Heading(f"{headline(results).text}: {results.registration['experiment']['title']}", 1),
-            *study_blocks.summary(results),
+            *blocks.summary(results),
             Heading("The other registered metrics"),
-            *study_blocks.details(results),
+            *blocks.details(results),
             Heading("The record"),
-            *study_blocks.record(results),
+            *blocks.record(results),
         ]
     )

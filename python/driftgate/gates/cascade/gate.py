@@ -13,8 +13,8 @@ from decimal import Decimal
 from typing import Any, Protocol
 
 from driftgate.errors import DriftgateError, Unavailable
-from driftgate.gates.cascade_masking import mask_change
-from driftgate.gates.cascade_parts import Part, halve, part_text, split_diff
+from driftgate.gates.cascade.masking import mask_change
+from driftgate.gates.cascade.parts import Part, halve, part_text, split_diff
 from driftgate.gates.gate import INTERRUPTED, Answer, Change, Context, Gate, Interrupted, build_state
 from driftgate.gates.kinds import create_gate
 from driftgate.records.money import spell

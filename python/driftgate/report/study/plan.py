@@ -5,14 +5,14 @@ from dataclasses import asdict
 
 from driftgate.records.documents import Record
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from driftgate.report.study_wording import limit, short_percent
+from driftgate.report.study.wording import limit, short_percent
 from driftgate.report.terminal import print_blocks
 from driftgate.report.text import counted, money, percent
 from driftgate.scoring.costs import as_number
 from driftgate.scoring.design import Design
 from driftgate.scoring.metrics import RATES
 from driftgate.scoring.power import MOST_ITEMS
-from driftgate.study.plan import Outlook, Plan
+from driftgate.study.planning.plan import Outlook, Plan
 
 
 def print_plan(plan: Plan) -> None:

@@ -10,15 +10,16 @@ from driftgate.records.hashing import sha256
 from driftgate.runs.journal import JOURNAL
 from driftgate.runs.lock import locked
 from driftgate.study import layout
-from driftgate.study.baselines import build_baselines
-from driftgate.study.derived import refuse_leaks
+from driftgate.study.derived.baselines import build_baselines
+from driftgate.study.derived.derive import refuse_leaks
+from driftgate.study.derived.inputs import build_inputs
+from driftgate.study.derived.labelling import build_labels, find_engine
+from driftgate.study.derived.labels import NATIVE, engine_name, label_differences
+from driftgate.study.derived.summary import baseline_summary, corpus_summary
 from driftgate.study.folder import Study
-from driftgate.study.inputs import build_inputs
-from driftgate.study.labels import NATIVE, build_labels, engine_name, find_engine, label_differences
-from driftgate.study.logbook import log_event
-from driftgate.study.pinning import pin_lists, registration_pins
-from driftgate.study.registration import check_registration
-from driftgate.study.summary import baseline_summary, corpus_summary
+from driftgate.study.registration.document import check_registration
+from driftgate.study.registration.logbook import log_event
+from driftgate.study.registration.pinning import pin_lists, registration_pins
 from driftgate.trees.patch import apply_patch
 
 # These pin a script of the published study. Ours are built in, and the audit runs them again.

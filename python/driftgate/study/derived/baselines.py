@@ -5,7 +5,7 @@ from driftgate.gates.baselines import BUILTINS, predict
 from driftgate.records.documents import Record
 from driftgate.scoring.table import Label
 from driftgate.study.corpus import Corpus
-from driftgate.study.labels import primary_labels
+from driftgate.study.derived.labels import primary_labels
 from driftgate.study.layout import INPUTS, LABELS, REGISTRATION
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from driftgate.report.study_wording import Judged, short_percent
+from driftgate.report.study.wording import Judged, short_percent
 from driftgate.report.text import money
 from driftgate.scoring.explore import Setting
 

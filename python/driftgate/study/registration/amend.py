@@ -17,10 +17,10 @@ from driftgate.runs.lock import locked
 from driftgate.scoring.design import gate_kind
 from driftgate.study.folder import Study
 from driftgate.study.layout import REGISTRATION, amendment_file
-from driftgate.study.logbook import log_event
-from driftgate.study.registration import check_registration
-from driftgate.study.results import refuse_lost_calls
-from driftgate.study.terms import merge_patch
+from driftgate.study.registration.document import check_registration
+from driftgate.study.registration.logbook import log_event
+from driftgate.study.registration.terms import merge_patch
+from driftgate.study.results.compute import refuse_lost_calls
 
 _PINNED = ("files", "corpus", "rulesText", "gateQuestion", "groundTruth", "baselines", "bestBaseline")
 _OPEN_AFTER_CALLS = ("gates", "cost", "spendCap", "retryProtocol", "limits", "attribution", "sources")

@@ -4,11 +4,11 @@ import textwrap
 from collections.abc import Iterator
 
 from driftgate.records.documents import Record
-from driftgate.report.study_wording import caveats, interval_name, requirement, share, span, verdict
+from driftgate.report.study.wording import caveats, interval_name, requirement, share, span, verdict
 from driftgate.report.text import money, plain
 from driftgate.scoring.design import Design
 from driftgate.scoring.tuning import Measured, Tuning
-from driftgate.study.results import Results
+from driftgate.study.results.compute import Results
 
 
 def tuning_comments(tuning: Tuning, results: Results) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from driftgate.report.study_wording import cost_basis
+from driftgate.report.study.wording import cost_basis
 from driftgate.report.text import milliseconds, money, visible
 from driftgate.runs.journal import JOURNAL, calls_in, counted_calls
 from driftgate.scoring.decide import call_decision
@@ -11,7 +11,7 @@ from driftgate.scoring.design import CASCADE
 from driftgate.scoring.judgements import Judgement, is_primary
 from driftgate.scoring.table import NOT_RUN, Item, Outcome
 from driftgate.study.layout import patch_file
-from driftgate.study.results import Results
+from driftgate.study.results.compute import Results
 
 MOST_CHARACTERS = 50_000
 """Of one diff or one review. The page says where the rest is."""

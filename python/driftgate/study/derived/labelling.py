@@ -1,6 +1,6 @@
 """Ground truth: each change applied to its base, and graded by an engine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -11,13 +11,12 @@ from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.records.documents import Record
 from driftgate.scoring.table import MEANT_LABEL, Label
 from driftgate.study.corpus import Corpus
-from driftgate.study.layout import BLUEPRINT, LABELS, patch_file
-from driftgate.study.own_labels import read_own_labels
+from driftgate.study.derived.labels import NATIVE
+from driftgate.study.derived.own_labels import read_own_labels
+from driftgate.study.layout import BLUEPRINT, patch_file
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.patch import apply_patch
 
-# This version names how the engine grades. It moves only if a label could, not with each release.
-NATIVE = {"package": "driftgate-native", "version": "1", "extractor": "scanner"}
 BCE_VERSION = "0.3.1"
 
 
@@ -25,10 +24,6 @@ BCE_VERSION = "0.3.1"
 class Engine:
     identity: Record
     grade: Callable[[ChangedTree], Grade]
-
-
-def engine_name(identity: Record) -> str:
-    return "the native engine" if identity == NATIVE else f"{identity['package']} {identity['version']}"
 
 
 def find_engine(choice: str, corpus: Corpus, truth: Record) -> Engine:
@@ -59,24 +54,6 @@ def build_labels(corpus: Corpus, truth: Record, engine: Engine) -> Record:
         },
         "items": items,
     }
-
-
-def label_differences(first: Record, second: Record, names: tuple[str, str]) -> Iterator[str]:
-    """Where two sets of labels differ, apart from the engine that made them."""
-    sides = [{item["id"]: item for item in labels["items"]} for labels in (first, second)]
-    for item in sorted(sides[0].keys() | sides[1].keys()):
-        one, other = (_comparable(side.get(item)) for side in sides)
-        if one != other:
-            yield f"{LABELS}: {item}: {names[0]} {_describe(one, other)}; {names[1]} {_describe(other, one)}"
-    for field in ("ownLabels", "blueprintSha256", "counts"):
-        if first.get(field) != second.get(field):
-            yield f"{LABELS}: {field}: {names[0]} {first.get(field)}; {names[1]} {second.get(field)}"
-
-
-def primary_labels(labels: Record) -> dict[str, Label]:
-    """By id, of the items whose label agrees with their author's intent."""
-    kept = (item for item in labels["items"] if item["label"] != "EXCLUDED" and not item["disagree"])
-    return {item["id"]: item["label"] for item in kept}
 
 
 def _native(corpus: Corpus, truth: Record) -> Engine:
@@ -141,19 +118,3 @@ def _grade(corpus: Corpus, item: str, engine: Engine) -> Grade:
             f"Give the rule {graded.violations[0].rule} a severity above info."
         )
     return graded
-
-
-def _comparable(item: Record | None) -> Record | None:
-    return item and {**item, "violations": sorted((each["rule"], each["ref"]) for each in item["violations"])}
-
-
-def _describe(item: Record | None, other: Record | None) -> str:
-    if item is None:
-        return "no such item"
-    found = ", ".join(f"{rule} at {ref}" for rule, ref in item["violations"]) or "no violations"
-    rest = (
-        key
-        for key in item
-        if other and key not in ("label", "rules", "violations") and item[key] != other.get(key)
-    )
-    return f"{item['label']} ({found})" + "".join(f", {key} {item[key]}" for key in rest)

@@ -16,13 +16,13 @@ from driftgate.scoring.metrics import RATES
 from driftgate.scoring.power import Trial
 from driftgate.scoring.score import resolved
 from driftgate.scoring.table import MEANT_LABEL, Label
-from driftgate.study.baselines import run_baseline
+from driftgate.study.derived.baselines import run_baseline
+from driftgate.study.derived.inputs import states
+from driftgate.study.derived.labels import primary_labels
 from driftgate.study.folder import Study
-from driftgate.study.inputs import states
-from driftgate.study.labels import primary_labels
 from driftgate.study.layout import BASELINES
-from driftgate.study.plan_costs import Expense, LayaFit, expenses, laya_fit
-from driftgate.study.registration import budget_of
+from driftgate.study.planning.costs import Expense, LayaFit, expenses, laya_fit
+from driftgate.study.registration.document import budget_of
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from driftgate.scoring.score import score
 from driftgate.scoring.table import Item
 from driftgate.study import layout
 from driftgate.study.folder import Study
-from driftgate.study.hang_stop import HANG_STOP, HangStop
-from driftgate.study.items import join_items, outcome_of
-from driftgate.study.registration import budget_of
+from driftgate.study.registration.document import budget_of
+from driftgate.study.results.items import join_items, outcome_of
+from driftgate.study.running.hang_stop import HANG_STOP, HangStop
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from driftgate.records.documents import Record
 from driftgate.scoring.baselines import best_baseline
-from driftgate.study.baselines import baseline_counts
+from driftgate.study.derived.baselines import baseline_counts
+from driftgate.study.derived.labels import primary_labels
 from driftgate.study.files import StudyFiles
-from driftgate.study.labels import primary_labels
 from driftgate.study.layout import CORPUS_PINS, INPUTS
 
 

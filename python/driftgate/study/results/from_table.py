@@ -5,9 +5,9 @@ from pathlib import Path
 from driftgate.records.hashing import sha256
 from driftgate.scoring.design import Design
 from driftgate.scoring.score import score
-from driftgate.study.items_csv import read_items
-from driftgate.study.registration import parse_registration
-from driftgate.study.results import Results
+from driftgate.study.registration.document import parse_registration
+from driftgate.study.results.compute import Results
+from driftgate.study.results.items_csv import read_items
 
 
 def results_from_table(registration_file: Path, items_file: Path) -> Results:

@@ -8,8 +8,8 @@ from driftgate.report.text import MISSING, counted, money, percent
 from driftgate.scoring.design import CASCADE, Criterion, Design, State
 from driftgate.scoring.metrics import Figures
 from driftgate.scoring.score import resolved
-from driftgate.study.labels import engine_name
-from driftgate.study.results import Results
+from driftgate.study.derived.labels import engine_name
+from driftgate.study.results.compute import Results
 
 METRIC_NAMES = {
     "missedDrift": "missed drift",

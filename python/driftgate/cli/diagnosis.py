@@ -20,7 +20,7 @@ from driftgate.gates.reviewer.nina import NINA_VARIABLE, find_nina
 from driftgate.gates.reviewer.sandbox import find_sandbox
 from driftgate.laya import source
 from driftgate.laya.backends import choose_backend
-from driftgate.study.labels import BCE_VERSION
+from driftgate.study.derived.labelling import BCE_VERSION
 
 Kind = Literal["tool", "model", "key"]
 Status = Literal["present", "wrong", "missing"]

@@ -1,0 +1,1 @@
+"""What follows from a corpus: its labels, its inputs and the baselines' predictions."""

@@ -1,0 +1,1 @@
+"""What a study can show and will cost, before any call."""

@@ -1,0 +1,1 @@
+"""The terms of a study: registered, amended and published, with every file pinned."""

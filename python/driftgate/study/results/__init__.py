@@ -1,0 +1,1 @@
+"""Results, from a journal or from a per-item table."""

@@ -1,0 +1,1 @@
+"""The calls of a study, and what comes before and may stop them."""
