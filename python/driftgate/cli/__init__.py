@@ -29,7 +29,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
-            raise
+            ctx.exit(2)  # The reader has left, as `head` does. click would exit 1, which here is a finding.
         except (DriftgateError, OSError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(error.exit_code if isinstance(error, DriftgateError) else 2)
