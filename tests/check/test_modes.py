@@ -185,7 +185,13 @@ def test_a_link_is_never_followed_out_of_the_repository(repo, tmp_path):
     shutil.rmtree(repo.root / "src/domain/deep")
     (repo.root / "src/domain/deep").symlink_to(tmp_path / "outside")
     (repo.root / A).symlink_to(tmp_path / "outside/x.ts")
-    assert check(repo.root)["changedFiles"] == 3
+    for flags in ([], ["--all"]):
+        [error] = check(repo.root, *flags, exit_code=2)["errors"]
+        assert error["path"] == A
+        assert "symbolic link that leaves the repository" in error["message"]
+    repo.commit()
+    repo.write({A: None})
+    assert check(repo.root)["changedFiles"] == 1
     check(repo.root, "--all")
 
 

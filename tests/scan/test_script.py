@@ -195,3 +195,28 @@ def test_bce_refuses_a_syntax_error_that_hides_no_import(code):
 )
 def test_bce_takes_odd_syntax_that_is_valid(code):
     assert specifiers(f"import 'pg'\n{code}", "bce") == ["pg"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        '(require)("pg")',
+        'x = ((require)) /* c */ ("pg")',
+        '(0, require)("pg")',
+        'return (require as any)("pg")',
+        'if (x) (<any>require)("pg")',
+        'require!("pg")',
+        '(require.resolve)("pg")',
+        '(module.require)?.("pg")',
+        'require.call(null, "pg")',
+    ],
+)
+def test_require_is_seen_through_what_leaves_it_as_it_is(code):
+    assert specifiers(code) == ["pg"]
+
+
+@pytest.mark.parametrize(
+    "code", ['wrap(require)("pg")', 'if (require) ("pg")', "f((require) => 1)", '(a.require)("pg")']
+)
+def test_other_parentheses_around_require_call_nothing(code):
+    assert specifiers(code) == []

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 from driftgate.check.outcome import Outcome, Problem, ProseResult
@@ -14,6 +15,7 @@ from driftgate.rules.model import ProseRule, RuleSet, Scope
 from driftgate.rules.unmatched import find_witnesses
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
 from driftgate.trees.memory import MemoryTree
+from driftgate.trees.paths import child
 from driftgate.trees.tree import Tree
 
 
@@ -23,6 +25,7 @@ def judge(mode: Mode, subject: Subject, gate_options: Mapping[str, Any] | None) 
     try:
         rules = load_rules(rule_file.data, rule_file.name, rule_file.folder)
         outcome = outcome._replace(rules=rules.rules + rules.prose)
+        _load_meanwhile(subject)
         tree = subject.wait_for_tree()
         if isinstance(tree, ChangedTree):
             tree = _with_renames(tree, rule_file)
@@ -34,13 +37,21 @@ def judge(mode: Mode, subject: Subject, gate_options: Mapping[str, Any] | None) 
         return outcome._replace(problems=[Problem(f"{error}{_advice(str(error), rule_file)}")])
 
 
+def _load_meanwhile(subject: Subject) -> None:
+    """For as long as git is busy, loads what the engine would load on demand, likeliest first."""
+    languages = ("script", "python") if os.path.exists("package.json") else ("python", "script")
+    for part in ("judges.imports", *(f"{step}.{each}" for each in languages for step in ("scan", "resolve"))):
+        if subject.slowest and subject.slowest.is_running():
+            import_module(f"driftgate.engine.{part}")
+
+
 def _with_renames(changed: ChangedTree, rule_file: RuleFile) -> ChangedTree:
     if all(old and new for old, new in changed.changes):
         return changed
     from driftgate.trees.renames import find_renames
 
     # A folder that is renamed together with its rule stays under it, however its files were rewritten.
-    own = os.path.join(rule_file.folder, RULE_FILE)
+    own = child(rule_file.folder, RULE_FILE)
     return find_renames(changed, by_name=any({own, rule_file.name} & {*each} for each in changed.changes))
 
 

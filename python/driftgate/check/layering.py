@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from driftgate.engine.graph import Graph
-from driftgate.trees.paths import parents
+from driftgate.trees.paths import name_of, parents
 
 # A few imports against a strong current are exceptions to a layering, not the lack of one.
 _STRAY_RATIO = 5
@@ -32,7 +32,7 @@ class Layering(NamedTuple):
 
 def find_layerings(imports: Imports, paths: Set[str]) -> Iterator[Layering]:
     """Looks at the root, and below it in each package, in the main subfolder, and wherever it found none."""
-    manifests = (path for path in paths if path.rpartition("/")[2] in _MANIFESTS)
+    manifests = (path for path in paths if name_of(path) in _MANIFESTS)
     with_packages = {folder for path in manifests for folder in parents(path)}
     pending = [("", list(imports))]
     for parent, files in pending:

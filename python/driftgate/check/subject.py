@@ -11,8 +11,9 @@ from typing import Literal, NamedTuple
 
 from driftgate.errors import InputError
 from driftgate.trees.folder import FolderTree, read_file
+from driftgate.trees.git import Git
 from driftgate.trees.head_start import STATUS, start
-from driftgate.trees.paths import parents
+from driftgate.trees.paths import and_above, child, name_of, parents
 from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
 
@@ -45,6 +46,8 @@ class Subject(NamedTuple):
     """git is still at work on it. It is a ChangedTree, unless the mode is `all`."""
     rule_file: RuleFile
     base_commit: str | None = None
+    slowest: Git | None = None
+    """The command that the tree waits for longest."""
 
 
 def start_subject(request: Request) -> Subject:
@@ -53,8 +56,13 @@ def start_subject(request: Request) -> Subject:
         root, prefix = (repository.root, repository.prefix) if repository else _plain_root(request)
         if request.mode == "patch":
             return _patched(request, repository, root, prefix)
-        wait = repository.start_working_tree() if repository else lambda: files_on_disk(root, None)
-        return Subject(wait, _rule_file(request, root, prefix, None))
+        status = start(STATUS, request.folder) if repository else None
+        wait = (
+            repository.start_working_tree(status)
+            if repository and status
+            else lambda: files_on_disk(root, None)
+        )
+        return Subject(wait, _rule_file(request, root, prefix, None), None, status)
 
     status = None if request.mode == "staged" else start(STATUS, request.folder)
     repository = Repository.find(request.folder)
@@ -65,7 +73,7 @@ def start_subject(request: Request) -> Subject:
     commit = repository.merge_base(request.argument) if request.mode == "base" else repository.head
     wait = repository.start_working_change(commit, status) if status else repository.start_staged_change()
     base = repository.commit(commit)
-    return Subject(wait, _rule_file(request, repository.root, repository.prefix, base), commit)
+    return Subject(wait, _rule_file(request, repository.root, repository.prefix, base), commit, status)
 
 
 def find_repository(folder: str) -> Repository | None:
@@ -76,8 +84,8 @@ def find_repository(folder: str) -> Repository | None:
 
 def files_on_disk(root: str, repository: Repository | None) -> Tree:
     if repository:
-        return repository.start_working_tree()()
-    return FolderTree(root, lambda path: path.rpartition("/")[2] not in _INSTALLED)
+        return repository.start_working_tree(start(STATUS, root))()
+    return FolderTree(root, lambda path: name_of(path) not in _INSTALLED)
 
 
 def _patched(request: Request, repository: Repository | None, root: str, prefix: str) -> Subject:
@@ -109,7 +117,6 @@ def _plain_root(request: Request) -> tuple[str, str]:
 
 
 def _rule_file(request: Request, root: str, prefix: str, base: Tree | None) -> RuleFile:
-    folders = [prefix, *parents(prefix), ""]
     if request.rule_file:
         # A project's own rule file means the same whether it is found or named.
         location = os.path.realpath(request.rule_file)
@@ -121,7 +128,7 @@ def _rule_file(request: Request, root: str, prefix: str, base: Tree | None) -> R
             folder if is_own else "",
             "disk",
         )
-    candidates = {os.path.join(folder, RULE_FILE): folder for folder in folders}
+    candidates = {child(folder, RULE_FILE): folder for folder in and_above(prefix)}
     for path, folder in candidates.items():
         if base and path in base.paths():
             return RuleFile(path, base.read(path), folder, "base")

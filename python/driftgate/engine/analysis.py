@@ -5,7 +5,6 @@ on, the whole base is scanned once and kept, so many changes to one base are che
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -116,7 +115,7 @@ class Analysis:
                 # The rule file may be from either side of the change.
                 earlier_rule, later_rule = backwards.carry_globs(rule), renames.carry_globs(rule)
                 is_carried = earlier_rule is not rule or later_rule is not rule
-                rule = replace(later_rule, files=renames.keep_governed(earlier_rule.files))
+                rule = later_rule.replace(files=renames.keep_governed(earlier_rule.files))
             if is_carried:
                 earlier, judge = type(earlier)(earlier_rule, self._base), type(earlier)(rule, snapshot)
                 affected: Collection[str] = judge.all_governed

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from driftgate.engine.memo import Memo
-from driftgate.engine.scan import SOURCE_SUFFIXES
+from driftgate.engine.scan import PYTHON_SUFFIXES, SCRIPT_SUFFIXES
 from driftgate.engine.violation import Violation
 from driftgate.trees.tree import Tree
 
@@ -40,7 +40,7 @@ def _grouped(violations: Iterable[Violation], renamed: Mapping[str, str]) -> dic
 
 def _module(path: str) -> str:
     """The same for every way to spell one module, so that creating an imported file adds nothing."""
-    if path.endswith(SOURCE_SUFFIXES):
+    if path.endswith(SCRIPT_SUFFIXES + PYTHON_SUFFIXES):
         path = path.rpartition(".")[0].removesuffix(".d")
     return path.removesuffix("/index").removesuffix("/__init__")
 

@@ -3,7 +3,6 @@
 import marshal
 import os
 import sys
-import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -19,8 +18,7 @@ Work = Callable[[Sequence[str]], list[Any]]
 
 def on_every_core(work: Work, paths: Sequence[str]) -> list[Any]:
     """What `work(paths)` returns or raises, done in batches. `marshal` must be able to carry its results."""
-    processes = _usable_cores()
-    if processes == 1 or len(paths) < FEWEST_FILES:
+    if len(paths) < FEWEST_FILES or (processes := _usable_cores()) == 1:
         return work(paths)
     size = -(-len(paths) // (processes * _BATCHES_PER_PROCESS))
     batches = [paths[start : start + size] for start in range(0, len(paths), size)]
@@ -59,10 +57,18 @@ def on_every_core(work: Work, paths: Sequence[str]) -> list[Any]:
 
 def _usable_cores() -> int:
     """One where forking is unsafe: beside other threads, or on a system without it."""
-    if not hasattr(os, "fork") or threading.active_count() > 1:
+    if not hasattr(os, "fork") or _has_other_threads():
         return 1
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
     return min(cores or 1, _MOST_PROCESSES)
+
+
+def _has_other_threads() -> bool:
+    """Native libraries start some that Python cannot count. Without /proc, numpy is the sign of those."""
+    try:
+        return len(os.listdir("/proc/self/task")) > 1
+    except OSError:
+        return len(sys._current_frames()) > 1 or "numpy" in sys.modules
 
 
 def _start(share: Callable[[], dict[int, list[Any]]]) -> tuple[int, int]:

@@ -1,11 +1,11 @@
 """Carries rules across a change's renames, so that moving a file neither adds nor hides a violation."""
 
 from collections.abc import Iterator, Mapping, Set
-from dataclasses import replace
 from typing import Any
 
 from driftgate.rules.globs import Globs, rebased
 from driftgate.rules.model import Modules, Rule, Scope
+from driftgate.trees.paths import folder_of
 from driftgate.trees.tree import Tree
 
 
@@ -31,7 +31,7 @@ class Renames:
     def carry_globs(self, rule: Rule) -> Rule:
         """Each glob that the renames leave with no file goes where its files went. Else `rule` itself."""
         changes = {name: self._carry(value) for name, value in vars(rule).items()}
-        return rule if changes == vars(rule) else replace(rule, **changes)
+        return rule if changes == vars(rule) else rule.replace(**changes)
 
     def keep_governed(self, scope: Scope) -> Scope:
         """A moved file stays under the rule that governed it."""
@@ -46,7 +46,7 @@ class Renames:
         return tuple(map(self._carry, value)) if isinstance(value, tuple) else value
 
     def _carried(self, globs: Globs) -> Globs:
-        patterns, written = list(globs.patterns), list(globs.written or globs.patterns)
+        patterns, written = list(globs.patterns), list(globs.written)
         for pattern, spelling in zip(globs.patterns, tuple(written), strict=True):
             successors = [new for new, old in self.origins.items() if old == pattern]
             successors += [each for old, new in self._folders for each in rebased(pattern, old, new)]
@@ -58,7 +58,7 @@ class Renames:
     def _folder_pairs(self, old: str, new: str) -> list[tuple[str, str]]:
         """A folder is renamed when a file leaves it empty for a folder that is new."""
         outermost = []
-        old, new = old.rpartition("/")[0], new.rpartition("/")[0]
+        old, new = folder_of(old), folder_of(new)
         while old and new and not self._destination.children(old) and not self._source.children(new):
             outermost = [(old, new)]
             (old, _, old_name), (new, _, new_name) = old.rpartition("/"), new.rpartition("/")

@@ -5,7 +5,7 @@ or a link spells it instead. Searching for that name is far cheaper than scannin
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,8 +14,8 @@ from driftgate.engine.parallel import on_every_core
 from driftgate.engine.resolve.resolver import configures
 from driftgate.engine.scan import PYTHON_SUFFIXES
 from driftgate.engine.snapshot import ChangedSnapshot, Snapshot
-from driftgate.errors import InputError
-from driftgate.trees.paths import parents
+from driftgate.errors import InputError, SourceError
+from driftgate.trees.paths import encode_path, folder_of, name_of, parents
 from driftgate.trees.tree import Tree
 
 
@@ -36,16 +36,18 @@ class Ripple:
         trace = None if after.changes_links() else self._trace(after.tree, causes)
         if trace and not trace.names:
             return set()
-        suspects = [path for path in among if path not in after.touched]
-        if trace:
-            scanned = self._base.imports
-            unscanned = [path for path in suspects if path not in scanned]
-            suspects = [path for path in suspects if path in scanned and self._imports_spell(path, trace)]
-            suspects += on_every_core(
-                lambda paths: [p for p in paths if self._text_spells(p, trace)], unscanned
-            )
-        self._base.prefetch(suspects)
-        return {path for path in suspects if self._differs(path, after)}
+        suspects, scanned = sorted(set(among) - after.touched), self._base.imports
+
+        def differing(paths: Iterable[str], spells: Callable[[str, _Trace], bool]) -> list[str]:
+            return [
+                path for path in paths if (not trace or spells(path, trace)) and self._differs(path, after)
+            ]
+
+        unscanned = [path for path in suspects if path not in scanned]
+        return {
+            *differing(filter(scanned.__contains__, suspects), self._imports_spell),
+            *on_every_core(lambda paths: differing(paths, self._text_spells), unscanned),
+        }
 
     def _differs(self, path: str, after: Snapshot) -> bool:
         try:
@@ -65,12 +67,10 @@ class Ripple:
             if stem == "index":
                 if self._is_near_configuration(folder):
                     return None
-                stem = folder.rpartition("/")[2]
+                stem = name_of(folder)
                 folders.append(f"{folder}/")
             names.add(stem.lower())
-            names.update(
-                each.rpartition("/")[2].lower() for each in _new_or_lost_folders(before, after, path)
-            )
+            names.update(name_of(each).lower() for each in _new_or_lost_folders(before, after, path))
         # A folder named src is a Python root, which no import spells.
         if any(name == "src" or not name.isascii() or self._is_configured(name) for name in names):
             return None
@@ -78,7 +78,7 @@ class Ripple:
 
     def _is_near_configuration(self, folder: str) -> bool:
         """A package's own index is reached by the package's name."""
-        near = {folder, folder.rpartition("/")[0]}
+        near = {folder, folder_of(folder)}
         return not folder or any(
             _is_always_read(name) for each in near for name in self._base.tree.children(each)
         )
@@ -99,7 +99,7 @@ class Ripple:
         tree = self._base.tree
         for path in tree.paths():
             if (target := tree.link_target(path)) is not None:
-                yield target.encode(errors="replace")
+                yield encode_path(target)
             elif configures(path):
                 try:
                     text = tree.read(path)
@@ -115,7 +115,10 @@ class Ripple:
         """An escape that stands for another character may spell anything."""
         if path.startswith(trace.folders):
             return True
-        source = self._base.tree.read(path)
+        try:
+            source = self._base.read(path)
+        except SourceError:
+            return True
         if b"\\" in source:
             if re.search(rb"\\[xuUN0-7\r\n\xe2]", source):
                 return True
@@ -145,6 +148,6 @@ def _new_or_lost_folders(before: Tree, after: Tree, path: str) -> Collection[str
 
 def _is_always_read(path: str) -> bool:
     """Other JSON files configure nothing unless one of these names them."""
-    name = path.rpartition("/")[2]
+    name = name_of(path)
     is_named = name == "package.json" or name.startswith(("tsconfig", "jsconfig"))
     return configures(path) and (is_named or not name.endswith(".json"))

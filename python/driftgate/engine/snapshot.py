@@ -15,9 +15,19 @@ from driftgate.engine.resolve.resolver import (
 )
 from driftgate.engine.resolve.target import Target
 from driftgate.engine.scan import SOURCE_SUFFIXES, Import, scan
-from driftgate.errors import InputError
+from driftgate.errors import InputError, SourceError
 from driftgate.rules.model import Extraction
+from driftgate.trees.paths import follow_links
 from driftgate.trees.tree import Tree
+
+_LEADS_OUT = (
+    "a symbolic link that leaves the repository, is absolute or loops, so it cannot be read. "
+    'Replace it with the file, or list it under "except".'
+)
+
+
+def leads_out(tree: Tree, path: str) -> bool:
+    return path.endswith(SOURCE_SUFFIXES) and follow_links(tree, path) is None
 
 
 class Link(NamedTuple):
@@ -41,8 +51,16 @@ class Snapshot:
         return self._scanned(self.extraction) if self.extraction else self.tree.paths()
 
     def is_file(self, path: str) -> bool:
-        """A link is judged where it leads."""
-        return path in self.files() and self.tree.link_target(path) is None
+        """A link is judged where it leads. A source that leads out counts, so that reading it fails."""
+        return path in self.files() and (self.tree.link_target(path) is None or leads_out(self.tree, path))
+
+    def read(self, path: str) -> bytes:
+        try:
+            return self.tree.read(path)
+        except FileNotFoundError:
+            if leads_out(self.tree, path):
+                raise SourceError(path, 1, _LEADS_OUT) from None
+            raise
 
     def is_source(self, path: str) -> bool:
         return path.endswith(SOURCE_SUFFIXES) and self.is_file(path)
@@ -89,7 +107,7 @@ class Snapshot:
         return scanned_files(extraction, self.tree, self.tree.paths())
 
     def _scan(self, path: str) -> list[Import]:
-        source = self.tree.read(path)
+        source = self.read(path)
         if self.extraction is None:
             return scan(path, source, "language")
         return scan(path, source, "bce", has_tsconfig=self.extraction.tsconfig is not None)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from driftgate.engine.judges.judge import Judge
 from driftgate.engine.resolve.resolver import configures
-from driftgate.engine.snapshot import ChangedSnapshot, Snapshot
+from driftgate.engine.snapshot import ChangedSnapshot, Snapshot, leads_out
 from driftgate.errors import InputError
 from driftgate.trees.changed import ChangedTree
 
@@ -32,6 +32,10 @@ class Staleness:
         touched = touched_paths(changed)
         snapshot = ChangedSnapshot(self._base, changed, touched)
         before, after = self._base.tree.paths(), changed.paths()
+        if snapshot.changes_links():
+            # An untouched link may pass through a changed one.
+            links = [path for path in after if changed.link_target(path) is not None]
+            touched.update(p for p in links if leads_out(changed, p) != leads_out(self._base.tree, p))
         moved = {path for path in touched if (path in before) != (path in after)}
         causes = touched if snapshot.changes_links() else moved.union(filter(configures, touched))
         stale = touched

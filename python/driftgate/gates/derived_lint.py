@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from driftgate.engine.judges.imports import is_among, may_be_among
-from driftgate.engine.resolve.files import and_above, child, folder_of, join
+from driftgate.engine.resolve.files import join
 from driftgate.engine.resolve.specifiers import builtin_name, is_relative
 from driftgate.engine.resolve.target import Target
 from driftgate.engine.scan import PYTHON_SUFFIXES, SOURCE_SUFFIXES
@@ -23,6 +23,7 @@ from driftgate.rules.model import (
     RuleSet,
 )
 from driftgate.trees.diff import FileDiff, parse_diff
+from driftgate.trees.paths import and_above, child, folder_of
 
 _SCRIPT_COMMENT = re.compile(r"\s*(?://|/\*|\*)")
 _SCRIPT_IMPORT = re.compile(

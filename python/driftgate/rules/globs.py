@@ -6,7 +6,6 @@ slash, and any other `**` anything. All else is literal.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 
 _TOKEN = re.compile(r"\*\*/|\*\*|.", re.DOTALL)
@@ -15,24 +14,33 @@ _RUNS = ("**/", "**", "*")
 _MOST_RUNS_TO_BACKTRACK = 4
 
 
-@dataclass(frozen=True)
 class Globs:
     """The paths that any of several patterns matches."""
 
-    patterns: tuple[str, ...] = ()
-    written: tuple[str, ...] = field(default=(), compare=False)
-    """For each pattern, the glob that the user wrote, if that may differ."""
+    def __init__(self, patterns: tuple[str, ...] = (), written: tuple[str, ...] = ()) -> None:
+        self.patterns = patterns
+        self.written = written or patterns
+        """For each pattern, the glob that the user wrote."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Globs) and self.patterns == other.patterns
+
+    def __hash__(self) -> int:
+        return hash(self.patterns)
+
+    def __repr__(self) -> str:
+        return f"Globs({self.patterns!r})"
 
     def __bool__(self) -> bool:
         return bool(self.patterns)
 
     def __str__(self) -> str:
-        return ", ".join(dict.fromkeys(self.written or self.patterns))
+        return ", ".join(dict.fromkeys(self.written))
 
     def by_spelling(self) -> dict[str, "Globs"]:
         """Each glob as written, with the patterns that it stands for."""
         grouped: dict[str, tuple[str, ...]] = {}
-        for written, pattern in zip(self.written or self.patterns, self.patterns, strict=True):
+        for written, pattern in zip(self.written, self.patterns, strict=True):
             grouped[written] = (*grouped.get(written, ()), pattern)
         return {written: self if len(grouped) == 1 else Globs(each) for written, each in grouped.items()}
 

@@ -1,9 +1,9 @@
 """The rules, as both loaders give them to the engine."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from itertools import filterfalse
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, dataclass_transform
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, dataclass_transform
 
 from driftgate.rules.globs import Globs
 
@@ -13,13 +13,19 @@ if TYPE_CHECKING:
 SEVERITY_WEIGHTS = {"critical": 40, "high": 20, "medium": 10, "low": 5, "info": 0}
 EVERYTHING = Globs(("**",))
 NOTHING = Globs()
-_Class = TypeVar("_Class")
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
-def _rule(cls: type[_Class]) -> type[_Class]:
-    """Frozen for the type checker only: each generated method costs every start a tenth of a millisecond."""
-    return dataclass(cls, kw_only=True, eq=False, repr=False, match_args=False)
+class _Record:
+    """A dataclass for the type checker only: real ones would cost every check two milliseconds."""
+
+    def __init__(self, **fields: Any) -> None:
+        for kind in reversed(type(self).__mro__[:-1]):
+            vars(self).update((name, vars(kind)[name]) for name in kind.__annotations__ if name in vars(kind))
+        vars(self).update(fields)
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**vars(self) | changes)
 
 
 class Scope(NamedTuple):
@@ -40,8 +46,7 @@ class Scope(NamedTuple):
         return filterfalse(self.exclude.matches, included) if self.exclude else included
 
 
-@_rule
-class Rule:
+class Rule(_Record):
     """What every rule has."""
 
     id: str
@@ -63,7 +68,6 @@ class Modules(NamedTuple):
     """Node's own modules, which only a blueprint tells from packages."""
 
 
-@_rule
 class ImportRule(Rule):
     """Some things must not be imported."""
 
@@ -73,7 +77,6 @@ class ImportRule(Rule):
     transitive: bool = False
 
 
-@_rule
 class LayerRule(Rule):
     """Imports may only point down."""
 
@@ -86,21 +89,18 @@ class CycleRule(Rule):
     """No governed file may lead back to itself."""
 
 
-@_rule
 class PatternRule(Rule):
     """No line may match."""
 
     pattern: "JsRegex"
 
 
-@_rule
 class RequiredImportRule(Rule):
     """Each file must import something."""
 
     required: Modules
 
 
-@_rule
 class FileRule(Rule):
     """The files that it governs must not exist."""
 
@@ -108,7 +108,6 @@ class FileRule(Rule):
     """Whether a blueprint says forbiddenPath rather than forbiddenFile."""
 
 
-@_rule
 class TreeRule(Rule):
     """A blueprint constraint on the whole tree, whose outcome no file can change."""
 
@@ -117,7 +116,6 @@ class TreeRule(Rule):
     """Why it is violated, or None if it holds."""
 
 
-@_rule
 class ProseRule(Rule):
     """Only a model can judge it."""
 
@@ -134,8 +132,7 @@ class Extraction(NamedTuple):
     python_roots: tuple[str, ...] = ()
 
 
-@_rule
-class RuleSet:
+class RuleSet(_Record):
     """One rule file."""
 
     source: str
@@ -143,7 +140,7 @@ class RuleSet:
     rules: tuple[Rule, ...]
     """Those that the engine decides exactly."""
     prose: tuple[ProseRule, ...] = ()
-    cascade: Mapping[str, Any] = field(default_factory=dict)
+    cascade: Mapping[str, Any] = MappingProxyType({})
     """The `[cascade]` table, as written."""
     extraction: Extraction | None = None
     """Present for a blueprint, which selects bce's reading of imports."""

@@ -22,6 +22,7 @@ from driftgate.rules.model import (
     RuleSet,
     Scope,
 )
+from driftgate.trees.paths import child
 
 DEMANDS = ("forbid_imports", "forbid_packages", "layers", "forbid_cycles", "forbid_pattern", "text")
 NEEDS_ONE_OF = {
@@ -90,7 +91,7 @@ def _rules(table: Fields, folder: str) -> Iterator[Rule]:
     common: dict[str, Any] = {
         "id": table.text("id"),
         "files": Scope(
-            _globs(table, "in", folder) or Globs((posixpath.join(folder, "**"),)),
+            _globs(table, "in", folder) or Globs((child(folder, "**"),)),
             _globs(table, "except", folder),
         ),
         "severity": table.choice("severity", SEVERITY_WEIGHTS, "high"),

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from driftgate.errors import InputError
 from driftgate.rules.globs import Globs, fixed_start
 from driftgate.rules.model import CycleRule, ImportRule, LayerRule, Rule, RuleSet
-from driftgate.trees.paths import walk
+from driftgate.trees.paths import folder_of, walk
 from driftgate.trees.tree import Tree
 
 _MOST_NEARBY = 500
@@ -41,7 +41,7 @@ def find_witnesses(
 def _nearby(tree: Tree, globs: Globs) -> Iterator[str]:
     for pattern in globs.patterns:
         if (start := fixed_start(pattern)) != pattern:
-            yield from islice(walk(tree, start.rpartition("/")[0]), _MOST_NEARBY)
+            yield from islice(walk(tree, folder_of(start)), _MOST_NEARBY)
         elif pattern in tree.paths():
             yield pattern
 

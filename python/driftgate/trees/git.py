@@ -78,6 +78,9 @@ class Git:
 
             fcntl.fcntl(self.process.stdout or -1, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
+    def is_running(self) -> bool:
+        return self.process.poll() is None
+
     def output(self, input: bytes | None = None) -> bytes:
         """Waits for the command. Raises GitError."""
         stdout, stderr = self.process.communicate(input)

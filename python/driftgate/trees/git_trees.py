@@ -6,7 +6,8 @@ from collections.abc import Set
 
 from driftgate.errors import InputError
 from driftgate.trees.git import Folder, Git, GitError, git
-from driftgate.trees.paths import LazyPaths, check_size, decode_path, read_through_links
+from driftgate.trees.head_start import OBJECTS, start
+from driftgate.trees.paths import LazyPaths, check_size, child, decode_path, read_through_links
 
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
@@ -24,7 +25,7 @@ class Objects:
     def _reader(self) -> Git:
         owner = os.getpid()
         if owner not in self._readers:
-            self._readers[owner] = Git("cat-file", "--batch", cwd=self.repo, as_user=True)
+            self._readers[owner] = start(OBJECTS, os.fspath(self.repo))
         return self._readers[owner]
 
     def read(self, object_id: str, path: str) -> bytes:
@@ -121,7 +122,7 @@ class CommitTree(StoredTree):
                 mode, object_id = entries.get(name, ("", ""))
                 if mode != _FOLDER_MODE:
                     return self._folders.setdefault(folder, {})
-                path = f"{path}/{name}" if path else name
+                path = child(path, name)
                 if path not in self._folders:
                     self._folders[path] = self._read_folder(object_id, path)
                 entries = self._folders[path]
@@ -135,7 +136,7 @@ class CommitTree(StoredTree):
     def _list(self) -> Set[str]:
         if self._listed is None:
             listing = git("ls-tree", "-rz", "--full-tree", self._rev, cwd=self._objects.repo, as_user=True)
-            start = len(f"100644 blob {self._rev}\t")
+            width = len(f"100644 blob {self._rev}\t")
             lines = decode_path(listing).split("\0")[:-1]
-            self._listed = {line[start:] for line in lines if not line.startswith(SUBMODULE_MODE)}
+            self._listed = {line[width:] for line in lines if not line.startswith(SUBMODULE_MODE)}
         return self._listed

@@ -58,7 +58,7 @@ def walk(tree: Tree, folder: str) -> Iterator[str]:
     while pending:
         folder = pending.pop()
         for name in tree.children(folder):
-            path = f"{folder}/{name}" if folder else name
+            path = child(folder, name)
             if path in paths:
                 yield path
             else:
@@ -100,9 +100,26 @@ def path_problem(path: str) -> str | None:
     return None
 
 
+def child(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def and_above(folder: str) -> list[str]:
+    """A folder and those that hold it, innermost first, down to the root."""
+    return [folder, *parents(folder), ""] if folder else [""]
+
+
 def parents(path: str) -> Iterator[str]:
     """The folders that hold a path, innermost first, without the root."""
-    while path := path.rpartition("/")[0]:
+    while path := folder_of(path):
         yield path
 
 

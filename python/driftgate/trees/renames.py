@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
+from driftgate.trees.paths import folder_of, name_of
 
 _SIMILAR = 0.5
 # A line that many deleted files hold says little about any of them, and would make pairing quadratic.
@@ -44,10 +45,6 @@ def _lines(data: bytes) -> frozenset[int]:
     return frozenset(map(hash, filter(None, data.translate(None, b"./ \t").splitlines())))
 
 
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
 def _alike(gone: Lines, come: Lines, key: Key) -> Iterator[tuple[list[str], list[str]]]:
     """The deleted and the new files that share each key, in the order of their paths."""
     groups: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
@@ -58,7 +55,7 @@ def _alike(gone: Lines, come: Lines, key: Key) -> Iterator[tuple[list[str], list
 
 
 def _moved(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
-    for old, new in _alike(gone, come, lambda path, lines: (_name(path), lines)):
+    for old, new in _alike(gone, come, lambda path, lines: (name_of(path), lines)):
         yield from zip(old, new, strict=False)
 
 
@@ -78,13 +75,13 @@ def _similar(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
         hits = Counter(old for paths in telling for old in paths)
         for old in sorted(hits, key=lambda old: (-hits[old], old))[:_MAX_FILES_PER_LINE]:
             share = len(lines & gone[old]) / max(len(lines), len(gone[old]))
-            if share >= _SIMILAR or (_name(old) == _name(new) and gone[old] <= lines):
-                scored.append((_name(old) != _name(new), -share, old, new))
+            if share >= _SIMILAR or (name_of(old) == name_of(new) and gone[old] <= lines):
+                scored.append((name_of(old) != name_of(new), -share, old, new))
     return ((old, new) for _, _, old, new in sorted(scored))
 
 
 def _with_their_folder(changed: ChangedTree, gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
-    lost = {path: lines for path, lines in gone.items() if not changed.children(path.rpartition("/")[0])}
-    new = {path: lines for path, lines in come.items() if not changed.base.children(path.rpartition("/")[0])}
-    for old_paths, new_paths in _alike(lost, new, lambda path, lines: _name(path)):
+    lost = {path: lines for path, lines in gone.items() if not changed.children(folder_of(path))}
+    new = {path: lines for path, lines in come.items() if not changed.base.children(folder_of(path))}
+    for old_paths, new_paths in _alike(lost, new, lambda path, lines: name_of(path)):
         yield from zip(old_paths, new_paths, strict=False)

@@ -4,6 +4,7 @@ Every command here states each flag that a setting could change, and none writes
 """
 
 import os
+import re
 import stat
 from collections.abc import Callable, Set
 
@@ -12,7 +13,7 @@ from driftgate.trees.changed import ChangedTree, FileChange
 from driftgate.trees.folder import read_file
 from driftgate.trees.git import Git, GitError
 from driftgate.trees.git_trees import LINK_MODE, SUBMODULE_MODE, CommitTree, Entry, Objects, StoredTree
-from driftgate.trees.head_start import INDEX, LOCATION, STATUS, start
+from driftgate.trees.head_start import INDEX, LOCATION, MARKS, start
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.paths import Listing, decode_path, encode_path
 from driftgate.trees.tree import Tree
@@ -73,9 +74,9 @@ class Repository:
 
     # These start git and return a function that waits for it, so that the caller can work meanwhile.
 
-    def start_working_tree(self) -> Callable[[], Tree]:
+    def start_working_tree(self, status: Git) -> Callable[[], Tree]:
         """The files on disk that git tracks or would add."""
-        status, index = start(STATUS, self.root), start(INDEX, self.root)
+        index = start(INDEX, self.root)
 
         def finish() -> Tree:
             entries = self._index_entries(index.output())
@@ -97,11 +98,12 @@ class Repository:
         """
         is_earlier = since and since != self.head
         committed = self._git("diff-tree", "-r", *_RAW, f"{since}", "HEAD", "--") if is_earlier else None
-        base = self.commit(since)
+        base, marks = self.commit(since), start(MARKS, self.root)
 
         def finish() -> ChangedTree:
             entries = _raw_entries(committed.output()) if committed else {}
-            return self._changed(base, entries | self._status_entries(status.output()))
+            hidden = self._hidden_edits() if re.search(rb"\0[a-zS]", b"\0" + marks.output()) else {}
+            return self._changed(base, entries | self._status_entries(status.output()) | hidden)
 
         return finish
 
@@ -124,10 +126,37 @@ class Repository:
             if facts[0] == "H":
                 entries[path] = _ON_DISK_BY_MODE.get(facts[2:8])
             else:
-                # git has been told not to look at this file. A sparse checkout has it only in the index.
                 tag, mode, object_id, _ = facts.split()
-                entries[path] = self._disk_entry(path) or (_entry(mode, object_id) if tag in "Ss" else None)
+                entries[path] = self._unwatched_entry(path, tag, _entry(mode, object_id))
         return entries
+
+    def _unwatched_entry(self, path: str, tag: str, indexed: Entry | None) -> Entry | None:
+        """For a file that git has been told not to look at. A sparse checkout has it only in the index."""
+        return self._disk_entry(path) or (indexed if tag in "Ss" else None)
+
+    def _hidden_edits(self) -> Entries:
+        """Where the disk differs from the index, among files marked assume-unchanged or skip-worktree."""
+        from driftgate.trees.quoting import quote
+
+        edits: Entries = {}
+        unsure: dict[str, str] = {}
+        listing = decode_path(start(INDEX, self.root).output())
+        for tag, mode, object_id, path in re.findall(r"\0([hsS]) (\d+) (\w+) 0\t([^\0]+)", f"\0{listing}"):
+            indexed = _entry(mode, object_id)
+            if (entry := self._unwatched_entry(path, tag, indexed)) == indexed:
+                continue
+            edits[path] = entry
+            if entry and entry[0] != LINK_MODE:
+                unsure[path] = object_id
+            elif entry and self._objects.read(object_id, path) == _link_bytes(f"{self.root}/{path}"):
+                del edits[path]
+        # git hashes them, since it knows the line ends and filters that apply.
+        names = b"".join(quote(path) + b"\n" for path in unsure)
+        hashes = self._git("hash-object", "--stdin-paths").output(names).decode().split() if names else []
+        for (path, object_id), on_disk in zip(unsure.items(), hashes, strict=True):
+            if object_id == on_disk:
+                del edits[path]
+        return edits
 
     def _status_entries(self, output: bytes, *, clean_too: bool = True) -> Entries:
         """Without `clean_too`, only where the disk differs from the index."""
@@ -170,7 +199,11 @@ class _ObjectsOrDisk(Listing, StoredTree):
         if entry[1] != _ON_DISK:
             return super()._stored(path, entry)
         location = f"{self._objects.repo}/{path}"
-        return encode_path(os.readlink(location)) if entry[0] == LINK_MODE else read_file(location, path)
+        return _link_bytes(location) if entry[0] == LINK_MODE else read_file(location, path)
+
+
+def _link_bytes(location: str) -> bytes:
+    return encode_path(os.readlink(location))
 
 
 def _entry(mode: str, object_id: str) -> Entry | None:

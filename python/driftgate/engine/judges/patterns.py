@@ -16,7 +16,7 @@ class PatternJudge(Judge[PatternRule]):
     def violations(self, paths: Collection[str]) -> Iterator[Violation]:
         literals = [literal.encode() for literal in self.rule.pattern.literals]
         for path in paths:
-            data = self.snapshot.tree.read(path)
+            data = self.snapshot.read(path)
             if data.startswith((b"\xff\xfe", b"\xfe\xff")):
                 raise SourceError(path, 1, "it is UTF-16, so patterns cannot be found. Save it as UTF-8.")
             if any(map(data.__contains__, literals)):

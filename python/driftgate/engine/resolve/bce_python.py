@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from driftgate.engine.resolve.files import Files, child, join
+from driftgate.engine.resolve.files import Files, join
 from driftgate.engine.resolve.resolver import Resolver
 from driftgate.engine.resolve.target import Target
 from driftgate.engine.scan import Import
 from driftgate.errors import InputError, SourceError
-from driftgate.trees.paths import parents
+from driftgate.trees.paths import child, parents
 
 
 class BcePythonResolver(Resolver):

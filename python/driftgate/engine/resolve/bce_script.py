@@ -1,7 +1,7 @@
 """Resolves TypeScript and JavaScript imports as bce 0.3.1 does, quirks included."""
 
 from driftgate.engine.resolve.config_files import strings
-from driftgate.engine.resolve.files import Files, child, folder_of, is_outside, join
+from driftgate.engine.resolve.files import Files, is_outside, join
 from driftgate.engine.resolve.lookup import Lookup, split_extension
 from driftgate.engine.resolve.packages import Package, Packages
 from driftgate.engine.resolve.resolver import Resolver
@@ -16,6 +16,7 @@ from driftgate.engine.resolve.target import Target
 from driftgate.engine.resolve.tsconfig import TsConfigReader
 from driftgate.engine.scan import SCRIPT_SUFFIXES, Import
 from driftgate.errors import InputError, SourceError
+from driftgate.trees.paths import child, folder_of
 
 _STANDS_FOR = {
     ".js": (".ts", ".tsx", ".js"),

@@ -1,6 +1,5 @@
 """Reads the JSON of package.json and tsconfig.json."""
 
-import json
 import re
 from typing import Any
 
@@ -14,6 +13,8 @@ _COMMENT = r"//[^\n]*+|/\*(?s:.*?)\*/|(?P<unterminated>/\*(?s:.*))"
 
 
 def parse_object(data: bytes, path: str, *, has_comments: bool = False) -> Json:
+    import json  # A Python project's check never needs it.
+
     text = with_line_feeds(data).decode(errors="replace")
     if has_comments:
         text = re.sub(f"(?P<string>{_STRING})|{_COMMENT}", _without_comment, text)

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from driftgate.engine.resolve.config_files import strings
-from driftgate.engine.resolve.files import Files, child, folder_of, join
+from driftgate.engine.resolve.files import Files, join
 from driftgate.engine.resolve.lookup import Lookup, split_extension
 from driftgate.engine.resolve.packages import Package
 from driftgate.engine.resolve.projects import Projects
+from driftgate.trees.paths import child, folder_of
 
 _MAIN_FIELDS = ("typings", "types", "main", "module", "browser", "source")
 _OUTPUT_FOLDERS = frozenset(("build", "cjs", "dist", "dts", "es", "esm", "lib", "out", "types", "umd"))

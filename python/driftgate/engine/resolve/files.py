@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterable, Set
 
-from driftgate.trees.paths import MAX_PATH_LENGTH, follow_links, parents
+from driftgate.trees.paths import MAX_PATH_LENGTH, child, folder_of, follow_links, parents
 from driftgate.trees.tree import Tree
 
 
@@ -11,19 +11,6 @@ def join(folder: str, path: str) -> str:
     """A normal path from the root, which is "". One that leaves the tree starts with `..` or `/`."""
     joined = posixpath.normpath(f"{folder}/{path}" if folder and not path.startswith("/") else path)
     return "" if joined == "." else joined
-
-
-def child(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder else name
-
-
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def and_above(folder: str) -> list[str]:
-    """A folder and those that hold it, innermost first, down to the root."""
-    return [folder, *parents(folder), ""] if folder else [""]
 
 
 def is_outside(path: str) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from driftgate.engine.resolve.config_files import strings
-from driftgate.engine.resolve.files import Files, child, join
+from driftgate.engine.resolve.files import Files, join
 from driftgate.engine.resolve.packages import Packages
 from driftgate.engine.resolve.specifiers import names_folder
 from driftgate.engine.resolve.tsconfig import TsConfig
+from driftgate.trees.paths import child
 
 TYPED = frozenset((".ts", ".tsx", ".d.ts", ".mts", ".d.mts", ".cts", ".d.cts"))
 UNTYPED = frozenset((".js", ".jsx", ".mjs", ".cjs"))
@@ -43,15 +44,21 @@ class Lookup:
         untyped = UNTYPED | {".json"} if json else UNTYPED
         # node10 looks everywhere for TypeScript before it looks anywhere for JavaScript.
         self._passes = (TYPED, untyped) if is_node10 else (TYPED | untyped,)
+        self._found: dict[Place, str | None] = {}
 
     def path(self, path: str, is_folder: bool = False) -> str | None:
-        return self._first([(path, is_folder)])
+        place = path, is_folder
+        if place not in self._found:
+            self._found[place] = self._first([place])
+        return self._found[place]
 
     def relative(self, folder: str, specifier: str) -> str | None:
         path, root_dirs = join(folder, specifier), self.config.root_dirs
+        if not root_dirs:
+            return self.path(path, names_folder(specifier))
         places = []
         written = child(path, "") if specifier.endswith("/") else path
-        if root_dirs and (roots := [root for root in root_dirs if written.startswith(child(root, ""))]):
+        if roots := [root for root in root_dirs if written.startswith(child(root, ""))]:
             rest = written.removeprefix(child(max(roots, key=len), ""))
             # Under `rootDirs` the compiler also tries `.` and `..` as files.
             places = [

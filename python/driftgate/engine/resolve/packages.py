@@ -3,8 +3,9 @@
 from collections.abc import Container, Iterator
 
 from driftgate.engine.resolve.config_files import Json, parse_object, table
-from driftgate.engine.resolve.files import Files, and_above, child
+from driftgate.engine.resolve.files import Files
 from driftgate.engine.resolve.specifiers import best_match
+from driftgate.trees.paths import and_above, child
 
 _DEPENDENCY_FIELDS = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")
 

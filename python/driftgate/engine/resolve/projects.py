@@ -1,10 +1,12 @@
 """Which tsconfig governs a file: the nearest one, or the project that it refers to for that file."""
 
 from driftgate.engine.resolve.config_files import strings
-from driftgate.engine.resolve.files import Files, and_above, child, folder_of, join
+from driftgate.engine.resolve.files import Files, join
 from driftgate.engine.resolve.specifiers import split_package
 from driftgate.engine.resolve.tsconfig import NO_CONFIG, TsConfig, TsConfigReader
 from driftgate.engine.resolve.workspaces import Workspaces
+from driftgate.rules.globs import fixed_start
+from driftgate.trees.paths import and_above, child, folder_of
 
 
 class Projects:
@@ -68,7 +70,7 @@ def _holds(config: TsConfig, path: str) -> bool:
 
     def is_under(globs: list[str]) -> bool:
         # Most of a large solution's globs belong to other folders, which a prefix shows at once.
-        near = (glob for glob in globs if path.startswith(glob.partition("*")[0].partition("?")[0]))
+        near = (glob for glob in globs if path.startswith(fixed_start(glob)))
         return any(SegmentGlob(glob).matches(path, or_a_parent=True) for glob in near)
 
     if path in config.places("files"):

@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from driftgate.engine.resolve.files import Files, and_above, child, folder_of
+from driftgate.engine.resolve.files import Files
 from driftgate.engine.resolve.python_roots import PythonRoots
 from driftgate.engine.resolve.resolver import Resolver
-from driftgate.engine.resolve.target import ANYTHING, Target
+from driftgate.engine.resolve.target import ANYTHING, Target, Targets
 from driftgate.engine.scan import Import
+from driftgate.trees.paths import and_above, child, folder_of
 
-Targets = tuple[Target, ...]
 Roots = tuple[tuple[str, ...], tuple[str, ...]]
 
 _PACKAGE_FILES = ("/__init__.py", "/__init__.pyi")

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from driftgate.engine.resolve.config_files import Json, strings, table
-from driftgate.engine.resolve.files import Files, and_above, child, folder_of, join
+from driftgate.engine.resolve.files import Files, join
 from driftgate.engine.scan.text import with_line_feeds
 from driftgate.errors import InputError
+from driftgate.trees.paths import and_above, child, folder_of, name_of
 
 PROJECT_SEARCH_DEPTH = 3
 _USUAL_ROOTS = ("lib", "python", "src")
@@ -57,7 +58,7 @@ class PythonRoots:
             for folder in level:
                 if self._is_project(folder):
                     roots += self._project_roots(folder)
-                elif folder.rpartition("/")[2] in _USUAL_ROOTS and not self._is_package(folder):
+                elif name_of(folder) in _USUAL_ROOTS and not self._is_package(folder):
                     roots.append(folder)
         return list(dict.fromkeys(roots))
 

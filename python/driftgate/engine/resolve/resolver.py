@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from driftgate.engine.resolve.files import Files
 from driftgate.engine.resolve.target import Target
 from driftgate.engine.scan import PYTHON_SUFFIXES, Import
+from driftgate.trees.paths import name_of
 from driftgate.trees.tree import Tree
 
 _CONFIG_ENDINGS = (".json", ".jsonc", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg", "setup.py")
@@ -28,7 +29,7 @@ class Resolver(ABC):
 
 def configures(path: str) -> bool:
     """Whether this file, without being imported, can decide where an import in another file leads."""
-    return path.endswith(_CONFIG_ENDINGS) or path.rpartition("/")[2].startswith("tsconfig")
+    return path.endswith(_CONFIG_ENDINGS) or name_of(path).startswith("tsconfig")
 
 
 def bce_script_resolver(tree: Tree, tsconfig: str | None) -> Resolver:

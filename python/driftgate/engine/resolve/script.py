@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from driftgate.engine.resolve.files import Files, child, folder_of, is_outside, join
+from driftgate.engine.resolve.files import Files, is_outside, join
 from driftgate.engine.resolve.lookup import DECLARATIONS, Lookup, split_extension
 from driftgate.engine.resolve.packages import Package, Packages
 from driftgate.engine.resolve.projects import Projects
@@ -16,11 +16,10 @@ from driftgate.engine.resolve.specifiers import (
     names_folder,
     split_package,
 )
-from driftgate.engine.resolve.target import Target
+from driftgate.engine.resolve.target import Target, Targets
 from driftgate.engine.resolve.workspaces import Workspaces, aliased_name
 from driftgate.engine.scan import SCRIPT_SUFFIXES, Import
-
-Targets = tuple[Target, ...]
+from driftgate.trees.paths import child, folder_of
 
 # What Node and bundlers add to a name, beyond what the compiler does.
 _OTHER_SUFFIXES = (
@@ -114,7 +113,7 @@ class ScriptResolver(Resolver):
             if path.endswith(DECLARATIONS):
                 stem, extension = split_extension(path)
                 found.append(self.files.first_file(stem, _IMPLEMENTATIONS[extension]))
-        return tuple(Target("module", path, "", package) for path in dict.fromkeys(found) if path)
+        return tuple([Target("module", path, "", package) for path in dict.fromkeys(found) if path])
 
     def _loosely(self, lookup: Lookup, path: str) -> str | None:
         return lookup.path(path) or self.files.first_file(path, _OTHER_SUFFIXES)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from driftgate.engine.resolve.config_files import table
-from driftgate.engine.resolve.files import Files, and_above, child, join
+from driftgate.engine.resolve.files import Files, join
 from driftgate.engine.resolve.packages import Packages, alternatives
 from driftgate.engine.resolve.specifiers import is_package_name, split_package
 from driftgate.engine.resolve.target import ANYTHING, Target
 from driftgate.engine.resolve.tsconfig import TsConfig
 from driftgate.engine.resolve.workspaces import Workspaces, aliased_name
+from driftgate.trees.paths import and_above, child, folder_of
 
 
 class Prefixes:
@@ -56,7 +57,7 @@ class Prefixes:
                         continue
                     if not start.startswith("."):
                         yield from self._by_name(folder, start) if start else ANYTHING
-                    elif self._files.children(join(package.folder, start.rpartition("/")[0])):
+                    elif self._files.children(join(package.folder, folder_of(start))):
                         yield self._path(package.folder, start)
                     else:  # Unbuilt output, which may come from any of the package's sources.
                         yield Target("path-prefix", child(package.folder, ""))

@@ -27,5 +27,7 @@ class Target(NamedTuple):
     """The workspace package through which a path was reached, if any."""
 
 
+Targets = tuple[Target, ...]
+
 ANYTHING = (Target("path-prefix", ""), Target("package-prefix", ""))
 """Where a computed import with no fixed prefix may lead."""

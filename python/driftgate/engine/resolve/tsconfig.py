@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from driftgate.engine.resolve.config_files import Json, parse_object, strings, table
-from driftgate.engine.resolve.files import Files, folder_of, join
+from driftgate.engine.resolve.files import Files, join
 from driftgate.engine.resolve.specifiers import best_match, is_relative
 from driftgate.errors import InputError
+from driftgate.trees.paths import folder_of
 
 MAX_EXTENDS = 50
 RESOLUTIONS = ("node", "node10", "node16", "nodenext", "bundler", "classic")

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from driftgate.engine.resolve.config_files import strings, table
-from driftgate.engine.resolve.files import Files, and_above, child, join
+from driftgate.engine.resolve.files import Files, join
 from driftgate.engine.resolve.packages import Package, Packages
 from driftgate.engine.resolve.specifiers import is_relative, split_package
 from driftgate.errors import InputError
+from driftgate.trees.paths import and_above, child
 
 
 class Workspaces:

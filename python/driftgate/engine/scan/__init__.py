@@ -6,7 +6,8 @@ __all__ = ["SCRIPT_SUFFIXES", "SOURCE_SUFFIXES", "Dialect", "Import", "scan"]
 
 SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 PYTHON_SUFFIXES = (".py", ".pyi")
-SOURCE_SUFFIXES = SCRIPT_SUFFIXES + PYTHON_SUFFIXES
+COMPONENT_SUFFIXES = (".vue", ".svelte", ".astro")
+SOURCE_SUFFIXES = SCRIPT_SUFFIXES + PYTHON_SUFFIXES + COMPONENT_SUFFIXES
 
 
 def scan(path: str, source: bytes, dialect: Dialect, *, has_tsconfig: bool = False) -> list[Import]:
@@ -19,6 +20,10 @@ def scan(path: str, source: bytes, dialect: Dialect, *, has_tsconfig: bool = Fal
         from driftgate.engine.scan.python import scan_python
 
         return scan_python(path, source, dialect)
+    if path.endswith(COMPONENT_SUFFIXES):
+        from driftgate.engine.scan.component import scan_component
+
+        return scan_component(path, source)
     from driftgate.engine.scan.script import scan_script
 
     return scan_script(path, source, dialect, has_tsconfig)

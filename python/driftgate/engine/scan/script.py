@@ -36,7 +36,7 @@ def scan_script(path: str, source: bytes, dialect: Dialect, has_tsconfig: bool) 
 
         found = sorted([*found, *imports_in_comments(lexer.outline, original, dialect, is_javascript)])
     if dialect == "language":
-        return _with_lines(text, found)
+        return with_lines(text, found)
     if not lexer.has_guessed:
         from driftgate.engine.scan.syntax import check_script_syntax
 
@@ -44,7 +44,7 @@ def scan_script(path: str, source: bytes, dialect: Dialect, has_tsconfig: bool) 
     found = _without_nested_statements(lexer.outline, found)
     if has_tsconfig or not is_javascript:
         found = _without_own_require(lexer.outline, found)
-    return sorted(_with_lines(text, found), key=lambda entry: _BCE_ORDER[entry.kind])
+    return sorted(with_lines(text, found), key=lambda entry: _BCE_ORDER[entry.kind])
 
 
 def _with_plain_spaces(text: bytes) -> bytes:
@@ -70,7 +70,7 @@ def _has_jsdoc_import(text: bytes) -> bool:
     return b"@" in text and pattern(_LIKELY_JSDOC_IMPORT).search(text) is not None
 
 
-def _with_lines(text: bytes, found: list[Found]) -> list[Import]:
+def with_lines(text: bytes, found: list[Found]) -> list[Import]:
     imports, line, counted_to = [], 1, 0
     for start, specifier, kind, is_computed in found:
         line += text.count(b"\n", counted_to, start)

@@ -7,6 +7,7 @@ are blank.
 import re
 
 from driftgate.engine.scan.imports import Dialect, Kind
+from driftgate.engine.scan.script_context import Place, place_at
 from driftgate.engine.scan.script_outline import STRING, Outline
 from driftgate.engine.scan.text import WORD, WORD_BYTES, pattern, run_of
 
@@ -40,6 +41,9 @@ _CALLS = {
     % (_MEMBER, _MEMBER, _MEMBER, _CALL_OPENING),
 }
 _REQUIRE_REST = rb"(?:%sresolve)?%s" % (_MEMBER, _CALL_OPENING)
+# What leaves `require` itself, as in `(require as any)("m")`, `(0, require)("m")` and `require!("m")`.
+_WRAPPING = rb"\s*+(?:!(?!=)|%sresolve\b|(?:(?:as|satisfies)\s[^();]{1,200}+)?(\)))" % _MEMBER
+_WITH_RECEIVER = rb"%scall\s*+\(" % _MEMBER
 _ASSIGNED_TO = rb"(?<!%s)(%s++)\s*+(?::[\w\s.]*+)?=\s*+(?:\w++\.)?\Z" % (WORD, WORD)
 _TYPE_MEMBER = rb"\s*+\.\s*+(?!(?:then|catch|finally)\b)"
 _PARAMETER = rb"\s*+(?:\)|(?:%s|%s)\s*+(?:\?\s*+[:,)]|:))" % (_NAME, _BRACES)
@@ -130,7 +134,27 @@ class Forms:
             return [(start, specifier, "import-equals", is_computed)], opening
         if call := pattern(_CALLS[self._dialect]).match(text, start):
             return self._call(start, call.end()), 0
+        if self._dialect == "language" and text.startswith(b"require", start):
+            return self._wrapped_call(start, word_end), 0
         return [], 0
+
+    def _wrapped_call(self, start: int, end: int) -> list[Found]:
+        text, closers = self._outline.whole(), []
+        while wrapping := pattern(_WRAPPING).match(text, end):
+            closers += [wrapping.start(1)] if wrapping[1] else []
+            end = wrapping.end()
+        if call := pattern(_WITH_RECEIVER).match(text, end):
+            opening = self._ends(call.end())[0] + 1
+        elif call := pattern(_CALL_OPENING).match(text, end):
+            opening = call.end()
+        else:
+            return []
+        # In `wrap(require)("m")` the parentheses are another call's.
+        openers = (self._outline.opener(closer, b"()") for closer in closers)
+        if any(place_at(self._outline, opener) is Place.OPERATOR for opener in openers):
+            return []
+        specifier, is_computed = self._argument(opening, self._ends(opening)[0])
+        return [(start, specifier, "call", is_computed)]
 
     def _is_free_call(self, start: int) -> bool:
         outline = self._outline
