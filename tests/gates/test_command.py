@@ -105,7 +105,7 @@ def test_bad_settings_are_refused(settings, message):
 
 
 def test_what_is_missing_is_said_before_any_call():
-    with pytest.raises(Unavailable, match="no-such-linter was not found"):
+    with pytest.raises(Unavailable, match="no-such-linter is not installed"):
         create("tool", {"command": ["no-such-linter"]}, Context()).prepare([])
     with pytest.raises(Unavailable, match="NO_SUCH_TOKEN is not set"):
         python_gate("", environment=["NO_SUCH_TOKEN"]).prepare([])

@@ -174,3 +174,9 @@ def test_a_remote_branch_is_asked_not_remembered(study, tmp_path):
     run("publish", study, "--ref", "origin/main")
     assert provenance(study)["publication"]["where"] == "git ref origin/main"
     assert str(tmp_path) not in (study / "registration-log.jsonl").read_text()
+
+
+def test_a_wait_that_is_no_number_is_refused(finished):
+    assert (
+        "expected a number" in run("publish", finished, "--ref", "HEAD", "--wait", "nan", exit_code=2).output
+    )

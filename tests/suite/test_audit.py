@@ -67,6 +67,8 @@ def reorder(lines):
         (lambda lines: lines[3].update(item="z"), "is not part of the suite"),
         (lambda lines: lines[3].update(item="a", run=2, mode="rerun"), "lacks a failed call before it"),
         (lambda lines: lines[2].update(costUsd="0.6"), "the cap did not allow"),
+        (lambda lines: lines[2].update(costUsd="0"), "a cost that its reply does not give"),
+        (lambda lines: lines[1].update(paid=False), "kept off the ledger"),
     ],
 )
 def test_a_well_chained_journal_that_breaks_the_protocol_is_found(folder, forge, message):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -12,6 +11,7 @@ from typing import Any
 from driftgate.decisions.keys import ALL_KEYS
 from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.gates.gate import INTERRUPTED, Answer, Change, Context, Gate, Interrupted
+from driftgate.gates.programs import find_program
 from driftgate.gates.scratch import Finished, Scratch, open_scratch, sweep
 from driftgate.records.hashing import sha256_file
 from driftgate.records.schema import validate
@@ -52,10 +52,7 @@ class CommandGate(Gate):
     @cached_property
     def _program(self) -> Path:
         """Found from where the user stands, so that a change cannot supply the program that judges it."""
-        found = shutil.which(self._name)
-        if found is None:
-            raise Unavailable(f"the program {self._name} was not found", "Install it, and put it on PATH.")
-        return Path(found).absolute()
+        return find_program(self._name)
 
     def prepare(self, changes: Sequence[Change]) -> Mapping[str, Any]:
         if missing := [name for name in self._variables if name not in os.environ]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from driftgate.decisions.exchange import Exchange
+from driftgate.decisions.exchange import Exchange, read_reply
 from driftgate.decisions.keys import parse_address, variable_for_loopback
 from driftgate.decisions.usage import cost_usd, input_tokens, was_cut
 from driftgate.gates.gate import Answer, Change, Context, Gate
@@ -84,6 +84,13 @@ def unread_answer(exchange: Exchange, price: Decimal | None) -> Answer:
         server_date=exchange.server_date,
         evidence={"request": exchange.request, "status": exchange.status, "reply": exchange.text},
     )
+
+
+def kept_exchange(answer: Answer) -> Exchange:
+    """The reply in an answer's evidence, read again. A recorded failure stands only if none was kept."""
+    if isinstance(reply := answer.evidence.get("reply"), str):
+        return read_reply(Exchange({}, answer.evidence.get("status"), text=reply))
+    return Exchange({}, failure=answer.failure or "no reply")
 
 
 def request_body(model: str, change: Change) -> dict[str, Any]:

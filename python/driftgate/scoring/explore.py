@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from statistics import fmean
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from driftgate.scoring.costs import Costs, as_number
 from driftgate.scoring.decide import confidence
 from driftgate.scoring.design import Cascade
-from driftgate.scoring.judgements import Judgement
+from driftgate.scoring.judgements import Judged, Judgement
 from driftgate.scoring.metrics import Figures, proportion, rate
 from driftgate.scoring.table import Item, Label
 
@@ -36,7 +36,7 @@ class Calibration(NamedTuple):
 
 
 def errors_by(
-    groups: Callable[[Item], Iterable[str]], label: Label, judged: Mapping[str, Sequence[Judgement]], z: float
+    groups: Callable[[Item], Iterable[str]], label: Label, judged: Judged, z: float
 ) -> dict[str, dict[str, Figures]]:
     """By group, then by contender: how many items with this label it got wrong. An item may be in several."""
     trials: dict[str, dict[str, list[bool]]] = defaultdict(lambda: {name: [] for name in judged})

@@ -1,6 +1,6 @@
 """What each gate, the cascade and each baseline made of each item."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from driftgate.scoring.decide import call_decision, is_confident, majority
@@ -23,6 +23,10 @@ class Judgement(NamedTuple):
     def wrong(self) -> bool:
         """Worst case: an abstention counts against the gate."""
         return self.decision != DECISION_FOR.get(self.item.label)
+
+
+Judged = Mapping[str, Sequence[Judgement]]
+"""By contender."""
 
 
 def is_primary(item: Item) -> bool:

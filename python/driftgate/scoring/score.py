@@ -8,11 +8,9 @@ from driftgate.scoring.baselines import best_baseline
 from driftgate.scoring.costs import Costs, as_number, calls_made, latency
 from driftgate.scoring.criteria import Finding, judge_criterion
 from driftgate.scoring.design import BEST_BASELINE, CASCADE, Criterion, Design
-from driftgate.scoring.judgements import Judgement, is_primary, judge_all, paired, primary
+from driftgate.scoring.judgements import Judged, is_primary, judge_all, paired, primary
 from driftgate.scoring.metrics import Figures, gate_metrics
 from driftgate.scoring.table import Item, Outcome
-
-Judged = Mapping[str, Sequence[Judgement]]
 
 
 def score(design: Design, items: Sequence[Item], stopped: str | None = None) -> Figures:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from driftgate.decisions.client import SystemOneClient
 from driftgate.decisions.keys import parse_address
 from driftgate.errors import Unavailable
 from driftgate.gates.gate import Answer, Options
@@ -27,6 +26,8 @@ class Asker:
 
 
 def endpoint_asker(settings: Record, options: Options) -> Asker:
+    from driftgate.decisions.client import SystemOneClient
+
     model = settings["model"]
     # Only OpenRouter puts the maker before a model's name.
     frozen = settings.get("endpoint") or (OPENROUTER if model.startswith("typesafe/") else TYPESAFE)
@@ -37,16 +38,15 @@ def endpoint_asker(settings: Record, options: Options) -> Asker:
         chosen_by_user=chosen is not None,
         key_variable=settings.get("keyVariable") or parse_address(frozen).own_variable,
     )
+    shown = client.address.url.partition("?")[0]  # A query may hold a key.
     if not options.allow_spend:
-        raise Unavailable(
-            f"It would send the cases to {client.address.url}, which may charge", "Add --allow-spend."
-        )
+        raise Unavailable(f"It would send the cases to {shown}, which may charge", "Add --allow-spend.")
     client.check_key()
     price = listed_price(settings)
     # Of the services that are sure to bill, only OpenRouter says in its replies what a call cost.
     if price is None and client.address.own_variable not in (None, parse_address(OPENROUTER).own_variable):
         raise Unavailable(
-            f"The replies of {client.address.url} state no cost, so the cap could not hold",
+            f"The replies of {shown} state no cost, so the cap could not hold",
             "Give the configuration its usdPerMillionInputTokens, and freeze again.",
         )
 

@@ -10,7 +10,7 @@ from driftgate.runs.findings import Findings
 from driftgate.runs.journal import JOURNAL, calls_in, read_journal
 from driftgate.runs.results import RESULTS, false_reports, has_results_to_audit
 from driftgate.runs.verify import calls_past_the_cap
-from driftgate.suite.calls import identity_of, unfit_calls
+from driftgate.suite.calls import costs_against_replies, identity_of, unfit_calls
 from driftgate.suite.folder import Freeze, Suite, read_freeze, read_suite
 from driftgate.suite.layout import FREEZE, REPORTS
 from driftgate.suite.results import Render, compute_results, refuse_lost_calls
@@ -60,6 +60,7 @@ def _audit_calls(findings: Findings, suite: Suite, freeze: Freeze, journal: Chai
     for name in dict.fromkeys(call.key.gate for call in calls if identity_of(call).get("standIn")):
         findings.notes.append(f"A stand-in answered for {name}.")
     findings.proved.append(f"The {len(journal.entries)} lines of {JOURNAL} form one hash chain.")
+    findings.check("Each recorded cost follows from its reply.", lambda: costs_against_replies(suite, calls))
     findings.check(
         "No paid call could pass the cap.", lambda: calls_past_the_cap(calls, lambda _: suite.budget)
     )

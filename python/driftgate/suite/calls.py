@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from driftgate.gates.typed import kept_exchange, unread_answer
 from driftgate.records.documents import Record
+from driftgate.records.money import listed_price
 from driftgate.runs.journal import JOURNAL, Call, CallKey
 from driftgate.suite.cases import quoted
-from driftgate.suite.folder import Freeze, Suite
+from driftgate.suite.folder import Freeze, Suite, has_endpoint
 from driftgate.suite.layout import FREEZE
 
 RERUN_REASON = "rerunReason"
@@ -41,7 +43,24 @@ def unfit_calls(suite: Suite, freeze: Freeze, calls: Sequence[Call]) -> Iterator
             problem = "did not send the frozen state and questions, in their order"
         else:
             continue
-        yield f"{JOURNAL}: the call to {quoted(key.gate)} for case {quoted(key.item)} {problem}"
+        yield f"{_named(call)} {problem}"
+
+
+def costs_against_replies(suite: Suite, calls: Sequence[Call]) -> Iterator[str]:
+    """Replaying the ledger proves nothing if a cost could be lowered, or a call kept off it."""
+    for call in calls:
+        settings = suite.configurations.get(call.key.gate)
+        if not (settings and has_endpoint(settings)):
+            continue
+        cost = unread_answer(kept_exchange(call.answer), listed_price(settings)).cost_usd
+        if not call.intent["paid"]:
+            yield f"{_named(call)} was kept off the ledger"
+        elif cost != call.answer.cost_usd:
+            yield f"{_named(call)} has a cost that its reply does not give"
+
+
+def _named(call: Call) -> str:
+    return f"{JOURNAL}: the call to {quoted(call.key.gate)} for case {quoted(call.key.item)}"
 
 
 def _was_sent(call: Call, frozen: Record) -> bool:

@@ -46,6 +46,11 @@ class Freeze:
             yield f"{PROTOCOL}: added after the freeze"
 
 
+def has_endpoint(configuration: Record) -> bool:
+    """Whether its calls go to a service that may charge. Any other is Laya, run here or by our server."""
+    return configuration["kind"] == "systemone" or "endpoint" in configuration
+
+
 def read_suite(tree: Tree) -> Suite:
     settings, document = _read(tree, "suite", SETTINGS), _read(tree, "suite-cases", CASES)
     refuse(_bad_settings(settings))

@@ -54,9 +54,8 @@ def laya_asker(settings: Record, folder: Path, options: Options) -> Asker:
             reply = answer(case)
         except Refused as refusal:
             return Answer(failure=REFUSED, evidence=evidence | {"fit": dict(refusal.counts)})
-        except (
-            Exception
-        ) as error:  # Whatever a runtime raises, the case is unavailable and the rest are asked.
+        except Exception as error:
+            # Whatever a runtime raises, the case is unavailable and the rest are asked.
             print(f"{settings['id']}: {error!r}", file=sys.stderr)
             return Answer(failure=f"error:{type(error).__name__}", evidence=evidence)
         return Answer(tokens=input_tokens(reply), evidence={**evidence, "reply": json.dumps(reply)})

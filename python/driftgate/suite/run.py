@@ -16,7 +16,7 @@ from driftgate.runs.runner import Runner, Stopped, open_runner
 from driftgate.suite.askers import Asker, endpoint_asker
 from driftgate.suite.calls import RERUN_REASON, call_key, identity_of
 from driftgate.suite.cases import Case
-from driftgate.suite.folder import Freeze, open_frozen
+from driftgate.suite.folder import Freeze, has_endpoint, open_frozen
 from driftgate.suite.layout import SETTINGS
 from driftgate.suite.results import check_journal
 from driftgate.trees.folder import FolderTree
@@ -65,7 +65,7 @@ def run_suite(
 
 
 def _asker(settings: Record, folder: Path, options: Options) -> Asker:
-    if settings["kind"] == "systemone" or "endpoint" in settings:
+    if has_endpoint(settings):
         return endpoint_asker(settings, options)
     from driftgate.suite.laya_asker import laya_asker, served_laya_asker
 

@@ -1,31 +1,25 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
+from driftgate.cli.number_range import NumberRange
 from driftgate.cli.options import FOLDER, json_flag, print_json, study_folder
-
-
-class _Number(click.FloatRange):
-    """click's own range lets NaN through."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        number: float = super().convert(value, param, ctx)
-        if number != number:
-            self.fail("expected a number", param, ctx)
-        return number
 
 
 def _costs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, float]:
     pairs = (value.partition("=") for value in values)
-    return {name: _Number(0, 1e9).convert(usd, param, ctx) for name, _, usd in pairs}
+    return {name: NumberRange(0, 1e9).convert(usd, param, ctx) for name, _, usd in pairs}
 
 
 @click.command()
 @study_folder
-@click.option("--rate", type=_Number(0, 1), help="The true error rate of a gate under test. Default: 0.03.")
-@click.option("--compared-rate", type=_Number(0, 1), help="That of a gate it is compared with. Default: 0.1.")
-@click.option("--power", type=_Number(0.01, 0.9999), help="The wanted chance of passing. Default: 0.8.")
+@click.option(
+    "--rate", type=NumberRange(0, 1), help="The true error rate of a gate under test. Default: 0.03."
+)
+@click.option(
+    "--compared-rate", type=NumberRange(0, 1), help="That of a gate it is compared with. Default: 0.1."
+)
+@click.option("--power", type=NumberRange(0.01, 0.9999), help="The wanted chance of passing. Default: 0.8.")
 @click.option(
     "--cost", "costs", multiple=True, metavar="NAME=USD", callback=_costs, help="What one call costs."
 )

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from driftgate.cli.number_range import NumberRange
 from driftgate.cli.options import json_flag, print_json, study_folder
 
 
@@ -10,7 +11,7 @@ from driftgate.cli.options import json_flag, print_json, study_folder
 @click.option("--url", help="Where the raw preregistration.json is served, with any amendments beside it.")
 @click.option("--ref", help="A git ref that holds them, such as origin/main.")
 @click.option(
-    "--wait", type=click.FloatRange(0, 3600), default=3.0, show_default=True, help="Seconds between attempts."
+    "--wait", type=NumberRange(0, 3600), default=3.0, show_default=True, help="Seconds between attempts."
 )
 @json_flag
 def command(folder: Path, url: str | None, ref: str | None, wait: float, as_json: bool) -> None:

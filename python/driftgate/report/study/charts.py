@@ -6,7 +6,7 @@ from itertools import groupby
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from driftgate.report.study.wording import Judged, short_percent
+from driftgate.report.study.wording import JudgedCriterion, short_percent
 from driftgate.report.text import money
 from driftgate.scoring.explore import Setting
 
@@ -69,7 +69,7 @@ class Frontier(NamedTuple):
     points: list[Point]
 
 
-def gauge(judged: Judged) -> Gauge:
+def gauge(judged: JudgedCriterion) -> Gauge:
     threshold = judged.criterion.threshold
     interval = judged.figures.get("interval") or {"estimate": judged.figures["ratio"]}
     marks = [interval.get(key) for key in ("estimate", "lower", "upper")]

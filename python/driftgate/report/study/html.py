@@ -1,7 +1,7 @@
 """A study as one HTML file, from its verdict down to each item."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from driftgate.report.page import render_page
@@ -10,14 +10,12 @@ from driftgate.report.study.charts import Axis, Frontier
 from driftgate.report.study.items import item_data
 from driftgate.scoring.costs import Costs
 from driftgate.scoring.explore import calibration, errors_by, sweep
-from driftgate.scoring.judgements import Judgement, judge_all, paired, primary
+from driftgate.scoring.judgements import Judged, judge_all, paired, primary
 from driftgate.scoring.metrics import Figures
 from driftgate.scoring.table import Item
 from driftgate.study.layout import patch_file
 from driftgate.study.results.compute import Results
 from driftgate.trees.diff import parse_diff
-
-Judged = Mapping[str, Sequence[Judgement]]
 
 _SIZE_LIMITS = (5, 10, 20, 50, 200)
 _SIZE_NAMES = ("up to 5", "6 to 10", "11 to 20", "21 to 50", "51 to 200", "over 200")

@@ -1,6 +1,6 @@
 """The data behind the HTML report's table of items. It is compact, since there may be many thousands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from driftgate.report.study.wording import cost_basis
@@ -8,7 +8,7 @@ from driftgate.report.text import milliseconds, money, visible
 from driftgate.runs.journal import JOURNAL, calls_in, counted_calls
 from driftgate.scoring.decide import call_decision
 from driftgate.scoring.design import CASCADE
-from driftgate.scoring.judgements import Judgement, is_primary
+from driftgate.scoring.judgements import Judged, is_primary
 from driftgate.scoring.table import NOT_RUN, Item, Outcome
 from driftgate.study.layout import patch_file
 from driftgate.study.results.compute import Results
@@ -19,7 +19,7 @@ MOST_CHARACTERS = 50_000
 _LETTERS = {"ACCEPT": "A", "REJECT": "R", None: "?"}
 
 
-def item_data(results: Results, judged: Mapping[str, Sequence[Judgement]], sizes: Mapping[str, int]) -> Any:
+def item_data(results: Results, judged: Judged, sizes: Mapping[str, int]) -> Any:
     design, study = results.design, results.study
     by_id = {name: {each.item.id: each for each in own} for name, own in judged.items()}
     reviews = _reviews(results)

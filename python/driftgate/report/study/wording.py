@@ -34,7 +34,7 @@ TONES: Mapping[State | None, Tone] = {
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedCriterion:
     """A criterion with its result."""
 
     criterion: Criterion
@@ -74,11 +74,11 @@ class Judged:
         return span(interval)
 
 
-def judged_criteria(design: Design, document: Figures) -> list[Judged]:
+def judged_criteria(design: Design, document: Figures) -> list[JudgedCriterion]:
     states = {wording: state for state, wording in design.states.items()}
     groups = ((design.criteria, "criteria"), (design.reported_criteria, "layaCriteria"))
     return [
-        Judged(
+        JudgedCriterion(
             resolved(each, document["bestBaseline"]), states.get(figures["state"]), figures, key == "criteria"
         )
         for criteria, key in groups
@@ -197,11 +197,11 @@ def cost_basis(design: Design, name: str) -> str:
     )
 
 
-def _deciding(results: Results) -> list[Judged]:
+def _deciding(results: Results) -> list[JudgedCriterion]:
     return [each for each in judged_criteria(results.design, results.document) if each.decides_claim]
 
 
-def _failure(judged: Judged) -> str:
+def _failure(judged: JudgedCriterion) -> str:
     criterion, figures = judged.criterion, judged.figures
     gate, other = criterion.gate, criterion.compared_with
     if criterion.kind == "point-ratio":

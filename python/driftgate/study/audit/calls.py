@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from driftgate.decisions.exchange import Exchange, read_reply
 from driftgate.gates.gate import Answer, Change
-from driftgate.gates.typed import ReplyReader, request_body
+from driftgate.gates.typed import ReplyReader, kept_exchange, request_body
 from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, Call, calls_in, counted_calls
 from driftgate.runs.verify import lost_tail
@@ -85,15 +84,11 @@ def _flaw(call: Call, change: Change, registration: Record) -> str | None:
 
 def _flaw_in_exchange(call: Call, change: Change, registration: Record) -> str | None:
     """A failure is held to its reply too, or an unwelcome answer could be passed off as one."""
-    gate, answer, evidence = call.key.gate, call.answer, call.answer.evidence
+    gate, answer = call.key.gate, call.answer
     settings = registration["gates"][gate]
-    if evidence.get("request") != request_body(settings["model"], change):
+    if answer.evidence.get("request") != request_body(settings["model"], change):
         return "the request that was kept is not this item's"
-    if isinstance(reply := evidence.get("reply"), str):
-        exchange = read_reply(Exchange({}, evidence.get("status"), text=reply))
-    else:
-        exchange = Exchange({}, failure=answer.failure or "no reply")
-    again = ReplyReader(settings, registration.get("cost", {}).get(gate, {})).answer(exchange)
+    again = ReplyReader(settings, registration.get("cost", {}).get(gate, {})).answer(kept_exchange(answer))
     if any(getattr(again, name) != getattr(answer, name) for name in _FROM_THE_REPLY):
         return "the reply does not give the recorded answer and cost"
     return None

@@ -24,6 +24,7 @@ from driftgate.study.results.compute import Results, compute_results, refuse_los
 Render = Callable[[Results], Reports]
 WordVerdict = Callable[[Results], str]
 
+NOT_RECOMPUTED = "Labels, baselines and results were not recomputed from files that do not match."
 CANNOT_PROVE = [
     "The times: they come from the runner's own clock, and Date headers are as the runner recorded them.",
     "That each answer came from the model named. Services do not sign their replies.",
@@ -58,9 +59,7 @@ def audit_study(
     if chained:
         _audit_calls(study, findings)
     if not (pinned and chained):
-        findings.notes.append(
-            "Labels, baselines and results were not recomputed from files that do not match."
-        )
+        findings.notes.append(NOT_RECOMPUTED)
         return findings
     _audit_derived(study, findings, is_rebuilt=rebuilt_under == terms.current.sha256)
     try:

@@ -13,7 +13,7 @@ from driftgate.runs.findings import Findings
 from driftgate.runs.results import RESULTS
 from driftgate.scoring.score import score
 from driftgate.study import layout
-from driftgate.study.audit.own import CANNOT_PROVE, stated_facts
+from driftgate.study.audit.own import CANNOT_PROVE, NOT_RECOMPUTED, stated_facts
 from driftgate.study.audit.published_runs import Runs
 from driftgate.study.derived.baselines import build_baselines
 from driftgate.study.derived.inputs import build_inputs
@@ -49,9 +49,7 @@ def audit_published(study: Study, root: Path) -> Findings:
         findings.check("Each run names this registration and its amendments.", audit.run_parents),
     ]
     if not all(intact):
-        findings.notes.append(
-            "Labels, baselines and results were not recomputed from files that do not match."
-        )
+        findings.notes.append(NOT_RECOMPUTED)
         return findings
     findings.check("The native engine gives the same labels and violations.", audit.labels)
     findings.check("The inputs and baselines rebuild, and the registration's counts follow.", audit.derived)
