@@ -8,6 +8,7 @@ from referencing import Registry, Resource
 from driftgate.bundled import SCHEMAS
 from driftgate.errors import InputError
 from driftgate.records.documents import parse_json, parse_record
+from driftgate.records.schema import validate
 from driftgate.study.copy import bundled_study
 from driftgate.study.registration.document import parse_registration
 from driftgate.study.registration.terms import merge_patch
@@ -19,6 +20,7 @@ OURS = (bundled_study("jev-gate") / "preregistration.json").read_bytes()
 @pytest.mark.parametrize("path", sorted(SCHEMAS.glob("*.json")), ids=lambda path: path.name)
 def test_every_schema_is_a_schema(path):
     Draft202012Validator.check_schema(json.loads(path.read_bytes()))
+    assert b"prefixItems" not in path.read_bytes()
 
 
 def test_the_published_registration_validates_unchanged():
@@ -26,12 +28,48 @@ def test_the_published_registration_validates_unchanged():
     assert parse_registration(data, "published") == json.loads(data)
 
 
-def test_another_validator_can_follow_the_references():
+def stock_validator(kind):
     schemas = {path.name: json.loads(path.read_bytes()) for path in SCHEMAS.glob("*.json")}
     registry = Registry().with_resources(
         (name, Resource.from_contents(each)) for name, each in schemas.items()
     )
-    validator = Draft202012Validator(schemas["preregistration.schema.json"], registry=registry)
+    return Draft202012Validator(schemas[f"{kind}.schema.json"], registry=registry)
+
+
+def spoiled(value):
+    """Copies of a JSON value, each with one part replaced or removed."""
+    yield from (None, "text", -1, [{}], {})
+    if isinstance(value, dict):
+        for key in value:
+            yield {name: each for name, each in value.items() if name != key}
+            yield from (value | {key: each} for each in spoiled(value[key]))
+    elif isinstance(value, list) and value:
+        yield from ([*value[:-1], each] for each in spoiled(value[-1]))
+
+
+def samples():
+    labels = json.loads((bundled_study("jev-gate") / "labels.json").read_bytes())
+    line = {"prev": None, "at": "2027-01-01T00:00:00Z", "sha256": "0"}
+    yield "labels", labels | {"items": labels["items"][:2]}
+    yield "journal", line | {"type": "outcome", "latencyMs": 1.5, "p": 0.5, "costUsd": "0.1", "evidence": {}}
+    yield "journal", line | {"type": "stop", "gate": "jev", "series": 0, "reason": "cap", "detail": ""}
+
+
+@pytest.mark.parametrize(("kind", "record"), list(samples()))
+def test_our_faster_keywords_judge_as_the_stock_validator_does(kind, record):
+    stock = stock_validator(kind)
+    assert stock.is_valid(record)
+    for each in (record, *spoiled(record)):
+        if fields := [error.json_path.removeprefix("$").strip(".") for error in stock.iter_errors(each)]:
+            with pytest.raises(InputError) as refusal:
+                validate(kind, each, "file")
+            assert str(refusal.value).split(": ")[1] in [field or "top level" for field in fields]
+        else:
+            validate(kind, each, "file")
+
+
+def test_another_validator_can_follow_the_references():
+    validator = stock_validator("preregistration")
     assert validator.is_valid(json.loads(OURS))
     assert not validator.is_valid(merge_patch(json.loads(OURS), {"files": {"rules.txt": "abc"}}))
 

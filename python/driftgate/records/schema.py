@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,10 @@ from driftgate.errors import InputError
 if TYPE_CHECKING:
     from jsonschema import ValidationError
     from jsonschema.protocols import Validator
+
+    Errors = Iterator[ValidationError]
+
+_validators: dict[int, "Validator"] = {}
 
 
 def validate(kind: str, record: Any, source: str, at: str = "") -> None:
@@ -50,13 +55,47 @@ def _expectation(error: "ValidationError") -> str:
 
 @cache
 def _validator(kind: str) -> "Validator":
+    return _validator_of(_load(f"{kind}.schema.json"))
+
+
+def _validator_of(schema: Any) -> "Validator":
+    """Kept for each part of a schema. jsonschema would build one anew for every value that it meets."""
+    if id(schema) not in _validators:
+        _validators[id(schema)] = _validator_class()(schema)
+    return _validators[id(schema)]
+
+
+@cache
+def _validator_class() -> Any:
     from jsonschema import Draft202012Validator, validators
 
     # To JSON Schema 2.0 is an integer, but Python reads a float, which the code behind would trip over.
     types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int)
-    strict = validators.extend(Draft202012Validator, type_checker=types)  # type: ignore[no-untyped-call]
-    validator: Validator = strict(_load(f"{kind}.schema.json"))
-    return validator
+    keywords = {"properties": _properties, "items": _items, "if": _if}
+    return validators.extend(Draft202012Validator, keywords, type_checker=types)  # type: ignore[no-untyped-call]
+
+
+def _properties(_: "Validator", schemas: dict[str, Any], value: Any, __: Any) -> "Errors":
+    for name in schemas if isinstance(value, dict) else ():
+        if name in value:
+            yield from _errors_at(name, schemas[name], value[name])
+
+
+def _items(_: "Validator", schema: Any, value: Any, __: Any) -> "Errors":
+    """Of all items, since no schema of ours has `prefixItems`."""
+    for index, item in enumerate(value if isinstance(value, list) else ()):
+        yield from _errors_at(index, schema, item)
+
+
+def _if(_: "Validator", condition: Any, value: Any, parent: dict[str, Any]) -> "Errors":
+    branch = "then" if _validator_of(condition).is_valid(value) else "else"
+    return _validator_of(parent.get(branch, True)).iter_errors(value)
+
+
+def _errors_at(step: str | int, schema: Any, value: Any) -> "Errors":
+    for error in _validator_of(schema).iter_errors(value):
+        error.path.appendleft(step)
+        yield error
 
 
 def _load(reference: str, within: str = "") -> Any:
