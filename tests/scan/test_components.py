@@ -30,6 +30,7 @@ def imports(name, code):
         ("a.svelte", '{@html `<script>`}<script type="application/ld+json">it\'s</script>', []),
         ("a.astro", "\ufeff---\nimport 'a'\n// ---\nimport 'b'\n---\n<p>it's</p>", ["a:2", "b:4"]),
         ("a.astro", "<p>---</p>\n<script define:vars={{ a }}>import 'a'</script>", ["a:2"]),
+        ("a.astro", "<script set:html={`() => { a('b') }`} x={import('a')}></script>", ["a:1"]),
         ("a.astro", '<script src="../a.ts"></script><script src="/b.js"></script>', ["../a.ts:1"]),
     ],
 )

@@ -112,3 +112,8 @@ def test_bce_refuses_a_bracket_with_no_partner(code):
     with pytest.raises(SourceError, match=r"a\.py:2: syntax error"):
         scan("a.py", source, "bce")
     assert [found.specifier for found in scan("a.py", source, "language")] == ["pg"]
+
+
+def test_an_f_string_of_plain_names_hides_and_adds_nothing():
+    code = 'a = f"import os {b.c!r} #"; import pg\nd = f"{e} {__import__(\'redis\')}"\n'
+    assert specifiers(code) == ["pg", "redis"]

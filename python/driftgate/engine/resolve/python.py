@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 
+from driftgate.engine.memo import Memo
 from driftgate.engine.resolve.files import Files
 from driftgate.engine.resolve.python_roots import PythonRoots
 from driftgate.engine.resolve.resolver import Resolver
@@ -20,19 +21,26 @@ class PythonResolver(Resolver):
     def __init__(self, files: Files) -> None:
         super().__init__(files)
         self._roots = PythonRoots(files)
-        self._known: dict[tuple[Roots | str, str, tuple[str, ...]], Targets] = {}
+        self._homes = Memo(self._home)
+        self._root_numbers: dict[Roots, int] = {}
+        self._known: dict[tuple[int | str, str, tuple[str, ...]], Targets] = {}
         self._found: dict[tuple[tuple[str, ...], str], tuple[str | None, tuple[str, ...]]] = {}
 
     def resolve(self, importer: str, imp: Import) -> Targets:
-        folder, name = folder_of(importer), imp.specifier
+        (folder, roots), name = self._homes[importer], imp.specifier
         if imp.computed:
             return self._by_prefix(folder, name)
-        key = (folder if name.startswith(".") else self._roots.around(folder), name, imp.names)
+        key = (folder if name.startswith(".") else roots, name, imp.names)
         targets = self._known.get(key)
         if targets is None:
             resolve = self._relative if name.startswith(".") else self._absolute
             targets = self._known[key] = tuple(dict.fromkeys(resolve(folder, name, imp.names)))
         return targets
+
+    def _home(self, importer: str) -> tuple[str, int]:
+        """Its folder, and a number that it shares with every file that has the same roots."""
+        folder = folder_of(importer)
+        return folder, self._root_numbers.setdefault(self._roots.around(folder), len(self._root_numbers))
 
     def _find(self, folders: tuple[str, ...], name: str) -> tuple[str | None, tuple[str, ...]]:
         """A module's file, and the folders of its own modules. A namespace package has only those."""

@@ -18,7 +18,7 @@ _PART = (
     rb"|(?<![\w$.-])(?:import|require)(?P<gap>\s*+)\(\s*+"
     rb"(?:(?P<quote>[\"'`])(?P<fixed>(?:[^\"'`\\$\n]|\$(?!\{)|\\.|(?!))*+)(?P<end>(?P=quote)\s*+[,)])?)?"
 )
-_ATTRIBUTE = rb"""\s*+(?:(/?>)|([^\s=>/]++|[=/])(?:\s*+=\s*+("[^"]*+"|'[^']*+'|\{[^{}]*+\}|\{\{[^{}]*+\}\}|[^\s>]*+))?)"""
+_ATTRIBUTE = rb"""\s*+(?:(/?>)|(\{)|([^\s=>/]++|[=/])(?:\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>{]*+))?)"""
 _FRONTMATTER = rb"(?:[^<{-]|-(?!--)|<!--.*?-->|(?!))*+---"
 _LANGUAGES = {
     b"js": ".js",
@@ -63,15 +63,19 @@ class _Component:
     def _element(self, start: int) -> tuple[list[Found], int]:
         """The imports of the script element whose attributes start here, and where markup goes on."""
         attributes, position = {}, start
+        found: list[Found] = []
         while (part := pattern(_ATTRIBUTE).match(self._text, position)) and not part[1]:
-            attributes[part[2]], position = (part[3] or b"").strip(b"\"'"), part.end()
+            if part[2]:
+                position = self._expression_end(part.end())
+                found += self._script(part.start(2), position, ".ts")
+            else:
+                attributes[part[3]], position = (part[4] or b"").strip(b"\"'"), part.end()
         if part is None:
             raise source_error(self._path, self._text, start, "unterminated <script> tag")
-        found: list[Found] = []
         # In Svelte, and in Astro unless it is relative, this is an address for the browser.
         source = attributes.get(b"src", b"")
         if source.startswith(b".") or (self._path.endswith(".vue") and re.match(rb"[^/:][^:]*\Z", source)):
-            found.append((start, unescape(source), "import", False))
+            found.insert(0, (start, unescape(source), "import", False))
         if part[1] == b"/>" or attributes.get(b"type", b"").endswith(_DATA_TYPES):
             return found, part.end()
         language = attributes.get(b"lang", b"ts" if self._is_astro else b"js")
@@ -93,6 +97,15 @@ class _Component:
         except SourceError as error:
             raise source_error(self._path, self._text, place(error.line), error.problem) from None
         return ((place(each.line), each.specifier, each.kind, each.computed) for each in imports)
+
+    def _expression_end(self, start: int) -> int:
+        """Just after the brace that closes the one before `start`."""
+        depth = 1
+        for brace in pattern(rb"[{}]").finditer(self._text, start):
+            depth += 1 if brace[0] == b"{" else -1
+            if not depth:
+                return brace.end()
+        raise source_error(self._path, self._text, start, "unterminated expression")
 
     def _closer(self, closer: bytes, start: int, what: str) -> tuple[int, int]:
         if found := pattern(closer).search(self._text, start):

@@ -18,9 +18,11 @@ _STRING = b"|".join(quote + rest for quote, rest in _AFTER_QUOTE.items())
 _UNFORMATTED_STRING = b"|".join(
     quote + rb"(?<![fFtT].)(?<![fFtT][rR].)" + rest for quote, rest in _AFTER_QUOTE.items()
 )
+# An f-string whose fields are only names, as most are, holds no code to look at.
+_NAMES_ONLY = rb'"(?!")%s"' % run_of(rb'[^"\\\n{]', rb"\{[\w.!]*+\}")
 _COMMENT = rb"#[^\n]*+"
 # `from` and `import` are both noticed at their `m`.
-_CROSSED = b"|".join((rb"m(?!(?<=im)port|(?<=from)\b)", _UNFORMATTED_STRING, _COMMENT))
+_CROSSED = b"|".join((rb"m(?!(?<=im)port|(?<=from)\b)", _UNFORMATTED_STRING, _COMMENT, _NAMES_ONLY))
 # The usual `from a.b import` needs only its first mark.
 _MARK = rb"(m(?:(?<=\sfrom) (?!from|import)[\w.]++ import )?)?"
 _CODE = re.compile(run_of(all_but(b"\"'#m"), _CROSSED) + _MARK, re.DOTALL)
