@@ -13,7 +13,7 @@ With `--json`, stdout holds one JSON document and progress goes to stderr.
 
 def contexts(parent=None):
     """Every command's context, subcommands included."""
-    parent = parent or click.Context(main, info_name="driftgate", terminal_width=100)
+    parent = parent or click.Context(main, info_name="driftgate", terminal_width=100, **main.context_settings)
     for name in parent.command.list_commands(parent):
         context = click.Context(parent.command.get_command(parent, name), parent, name)
         yield context
