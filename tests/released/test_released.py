@@ -1,0 +1,30 @@
+"""What an earlier release stored opens whole in this one.
+
+The archives were packed by the release that brought in their format, and are never made again.
+A scripted server gave their answers.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from driftgate.records.archive import read_archive
+from driftgate.trees.memory import MemoryTree
+from driftgate.trees.write import write_tree
+from tests.support.cli import run
+
+ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.gz"))
+
+
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
+def test_it_passes_its_audit_and_scores_as_it_did(archive, tmp_path):
+    run("audit", archive)
+    files = read_archive(archive)
+    write_tree(MemoryTree(files), tmp_path)
+    is_suite = "study/suite.json" in files
+    command, figures = (["suite", "score"], "configurations") if is_suite else (["score"], "primary")
+    scored = json.loads(run(*command, tmp_path / "study", "--json").stdout)
+    assert scored[figures] == json.loads(files["study/results/results.json"])[figures]
+    assert (tmp_path / "study/results/journal.jsonl").read_bytes() == files["study/results/journal.jsonl"]
+    run("audit", tmp_path / "study")
