@@ -172,8 +172,52 @@ def test_a_remote_branch_is_asked_not_remembered(study, tmp_path):
     run("publish", study, "--ref", "origin/main", "--wait", 0, exit_code=2)
     git("push", "origin", "main", cwd=tmp_path)
     run("publish", study, "--ref", "origin/main")
-    assert provenance(study)["publication"]["where"] == "git ref origin/main"
+    assert "origin/main of a remote with no public address" in provenance(study)["publication"]["where"]
     assert str(tmp_path) not in (study / "registration-log.jsonl").read_text()
+
+
+def test_an_auditor_is_told_the_remote_and_the_commit_but_no_login(study, site, tmp_path):
+    folder, url = site
+    address = url.replace("preregistration.json", "remote.git")
+    git("init", "--initial-branch", "main", cwd=tmp_path)
+    git("add", "study", cwd=tmp_path)
+    git("commit", "--message", "Register", cwd=tmp_path)
+    git("clone", "--bare", ".", "site/remote.git", cwd=tmp_path)
+    git("update-server-info", cwd=folder / "remote.git")
+    git("remote", "add", "origin", address.replace("//", "//me:a-token@"), cwd=tmp_path)
+    run("publish", study, "--ref", "origin/main", "--wait", 0)
+    commit = git("rev-parse", "HEAD", cwd=tmp_path).decode().strip()
+    assert f"look at git ref origin/main of {address}, commit {commit}." in run("audit", study).output
+
+
+@pytest.mark.parametrize(
+    ("remote", "shown"),
+    [
+        ("git@example.org:team/study.git", "example.org:team/study.git"),
+        ("ssh://git@example.org:22/@team/study", "ssh://example.org:22/@team/study"),
+        ("https://me:to@ken@example.org/study?token=1", "https://example.org/study"),
+        ("file:///home/me/study", None),
+        ("/home/me/a:b", None),
+        ("../study.git", None),
+        ("ext::relay --token 1 example.org", None),
+    ],
+)
+def test_a_remote_is_named_without_logins_or_local_paths(remote, shown):
+    assert publishing._public_address(remote) == shown
+
+
+def test_a_late_amendment_does_not_hide_that_the_calls_were_made_in_public(study, site):
+    folder, url = site
+    (folder / "preregistration.json").write_bytes((study / "preregistration.json").read_bytes())
+    assert "already published" not in run("publish", study, "--url", url).output
+    assert f"Not looked at now: {url}.old" in run("publish", study, "--url", f"{url}.old").output
+    run("run", study, "--allow-spend")
+    amend(study, "spendCap.usd=5")
+    assert f"look at {url}" in run("audit", study).output
+    assert "no counted call was made under it" in run("score", study).output
+    amend(study, "gates.jev.model=jev-1.13.1")
+    run("run", study, "--allow-spend")
+    assert "only its author vouches" in run("score", study).output
 
 
 def test_a_wait_that_is_no_number_is_refused(finished):

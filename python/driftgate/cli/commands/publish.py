@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -29,9 +30,15 @@ def command(folder: Path, url: str | None, ref: str | None, wait: float, as_json
     if bool(url) == bool(ref):
         raise click.UsageError("Give one of --url and --ref.")
     place = at_url(url) if url else at_git_ref(folder, str(ref))
-    line = publish(
-        folder, place, wait, lambda each: say(f"Attempt {each['attempt']}: {each['outcome']}", err=True)
-    )
+    attempts = []
+
+    def on_attempt(attempt: dict[str, Any]) -> None:
+        attempts.append(attempt)
+        say(f"Attempt {attempt['attempt']}: {attempt['outcome']}", err=True)
+
+    line = publish(folder, place, wait, on_attempt)
+    if not attempts:
+        say(f"It was already published, and the first time stands. Not looked at now: {place.name}", err=True)
     refresh_results_if_scored(folder)
     if as_json:
         print_json({"sha256": line["termsSha256"], "where": line["where"], "notBefore": line["at"]})

@@ -232,10 +232,13 @@ def _of_table(results: Results) -> Iterator[str]:
 def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
     for name in stand_ins(results):
         yield f"{name} was answered by a stand-in. Its figures say nothing about the registered gate."
-    if not provenance["published"]:
+    early = provenance["callsBeforePublication"]
+    if not provenance["published"] and provenance["amendments"] and not early:
+        yield "The latest amendment was never published, but no counted call was made under it."
+    elif not provenance["published"]:
         terms = "The latest amendment" if provenance["amendments"] else "The registration"
         yield f"{terms} was never published, so only its author vouches that it came before the calls."
-    elif early := provenance["callsBeforePublication"]:
+    elif early:
         yield f"{counted(early, 'call')} came before the terms then in force were published."
     for stop in provenance["stops"]:
         yield f"{stop['gate']} was stopped ({stop['reason']}): {stop['detail']}"

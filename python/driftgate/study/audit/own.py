@@ -71,11 +71,12 @@ def audit_study(
     _audit_results(study, results, findings, render_reports)
     if not findings.mismatches:
         findings.result = word_verdict(results)
-    if publication := terms.publication:
-        findings.cannot_prove.append(
-            f"That it was public at {publication['at']}: look at {publication['where']}."
-        )
-    else:
+    findings.cannot_prove += [
+        f"That {version.file} was public at {line['at']}: look at {line['where']}."
+        for version in terms.versions
+        if (line := terms.publication_of(version))
+    ]
+    if not terms.publication:
         findings.notes.append(f"{terms.current.file} was never published, so notBefore is self-reported.")
     return findings
 

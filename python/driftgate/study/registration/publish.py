@@ -1,5 +1,6 @@
 """Confirms that a registration and its amendments can be seen by others, and records when."""
 
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from driftgate.trees.git import GitError, git
 DEFAULT_ATTEMPTS = 10
 _TIMEOUT_SECONDS = 15
 _LARGEST_FILE = 16 * 2**20
+# scheme://login@host/path, or ssh's short form login@host:path.
+_REMOTE = re.compile(r"(?:(?P<scheme>[\w+]+://)|(?=[^/:]+:[^:]))(?:[^/]*@)?(?P<place>[^?#]+)")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Place:
     name: str
     read: Callable[[str], bytes]
     """Raises DriftgateError, saying why, if the file cannot be seen."""
+    found_in: Callable[[], str] = lambda: ""
+    """What to add to the name once the files have been seen."""
 
 
 def publish(path: Path, place: Place, wait_seconds: float, on_attempt: Callable[[Record], None]) -> Record:
@@ -49,7 +54,8 @@ def publish(path: Path, place: Place, wait_seconds: float, on_attempt: Callable[
             except DriftgateError as error:
                 problem = str(error)
             kind = "publish-attempt" if problem else "published"
-            details = {"where": place.name, "attempt": attempt, "outcome": problem or "visible"}
+            where = place.name if problem else place.name + place.found_in()
+            details = {"where": where, "attempt": attempt, "outcome": problem or "visible"}
             line = log_event(study, kind, study.terms.current.sha256, **details)
             on_attempt(line)
             if not problem:
@@ -87,6 +93,7 @@ def at_git_ref(folder: Path, ref: str) -> Place:
         raise InputError(f"--ref: {ref!r} is not a git ref")
     remote, _, branch = ref.partition("/")
     is_remote = bool(branch) and remote in git("remote", cwd=folder, as_user=True).decode().split()
+    revision = "FETCH_HEAD" if is_remote else ref
 
     def read(name: str) -> bytes:
         if is_remote:
@@ -99,7 +106,6 @@ def at_git_ref(folder: Path, ref: str) -> Place:
                 remote,
                 branch,
             )
-        revision = "FETCH_HEAD" if is_remote else ref
         return ask_git(f"{name}: git cannot find it there", "cat-file", "blob", f"{revision}:./{name}")
 
     def ask_git(problem: str, *arguments: str) -> bytes:
@@ -109,7 +115,21 @@ def at_git_ref(folder: Path, ref: str) -> Place:
             # Git's own words may hold paths or a remote's credentials, and this goes into the log.
             raise DriftgateError(problem) from None
 
-    return Place(f"git ref {ref}" + ("" if is_remote else " of the local repository"), read)
+    def found_in() -> str:
+        repository = "the local repository"
+        if is_remote:
+            address = ask_git(f"{remote} has no address", "remote", "get-url", "--", remote).decode().strip()
+            repository = _public_address(address) or "a remote with no public address"
+        commit = ask_git(f"{ref} is no commit", "rev-parse", "--verify", f"{revision}^{{commit}}")
+        return f" of {repository}, commit {commit.decode().strip()}"
+
+    return Place(f"git ref {ref}", read, found_in)
+
+
+def _public_address(remote: str) -> str | None:
+    """The host and path, without a login or query that may hold a token. None for a folder or a helper."""
+    found = _REMOTE.match(remote)
+    return f"{found['scheme'] or ''}{found['place']}" if found and found["scheme"] != "file://" else None
 
 
 def _download(url: str) -> bytes | str:

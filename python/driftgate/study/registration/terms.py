@@ -45,9 +45,12 @@ class Terms:
 
     @property
     def publication(self) -> Record | None:
-        """The log's line that found the current version public."""
+        return self.publication_of(self.current)
+
+    def publication_of(self, version: Version) -> Record | None:
+        """The log's line that found it public."""
         found = (entry for entry in self.log.entries if entry["type"] == "published")
-        return next((entry for entry in found if entry["termsSha256"] == self.current.sha256), None)
+        return next((entry for entry in found if entry["termsSha256"] == version.sha256), None)
 
     def version(self, sha256: str) -> Version | None:
         return next((version for version in self.versions if version.sha256 == sha256), None)
