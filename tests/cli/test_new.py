@@ -45,6 +45,18 @@ def test_a_folder_outside_git_can_be_studied_but_has_no_history(tmp_path):
     assert "Wrote" in run("new", tmp_path / "s", "--repo", tmp_path / "plain", "--items", 2).output
 
 
+def test_a_draft_names_the_gates_that_its_verdict_waits_for(tmp_path):
+    assert (
+        "every gate has run: jev, laya, reviewer." in run("new", tmp_path / "a", "--from", "jev-gate").output
+    )
+    assert "every gate" not in run("new", tmp_path / "b", "--from", "lint-gate").output
+
+
+def test_an_archive_is_unpacked_before_it_is_copied(tmp_path):
+    (tmp_path / "study.tar").touch()
+    assert "tar -xf" in run("new", tmp_path / "copy", "--from", tmp_path / "study.tar", exit_code=2).output
+
+
 def test_nothing_is_overwritten(repo):
     before = files_in(repo)
     assert "already exists" in run("new", repo, "--repo", repo, "--items", 2, exit_code=2).output

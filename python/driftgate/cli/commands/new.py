@@ -65,8 +65,10 @@ def command(folder: Path, original: str | None, repo: Path | None, as_json: bool
         print_json({"folder": str(folder), **facts})
         return
     from driftgate.report.study.new import describe_new_study
+    from driftgate.study.folder import Study
 
-    say("\n".join(describe_new_study(str(folder), facts, given.get("history", 0))))
+    gates = list(Study.open(folder).registration["gates"])
+    say("\n".join(describe_new_study(str(folder), facts, given.get("history", 0), gates)))
 
 
 def _copy(folder: Path, original: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -75,6 +77,8 @@ def _copy(folder: Path, original: str, given: dict[str, Any]) -> dict[str, Any]:
 
     if given.keys() - {"reviewer"}:
         raise click.UsageError("With --from, the only other option is --reviewer. The rest go with --repo.")
+    if Path(original).is_file():
+        raise click.UsageError("--from takes a folder. Unpack an archive with `tar -xf`, then give ./study.")
     is_folder = (Path(original) / REGISTRATION).is_file() or "/" in original
     copy_study(Path(original) if is_folder else bundled_study(original), folder, given.get("reviewer"))
     return {"copiedFrom": original}

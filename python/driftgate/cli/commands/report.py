@@ -32,7 +32,9 @@ def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -
 
     if source.is_dir() == bool(out):
         raise click.UsageError(
-            "--out FOLDER goes with an archive or a table. A folder's own reports go to its results/."
+            "A folder's reports go to its results/, so leave out --out."
+            if out
+            else "Give --out FOLDER, for the reports of an archive or a table."
         )
     results = load_results(source, items, with_reports=True)
     files = [source / name for name in REPORTS]

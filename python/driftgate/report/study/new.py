@@ -9,12 +9,17 @@ from driftgate.report.text import counted
 _TELLS = ("size", "wording", "path")
 
 
-def describe_new_study(folder: str, facts: Record, commits_wanted: int) -> Iterator[str]:
+def describe_new_study(folder: str, facts: Record, commits_wanted: int, gates: list[str]) -> Iterator[str]:
     if "copiedFrom" in facts:
         yield f"Copied {facts['copiedFrom']} to {folder}, as a draft."
     else:
         yield from _corpus(folder, facts)
         yield from _gaps(facts, commits_wanted)
+    if len(gates) > 1:
+        yield (
+            f"There is no verdict until every gate has run: {', '.join(gates)}. "
+            "Leave out any that you cannot run; `driftgate doctor` says what each lacks."
+        )
     yield f"\nEdit {folder}/preregistration.json, then:"
     yield from (f"  driftgate {step} {shlex.quote(folder)}" for step in ("plan", "register"))
 

@@ -76,7 +76,10 @@ def forbidden_changes(before: Record, after: Record, counted: Sequence[Call]) ->
         if field in _PINNED:
             yield f"{field} is pinned and cannot be amended. Start a new study with `driftgate new --from`."
         elif counted and field not in _OPEN_AFTER_CALLS:
-            yield f"{field} cannot be amended after a counted call: results are judged as registered."
+            yield (
+                f"{field} cannot be amended after a counted call: results are judged as registered. "
+                "Start a new study with `driftgate new --from`."
+            )
     for gate in sorted({call.key.gate for call in counted}):
         if gate not in after["gates"]:
             yield f"gates.{gate} has counted calls and cannot be removed."
