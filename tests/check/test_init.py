@@ -87,3 +87,12 @@ def test_nothing_is_overwritten(repo):
 def test_a_folder_without_code_gets_no_rule_file(tmp_path):
     assert "found no TypeScript" in init(tmp_path, exit_code=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_an_exception_never_opens_a_whole_folder(tmp_path):
+    files = {f"src/ui/{number}.ts": 'import "../core/a";\n' for number in range(5)}
+    repo = Repo(tmp_path, {**files, "src/ui/index.ts": "", "src/core/a.ts": 'import "../ui";\n'})
+    assert "Left out src/core/a.ts" in init(tmp_path).output
+    check(tmp_path, "--all")
+    repo.write({"src/core/b.ts": 'import "../ui";\n'})
+    assert found(tmp_path) == ["src/core/b.ts:1"]

@@ -27,7 +27,7 @@ class Layering(NamedTuple):
     edges: Mapping[Edge, int]
     """How many imports lead from one subfolder to another."""
     exceptions: list[str]
-    """Files that lower layers import today."""
+    """Files that lower layers import today, and may go on importing."""
 
 
 def find_layerings(imports: Imports, paths: Set[str]) -> Iterator[Layering]:
@@ -67,7 +67,15 @@ def _layering(folder: str, homes: Mapping[str, str], imports: Imports) -> Layeri
     for name in sorted(heights):
         layers[-1 - heights[name]].append(name)
     upward = [edge for edge in strays if heights[edge[0]] < heights[edge[1]]]
-    return Layering(folder, layers, edges, sorted({target for edge in upward for target in crossings[edge]}))
+    reached = {target for edge in upward for target in crossings[edge]}
+    # To allow a folder's entry point, or all its files, would open the whole folder to every layer.
+    closed = {home for path, home in homes.items() if path not in reached}
+    narrow = (path for path in reached if homes[path] in closed and not _is_entry_point(path, homes[path]))
+    return Layering(folder, layers, edges, sorted(narrow))
+
+
+def _is_entry_point(path: str, home: str) -> bool:
+    return path.removeprefix(home).partition(".")[0] in ("index", "__init__")
 
 
 def _heights(edges: Set[Edge]) -> dict[str, int]:
