@@ -5,7 +5,7 @@ anything is timed, the files that driftgate finds fault with must be those that 
 change gives a file of median size a forbidden import, which is a different text in every round, so that
 no peer's cache has seen it. Times are wall-clock medians; memory is the largest process's peak,
 which is never reported as less than this script's own.
-ra-core and mobx are the trees to which nothing was tuned.
+trpc and zod are the trees to which nothing was tuned.
 """
 
 import json
@@ -31,6 +31,8 @@ def measure():
         known / "effect": "src/testing",
         fresh / "ra-core": "src/inference",
         fresh / "mobx": "src/utils",
+        fresh / "trpc": "src/observable",
+        fresh / "zod": "src/v4/mini",
     }
     with tempfile.TemporaryDirectory() as scratch:
         for source, top in trees.items():
