@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from typing import TextIO
 
 _ALLOCATIONS_PER_COLLECTION = 250_000
-_WRITE_NO_FILES = ("check", "hook")
+_BRIEF_AND_READ_ONLY = ("check", "hook")
 
 
 def run() -> None:
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # Other commands run long enough for uncollected garbage to take hundreds of megabytes.
+    if is_brief := bool(sys.argv[1:]) and sys.argv[1] in _BRIEF_AND_READ_ONLY:
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     status: list[int] = []
     code: str | int | None = 2  # Python's own 1 for a crash would read as a finding.
     atexit.register(_skip_teardown, status)  # Registered first, so it runs after every other handler.
@@ -37,7 +39,7 @@ def run() -> None:
         sys.excepthook(*sys.exc_info())
     if not all([_is_flushed(sys.stdout), _is_flushed(sys.stderr)]):
         code = 2
-    if isinstance(code, int) and sys.argv[1:] and sys.argv[1] in _WRITE_NO_FILES:
+    if isinstance(code, int) and is_brief:
         status.append(code)
     gc.freeze()  # Spares the collections at exit.
     sys.exit(code)
