@@ -11,7 +11,8 @@ _FOLDERS = ("experiments", "nix", "node", "python", "schemas")
 def copy_checkout(target):
     """All that a build reads, with nothing that running the project has left behind."""
     for folder in _FOLDERS:
-        leftovers = shutil.ignore_patterns("__pycache__", "node_modules", "results")
+        results = ["results"] if folder == "experiments" else []
+        leftovers = shutil.ignore_patterns("__pycache__", "node_modules", *results)
         shutil.copytree(ROOT / folder, target / folder, ignore=leftovers)
     for name in _PARTS:
         shutil.copy(ROOT / name, target)
