@@ -33,7 +33,7 @@ let
 
   # An auditor should not have to fetch a model runtime or a reviewer.
   package = arguments: import ./package.nix ({ inherit pkgs python source; } // arguments);
-  minimal = package { };
+  minimal = package { extras = [ "timestamp" ]; };
   labeller = package {
     tools = labelTools;
     variables = forLabels;
@@ -43,6 +43,7 @@ let
     extras = [
       "laya"
       "serve"
+      "timestamp"
     ];
     libraries =
       if isLinux then

@@ -89,7 +89,7 @@ def test_the_package_has_the_libraries_that_pip_would_install_there(nix, system)
         return set(nix.evaluate(names(f"flake.packages.{system}.{package}.arguments.dependencies")))
 
     extras = [line for extra in project["optional-dependencies"].values() for line in extra]
-    assert found("minimal") == wanted(project["dependencies"])
+    assert found("minimal") == wanted(project["dependencies"] + project["optional-dependencies"]["timestamp"])
     assert found("default") == wanted(project["dependencies"] + extras) - {"driftgate"}
 
 
