@@ -53,7 +53,7 @@ def repository(folder, copies):
 
 def timed(*arguments, **options):
     # No key or client of this machine is to be found.
-    env = {"PATH": os.environ["PATH"], "JEV_API_KEY": KEY, "DRIFTGATE_CLAUDE": os.devnull}
+    env = {"PATH": os.environ["PATH"], "JEV_AI_API_KEY": KEY, "DRIFTGATE_CLAUDE": os.devnull}
     return process([DRIFTGATE, *arguments], env=env, stderr=subprocess.DEVNULL, **options).seconds
 
 

@@ -2,7 +2,10 @@ import os
 
 import pytest
 
-KEY_PREFIXES = ("JEV_", "TYPESAFE_", "OPENROUTER_", "ANTHROPIC_", "CLAUDE_", "DRIFTGATE_SERVE_KEY")
+KEY_PREFIXES = (
+    "JEV_", "TYPESAFE_", "OPENROUTER_", "OPENAI_", "AZURE_OPENAI_", "GEMINI_", "ANTHROPIC_", "CLAUDE_",
+    "DRIFTGATE_MODEL_", "DRIFTGATE_SERVE_KEY",
+)  # fmt: skip
 
 # No test may find a real key, whatever the shell that started it holds.
 for name in [name for name in os.environ if name.startswith(KEY_PREFIXES)]:

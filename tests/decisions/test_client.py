@@ -18,7 +18,7 @@ CHANGE = Change("Rules.\n", "diff --git", QUESTION, MemoryTree({}))
 
 @pytest.fixture
 def jev(monkeypatch):
-    monkeypatch.setenv("JEV_API_KEY", KEY)
+    monkeypatch.setenv("JEV_AI_API_KEY", KEY)
     with FakeJev() as server:
         yield server
 
@@ -29,6 +29,7 @@ def gate(url, timeout=30, **options):
         "model": "jev-1.13.0",
         "acceptedServedModelPrefixes": ["jev-1.13", "typesafe/jev-1.13"],
         "timeoutSeconds": timeout,
+        "keyVariable": "JEV_AI_API_KEY",
     }
     context = Context(Options(**options), price={"usdPerMillionInputTokens": 0.242})
     return create_gate("jev", "systemone", settings, context)
@@ -151,7 +152,7 @@ def test_a_proxy_never_sees_a_loopback_call(jev, monkeypatch):
     ],
 )
 def test_only_the_command_line_can_send_a_key_elsewhere(monkeypatch, url):
-    monkeypatch.setenv("JEV_API_KEY", KEY)
+    monkeypatch.setenv("JEV_AI_API_KEY", KEY)
     with pytest.raises(Unavailable, match="a file cannot send a key there"):
         gate(url).prepare([])
     assert find_key(parse_address(url), None, chosen_by_user=False) is None
@@ -159,10 +160,10 @@ def test_only_the_command_line_can_send_a_key_elsewhere(monkeypatch, url):
 
 
 def test_each_service_gets_only_its_own_key(monkeypatch):
-    monkeypatch.setenv("JEV_API_KEY", KEY)
+    monkeypatch.setenv("JEV_AI_API_KEY", KEY)
     openrouter = parse_address("https://openrouter.ai/api/alpha/decisions")
     with pytest.raises(Unavailable, match="OPENROUTER_API_KEY is not set"):
-        find_key(openrouter, "JEV_API_KEY", chosen_by_user=False)
+        find_key(openrouter, "JEV_AI_API_KEY", chosen_by_user=False)
     with pytest.raises(InputError, match="Keys come only from"):
         find_key(parse_address("http://localhost/"), "HOME", chosen_by_user=False)
     with pytest.raises(InputError, match="user name"):

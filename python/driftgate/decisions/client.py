@@ -11,7 +11,7 @@ import requests
 
 from driftgate import __version__
 from driftgate.decisions.exchange import Exchange, read_reply
-from driftgate.decisions.keys import find_key, parse_address, variable_for_loopback
+from driftgate.decisions.keys import find_key, parse_address
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ class SystemOneClient:
         self.address = parse_address(endpoint)
         self._timeout = timeout_seconds
         self._chosen_by_user = chosen_by_user
-        self._key_variable = key_variable or variable_for_loopback(self.address)
+        self._key_variable = key_variable
 
     def check_key(self) -> None:
         """Raises Unavailable if the endpoint needs a key that is missing, or that may not go there."""

@@ -1,68 +1,101 @@
 """Which key may go to which address.
 
-A key goes to its own service over HTTPS, or to loopback. Only the person at the command line can
-send it anywhere else; an address in a file cannot.
+- A service gets its own key, over HTTPS.
+- A loopback server gets only the key that its gate names.
+- Only the user can send a key anywhere else, on the command line or in the environment. A file cannot.
 """
 
 import ipaddress
 import os
 from dataclasses import dataclass
 
+from urllib3.exceptions import LocationParseError
+from urllib3.util import Url, parse_url
+
 from driftgate.errors import InputError, Unavailable
 
 SERVICES = {
-    "jev-ai.pro": "JEV_API_KEY",
     "api.typesafe.ai": "TYPESAFE_API_KEY",
+    "jev-ai.pro": "JEV_AI_API_KEY",
     "openrouter.ai": "OPENROUTER_API_KEY",
+    "api.openai.com": "OPENAI_API_KEY",
+    "api.anthropic.com": "ANTHROPIC_API_KEY",
+    "generativelanguage.googleapis.com": "GEMINI_API_KEY",
 }
+OWN_SERVERS = {
+    "AZURE_OPENAI_API_KEY": "AZURE_OPENAI_ENDPOINT",
+    "DRIFTGATE_MODEL_KEY": "DRIFTGATE_MODEL_ENDPOINT",
+}
+"""Keys whose host differs from user to user, each with the variable that names the host."""
+# Many people keep a TypeSafe key in JEV_API_KEY, so no service gets it unless a gate names it.
+MODEL_KEYS = (*SERVICES.values(), *OWN_SERVERS, "JEV_API_KEY")
+"""What a gate may name as its `keyVariable`."""
 SERVE_KEY = "DRIFTGATE_SERVE_KEY"
 """The optional key of `driftgate serve`."""
 REVIEWER_KEYS = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
-ALL_KEYS = frozenset((*SERVICES.values(), SERVE_KEY, *REVIEWER_KEYS))
+ALL_KEYS = frozenset((*MODEL_KEYS, SERVE_KEY, *REVIEWER_KEYS))
 
 
 @dataclass(frozen=True)
 class Address:
     url: str
+    host: str
     is_loopback: bool
     own_variable: str | None
-    """The variable that holds this service's key, if it is one that we know."""
+    """The variable that holds this service's key, if there is one."""
 
 
 def parse_address(url: str) -> Address:
-    from urllib3.exceptions import LocationParseError
-    from urllib3.util import parse_url
-
-    try:
-        # The parser that requests connects with, so that the host checked is the host reached.
-        parts = parse_url(url)
-    except LocationParseError:
-        raise InputError("The endpoint is not a valid address") from None
+    """Raises InputError unless `url` is an HTTP address without credentials."""
+    parts = _split(url)
+    if parts is None:
+        raise InputError("The endpoint is not a valid address")
     if parts.auth:
         raise InputError("The endpoint holds a user name or password. Keys come only from the environment.")
     if parts.scheme not in ("http", "https") or not parts.host:
         raise InputError(f"The endpoint {url!r} must start with http:// or https://")
-    is_service = parts.scheme == "https" and parts.port in (None, 443)
-    return Address(url, _is_loopback(parts.host), SERVICES.get(parts.host) if is_service else None)
+    is_loopback = _is_loopback(parts.host)
+    return Address(url, parts.host, is_loopback, None if is_loopback else _own_variable(parts))
 
 
 def find_key(address: Address, wanted: str | None, *, chosen_by_user: bool) -> str | None:
-    """The key to send, if any. `wanted` names a variable whose key the address needs."""
+    """The key to send, if any. `wanted` is the variable that the gate names."""
     if wanted == SERVE_KEY:
         return _read_key(SERVE_KEY) if address.is_loopback or chosen_by_user else None
-    if wanted is not None and wanted not in SERVICES.values():
-        raise InputError(f"Keys come only from {', '.join(SERVICES.values())}, not from {wanted}")
+    if wanted is not None and wanted not in MODEL_KEYS:
+        raise InputError(f"Keys come only from {', '.join(MODEL_KEYS)}, not from {wanted}")
     variable = address.own_variable or wanted
     if variable is None:
         return None
     if not (address.own_variable or address.is_loopback or chosen_by_user):
+        export = f", or export it as {OWN_SERVERS[variable]}" if variable in OWN_SERVERS else ""
         raise Unavailable(
             f"{address.url} is not the service of {variable}, and a file cannot send a key there",
-            "If you trust that address, give it on the command line with --endpoint.",
+            f"If you trust that address, give it on the command line with --endpoint{export}.",
         )
-    if not (key := _read_key(variable)):
+    key = _read_key(variable)
+    if key is None:
         raise Unavailable(f"{variable} is not set", f"Export {variable} with your key for {address.url}.")
     return key
+
+
+def _own_variable(parts: Url) -> str | None:
+    origins = {f"https://{host}": variable for host, variable in SERVICES.items()}
+    for variable, host_variable in OWN_SERVERS.items():
+        origins.setdefault(os.environ.get(host_variable, "").strip(), variable)
+    return next((name for url, name in origins.items() if _origin(_split(url)) == _origin(parts)), None)
+
+
+def _split(url: str) -> Url | None:
+    try:
+        # The parser that requests connects with, so that the host checked is the host reached.
+        return parse_url(url)
+    except LocationParseError:
+        return None
+
+
+def _origin(parts: Url | None) -> tuple[str | None, str | None, int] | None:
+    return parts and (parts.scheme, parts.host, parts.port or (443 if parts.scheme == "https" else 80))
 
 
 def _read_key(variable: str) -> str | None:
@@ -72,16 +105,12 @@ def _read_key(variable: str) -> str | None:
     return key or None
 
 
-def variable_for_loopback(address: Address) -> str | None:
-    """A local server may want a key or not, so it gets the first that is set."""
-    variables = list(SERVICES.values())
-    if address.url.endswith("/decisions"):
-        variables.reverse()
-    return next((name for name in variables if address.is_loopback and os.environ.get(name)), None)
-
-
 def _is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def variable_for_loopback(address: Address) -> None:
+    """Goes once gates/typed.py no longer imports it."""
