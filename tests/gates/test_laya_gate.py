@@ -130,9 +130,11 @@ def test_converted_line_ends_are_named_as_the_cause(tmp_path):
 
 def test_the_english_checkpoint_has_its_own_lengths_and_needs_something_to_vouch_for_it():
     pinned = gate(tiny_settings(""), laya_weights=tiny_repository()).prepare([])
-    unpinned = gate({"subdir": ""}, laya_weights=tiny_repository()).prepare([])
+    unpinned = gate({"subdir": "", "revision": "a" * 40}, laya_weights=tiny_repository()).prepare([])
     assert (pinned["maxLen"], pinned["headMaxLen"]) == (512, 192)
     assert pinned | {"standIn": True} == unpinned != pinned
+    with pytest.raises(Unavailable, match=r"891102d3\w+ is pinned"):
+        gate({"subdir": ""}, laya_weights=tiny_repository()).prepare([])
 
 
 def test_registered_lengths_and_the_chosen_precision_are_obeyed_and_recorded():

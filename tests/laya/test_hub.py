@@ -1,7 +1,6 @@
 """Downloads, from a stand-in for the hub on loopback."""
 
 import json
-import shutil
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,7 +11,7 @@ from huggingface_hub import constants
 from driftgate.errors import Unavailable
 from driftgate.laya import Laya, Source, hub, source
 from driftgate.records.hashing import sha256
-from tests.support.laya import tiny_checkpoint, tiny_repository, tiny_settings
+from tests.support.laya import tiny_repository, tiny_settings
 from tests.support.peers import shared
 
 PINNED_REVISION = "55cf4c4ebb4ebe31b2550e8bdf3bd21b99753851"
@@ -99,35 +98,32 @@ def test_other_weights_from_the_hub_never_pass_for_the_published_ones(fake_hub):
             Laya.load("typed-decisions")
 
 
-def test_the_english_hashes_are_recorded_at_first_use_and_held_to_afterwards(fake_hub, tmp_path):
-    laya = Laya.load("english")
-    assert laya.name == "laya-english" and laya.identity["maxLen"] == 512
-    assert all(
-        f"/convaiinnovations/laya/resolve/{PINNED_REVISION}/" in path for path, _ in downloads(fake_hub)
-    )
+def test_the_english_checkpoint_is_held_to_its_pins_from_the_first_download(fake_hub):
+    for weights in (None, None, tiny_repository()):
+        with pytest.raises(Unavailable, match=r"model\.safetensors .* but 891102d3\w+ is pinned"):
+            Laya.load("english", weights=weights)
+    assert {path.rpartition(PINNED_REVISION)[0] for path, _ in downloads(fake_hub)} == {
+        "/convaiinnovations/laya/resolve/"
+    }
 
-    shutil.rmtree(tmp_path / "hub")
-    fake_hub.folder = tiny_checkpoint("typed-decisions")
-    with pytest.raises(Unavailable, match=laya.identity["fileSha256"]["model.safetensors"]):
-        Laya.load("english")
-    with pytest.raises(Unavailable, match="is pinned"):
-        Laya.load("english", weights=tiny_checkpoint("typed-decisions"))
+
+def test_a_download_vouches_for_no_revision(fake_hub):
+    unpinned = Source(revision="a" * 40)
+    for _ in ("downloaded", "cached"):
+        laya = Laya.load(unpinned)
+        assert laya.name.startswith("laya-custom-") and source.is_stand_in(unpinned, laya.checkpoint.hashes)
 
 
 def test_a_tokenizer_config_that_upstream_rewrote_in_the_shared_cache_is_restored(fake_hub):
-    laya = Laya.load("english")
+    pinned = Source.from_settings(tiny_settings() | {"revision": "a" * 40})
+    laya = Laya.load(pinned)
     file = laya.checkpoint.folder / source.TOKENIZER_CONFIG
     file.unlink()
     file.write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
 
     with pytest.raises(Unavailable, match=r"tokenizer_config\.json was rewritten.*without --offline"):
-        Laya.load("english", offline=True)
-    assert Laya.load("english").identity == laya.identity == Laya.load("english", offline=True).identity
-
-
-def test_a_folder_cannot_become_the_english_checkpoint(cache):
-    for _ in range(2):
-        assert Laya.load("english", weights=tiny_repository()).name.startswith("laya-custom-")
+        Laya.load(pinned, offline=True)
+    assert Laya.load(pinned).identity == laya.identity == Laya.load(pinned, offline=True).identity
 
 
 def test_offline_asks_nobody(fake_hub):

@@ -131,7 +131,7 @@ def test_an_input_is_refused_exactly_when_upstream_would_cut_it(laya, upstream):
 
 
 def test_the_command_confirms_the_english_checkpoint():
-    model = ("--model", "english", "--laya-weights", tiny_repository(), "--backend", "onnx")
+    model = ("--model", tiny_repository(), "--backend", "onnx")
     report = json.loads(run("parity", *model, "--upstream-python", upstream_python(), "--json").stdout)
     assert report["holds"] and report["logitError"] < 1e-4 < report["constantError"]
     assert report["upstream"].startswith("laya 0.4.15")

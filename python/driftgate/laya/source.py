@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.errors import InputError, Unavailable
-from driftgate.records.documents import read_record, write_record
 from driftgate.records.hashing import sha256, sha256_file
 
 WEIGHTS = "model.safetensors"
@@ -50,25 +49,29 @@ class Source:
         return weights / self.subdir if (weights / self.path_of(AGENT_CONFIG)).exists() else weights
 
 
-# The revision and hashes are those of Odin Labs' EXP 005 pre-registration. None are published for English.
+_TOKENIZER_SHA256 = "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30"
 NAMED = {
+    # The revision and these hashes are those of Odin Labs' EXP 005 pre-registration.
     "typed-decisions": Source(
         subdir="typed-decisions",
-        pins=dict(
-            zip(
-                FILES,
-                (
-                    "4fa56de72383a9d3efa9cfa78955733c81b9fc8067a587ca4beb82c78107a24e",
-                    "ebf0cd524d92342a6be5e48e9fca3d7c2babfb5a56ccd79d2171ef5d8c7f7be8",
-                    "5268d24ad3b77c8151de5dcb0762ba4391619aad9ab0bda33e36fb083cfeae6d",
-                    "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30",
-                    "08d4cf3ac4dca381759441b85b91a6d40e688471dcd33d15d6649eb0a9a854d1",
-                ),
-                strict=True,
-            )
-        ),
+        pins={
+            WEIGHTS: "4fa56de72383a9d3efa9cfa78955733c81b9fc8067a587ca4beb82c78107a24e",
+            AGENT_CONFIG: "ebf0cd524d92342a6be5e48e9fca3d7c2babfb5a56ccd79d2171ef5d8c7f7be8",
+            ENCODER_CONFIG: "5268d24ad3b77c8151de5dcb0762ba4391619aad9ab0bda33e36fb083cfeae6d",
+            TOKENIZER: _TOKENIZER_SHA256,
+            TOKENIZER_CONFIG: "08d4cf3ac4dca381759441b85b91a6d40e688471dcd33d15d6649eb0a9a854d1",
+        },
     ),
-    "english": Source(),
+    # From a third party's manifest of that revision, whose typed-decisions hashes equal those above.
+    "english": Source(
+        pins={
+            WEIGHTS: "891102d372688fc2a094dac56a384bc537b87c63f21f9f3dac0be2b7cbc8d86c",
+            AGENT_CONFIG: "ae287b56bbcf5f8c4f4541ae9dfd00c914c4c48b940b8398c3058af37ba92bbd",
+            ENCODER_CONFIG: "bf3ab80598fdccf414855a2ce80f22859e4492d06ca8a62ddd1cfb63972f8979",
+            TOKENIZER: _TOKENIZER_SHA256,
+            TOKENIZER_CONFIG: "50044de60daaa73df97d262e15a40d4faf0160e7d742df64b377877a1320dd12",
+        },
+    ),
 }
 
 
@@ -104,9 +107,6 @@ def open_checkpoint(model: str | Path | Source, weights: Path | None, *, offline
         folder = source.within(weights)
     checkpoint = _hash_folder(folder)
     verify(source, checkpoint.hashes, str(folder), folder)
-    # A folder could hold anything, so only the hub's copy can vouch for a revision without published hashes.
-    if weights is None and not _true_hashes(source):
-        write_record("laya-first-use", _first_use_file(source), {"fileSha256": dict(checkpoint.hashes)})
     return checkpoint
 
 
@@ -154,14 +154,5 @@ def _hash_folder(folder: Path) -> Checkpoint:
 
 
 def _true_hashes(source: Source) -> Hashes:
-    """What that revision is known to hold: as published, or else as first downloaded."""
-    if published := next((each.pins for each in NAMED.values() if each == source), None):
-        return published
-    file = _first_use_file(source)
-    recorded: Hashes = read_record("laya-first-use", file)["fileSha256"] if file.exists() else {}
-    return recorded
-
-
-def _first_use_file(source: Source) -> Path:
-    identity = sha256(f"{source.repository}\n{source.revision}\n{source.subdir}".encode())
-    return cache_folder() / "first-use" / f"{identity[:32]}.json"
+    """What that revision is known to hold. Empty for any other than the named checkpoints."""
+    return next((each.pins for each in NAMED.values() if each == source), {})
