@@ -15,8 +15,8 @@ from pathlib import Path
 
 from bench import projects
 from bench.harness import DRIFTGATE, ROOT, Ratio, interleaved, process
-from driftgate.engine.analysis import Analysis
-from driftgate.rules.load import load_rules
+from driftgate.compat.rule_files import load_rules
+from driftgate.rules.analysis import Analysis
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.memory import MemoryTree

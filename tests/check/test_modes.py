@@ -257,7 +257,7 @@ def test_exact_rules_load_no_heavy_library(repo):
     command = [sys.executable, "-X", "importtime", "-m", "driftgate", "check", "--json"]
     imports = subprocess.run(command, cwd=repo.root, capture_output=True, text=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "driftgate.engine.analysis" in loaded
+    assert "driftgate.rules.analysis" in loaded
     assert not loaded & {"jsonschema", "requests", "rich", "numpy", "regex", "yaml", "jinja2"}
 
 

@@ -64,7 +64,7 @@ def test_workers_find_the_files_that_a_new_alias_redirects(repo):
 
 FORKS = """
 import _thread, os, time
-from driftgate.engine.parallel import on_every_core
+from driftgate.graph.parallel import on_every_core
 
 def forks():
     made = []

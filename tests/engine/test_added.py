@@ -2,8 +2,8 @@
 
 import pytest
 
-from driftgate.engine.analysis import Analysis
 from driftgate.errors import InputError, SourceError
+from driftgate.rules.analysis import Analysis
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.memory import MemoryTree
 from tests.support.blueprints import added, encoded, places, rules_of

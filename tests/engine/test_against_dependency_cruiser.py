@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from driftgate.engine.analysis import Analysis
+from driftgate.rules.analysis import Analysis
 from driftgate.trees.folder import FolderTree
 from tests.support.blueprints import rules_of
 from tests.support.peers import peer

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from driftgate import bundled
-from driftgate.engine.bce import Bce
+from driftgate.compat.bce.adapter import Bce
 from driftgate.errors import DriftgateError, Unavailable
 from tests.support import bce
 from tests.support.blueprints import blueprint, forbid, tree_of

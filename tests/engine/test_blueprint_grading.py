@@ -2,7 +2,7 @@
 
 import pytest
 
-from driftgate.engine.grade import grade
+from driftgate.compat.bce.grade import grade
 from driftgate.errors import DriftgateError, InputError
 from tests.support.blueprints import added, blueprint, forbid, violations
 

@@ -7,8 +7,8 @@ from collections import Counter
 
 import pytest
 
-from driftgate.engine.analysis import Analysis
 from driftgate.engine.difference import added_violations
+from driftgate.rules.analysis import Analysis
 from driftgate.trees.changed import ChangedTree
 from tests.support.blueprints import blueprint, encoded, forbid, rules_of, tree_of
 

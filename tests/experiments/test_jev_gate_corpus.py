@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 
 from driftgate.bundled import EXPERIMENTS
-from driftgate.engine.analysis import Analysis
+from driftgate.compat.rule_files import load_rules
 from driftgate.gates.gate import build_state
 from driftgate.records.hashing import sha256, sha256_file
-from driftgate.rules.load import load_rules
+from driftgate.rules.analysis import Analysis
 from driftgate.study.derived.leaks import find_leaks
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.patch import apply_patch

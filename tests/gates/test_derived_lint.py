@@ -1,7 +1,7 @@
 import pytest
 
+from driftgate.compat.rule_files import load_rules
 from driftgate.gates.baselines import predict
-from driftgate.rules.load import load_rules
 
 RULES = load_rules(
     rb"""

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from driftgate.engine.resolve.resolver import bce_script_resolver, language_resolver
-from driftgate.engine.scan import SCRIPT_SUFFIXES, Import, scan
+from driftgate.languages import SCRIPT_SUFFIXES, Import, scan
+from driftgate.languages.resolver import bce_script_resolver, language_resolver
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.write import write_tree
 from tests.support.layouts import script_layout, tree_of, workspace_layout

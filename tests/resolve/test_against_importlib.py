@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from driftgate.engine.resolve.resolver import language_resolver
-from driftgate.engine.scan import Import, scan
+from driftgate.languages import Import, scan
+from driftgate.languages.resolver import language_resolver
 from driftgate.trees.write import write_tree
 from tests.support.layouts import python_layout, tree_of
 

@@ -2,8 +2,8 @@
 
 import random
 
-from driftgate.engine.resolve.resolver import bce_script_resolver, language_resolver
 from driftgate.errors import InputError
+from driftgate.languages.resolver import bce_script_resolver, language_resolver
 from tests.support.layouts import targets_of, tree_of
 
 PIECES = [

@@ -1,8 +1,8 @@
 import pytest
 
-from driftgate.engine.resolve.resolver import bce_python_resolver, bce_script_resolver
-from driftgate.engine.resolve.specifiers import NODE_BUILTINS
 from driftgate.errors import InputError, SourceError
+from driftgate.languages.resolver import bce_python_resolver, bce_script_resolver
+from driftgate.languages.script.specifiers import NODE_BUILTINS
 from tests.support.layouts import targets_of, tree_of
 
 SOURCES = ("index.ts", "x.repo.ts", "db/pool.ts", "types.d.ts", "a.css", "m.mts", "view.tsx", "data.json")

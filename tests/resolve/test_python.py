@@ -1,6 +1,6 @@
 import pytest
 
-from driftgate.engine.resolve.resolver import language_resolver
+from driftgate.languages.resolver import language_resolver
 from tests.support.layouts import targets_of, tree_of
 
 SHOP = ("shop/__init__.py", "shop/infra/__init__.py", "shop/infra/db.py", "shop/domain/calc/json.py")

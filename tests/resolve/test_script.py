@@ -1,8 +1,8 @@
 import pytest
 
-from driftgate.engine.resolve.resolver import language_resolver
-from driftgate.engine.scan import Import
 from driftgate.errors import InputError
+from driftgate.languages import Import
+from driftgate.languages.resolver import language_resolver
 from tests.support.layouts import targets_of, tree_of
 
 DB = "module:src/infra/db.ts"

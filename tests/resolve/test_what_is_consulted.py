@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from driftgate.engine.resolve.resolver import bce_script_resolver, configures, language_resolver
 from driftgate.errors import InputError
+from driftgate.languages.resolver import bce_script_resolver, configures, language_resolver
 from tests.support.layouts import python_layout, script_layout, targets_of, tree_of, workspace_layout
 
 

@@ -3,7 +3,7 @@ from functools import cache
 
 import pytest
 
-from driftgate.rules.globs import Globs, rebased
+from driftgate.trees.globs import Globs, rebased
 
 
 @pytest.mark.parametrize(

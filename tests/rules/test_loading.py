@@ -2,8 +2,8 @@
 
 import pytest
 
+from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
-from driftgate.rules.load import load_rules
 from driftgate.rules.render import render_rules
 from tests.support.blueprints import blueprint, forbid, rules_of
 

@@ -6,10 +6,10 @@ import tomllib
 
 import pytest
 
+from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
 from driftgate.records.schema import validate
 from driftgate.rules import blueprint as blueprint_loader
-from driftgate.rules.load import load_rules
 from driftgate.rules.toml_rules import RULE_KEYS
 from tests.support.blueprints import blueprint, forbid
 

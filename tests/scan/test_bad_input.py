@@ -5,9 +5,9 @@ import random
 
 import pytest
 
-from driftgate.engine.scan import scan
-from driftgate.engine.scan.text import MAX_NESTING
 from driftgate.errors import SourceError
+from driftgate.languages import scan
+from driftgate.languages.text import MAX_NESTING
 from tests.support.grammar import damaged
 from tests.support.python_grammar import generated_python
 from tests.support.script_grammar import generated_script

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driftgate.engine.scan import scan
 from driftgate.errors import SourceError
+from driftgate.languages import scan
 
 
 def imports(name, code):

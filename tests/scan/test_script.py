@@ -1,7 +1,7 @@
 import pytest
 
-from driftgate.engine.scan import scan
 from driftgate.errors import SourceError
+from driftgate.languages import scan
 
 
 def specifiers(code, dialect="language", name="a.ts", **options):

@@ -6,8 +6,8 @@ import tomllib
 import pytest
 
 from driftgate.check.cascade_table import read_cascade_table
+from driftgate.compat.rule_files import load_rules
 from driftgate.records.hashing import sha256_file
-from driftgate.rules.load import load_rules
 from tests.support.answered import answer, reviewed, said, sure
 from tests.support.cli import run
 from tests.support.studies import small_study

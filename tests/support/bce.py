@@ -42,10 +42,10 @@ def main(version, fault, *arguments):
 
 
 def _grade(options, fault):
-    from driftgate.engine.analysis import Analysis
-    from driftgate.engine.grade import grade
+    from driftgate.compat.bce.grade import grade
+    from driftgate.compat.rule_files import load_rules
     from driftgate.errors import InputError
-    from driftgate.rules.load import load_rules
+    from driftgate.rules.analysis import Analysis
     from driftgate.trees.memory import MemoryTree
 
     with tarfile.open(fileobj=io.BytesIO(_git(options, "archive", "HEAD"))) as archive:

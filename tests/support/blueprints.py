@@ -2,8 +2,8 @@
 
 import json
 
-from driftgate.engine.analysis import Analysis
-from driftgate.rules.load import load_rules
+from driftgate.compat.rule_files import load_rules
+from driftgate.rules.analysis import Analysis
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.memory import MemoryTree
 

@@ -3,7 +3,7 @@
 import json
 import posixpath
 
-from driftgate.engine.scan import Import
+from driftgate.languages import Import
 from driftgate.trees.memory import MemoryTree
 
 FOLDERS = ("src", "src/a", "src/b", "src/a/b", "lib", "lib/a", "gen")

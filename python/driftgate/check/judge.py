@@ -1,16 +1,14 @@
 """One change through the exact rules, then the cascade."""
 
-import os
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any
 
 from driftgate.check.outcome import Outcome, Problem, ProseResult
 from driftgate.check.subject import RULE_FILE, Mode, RuleFile, Subject
-from driftgate.engine.analysis import Analysis
-from driftgate.engine.scan import SOURCE_SUFFIXES
+from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError, SourceError
-from driftgate.rules.load import load_rules
+from driftgate.languages import SOURCE_SUFFIXES
+from driftgate.rules.analysis import Analysis
 from driftgate.rules.model import ProseRule, RuleSet, Scope
 from driftgate.rules.unmatched import find_witnesses
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
@@ -25,7 +23,6 @@ def judge(mode: Mode, subject: Subject, gate_options: Mapping[str, Any] | None) 
     try:
         rules = load_rules(rule_file.data, rule_file.name, rule_file.folder)
         outcome = outcome._replace(rules=rules.rules + rules.prose)
-        _load_meanwhile(subject)
         tree = subject.wait_for_tree()
         if isinstance(tree, ChangedTree):
             tree = _with_renames(tree, rule_file)
@@ -35,14 +32,6 @@ def judge(mode: Mode, subject: Subject, gate_options: Mapping[str, Any] | None) 
         return outcome._replace(problems=[Problem(error.problem, error.path, error.line)])
     except InputError as error:
         return outcome._replace(problems=[Problem(f"{error}{_advice(str(error), rule_file)}")])
-
-
-def _load_meanwhile(subject: Subject) -> None:
-    """For as long as git is busy, loads what the engine would load on demand, likeliest first."""
-    languages = ("script", "python") if os.path.exists("package.json") else ("python", "script")
-    for part in ("judges.imports", *(f"{step}.{each}" for each in languages for step in ("scan", "resolve"))):
-        if subject.slowest and subject.slowest.is_running():
-            import_module(f"driftgate.engine.{part}")
 
 
 def _with_renames(changed: ChangedTree, rule_file: RuleFile) -> ChangedTree:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Set
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-from driftgate.engine.graph import Graph
+from driftgate.graph.digraph import Graph
 from driftgate.trees.paths import name_of, parents
 
 # A few imports against a strong current are exceptions to a layering, not the lack of one.

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from driftgate.check.layering import Layering, find_layerings
 from driftgate.check.subject import RULE_FILE
 from driftgate.check.toml_text import toml_value
-from driftgate.engine.analysis import Analysis
+from driftgate.compat.rule_files import load_rules
 from driftgate.engine.snapshot import Snapshot
 from driftgate.errors import InputError, SourceError
-from driftgate.rules.globs import Globs
-from driftgate.rules.load import load_rules
+from driftgate.rules.analysis import Analysis
+from driftgate.trees.globs import Globs
 from driftgate.trees.tree import Tree
 
 MAX_LAYERINGS = 30

@@ -10,8 +10,8 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Literal
 
+from driftgate.compat.bce.adapter import Bce
 from driftgate.decisions import keys
-from driftgate.engine.bce import Bce
 from driftgate.errors import DriftgateError, NotInstalled, Unavailable
 from driftgate.gates.programs import find_program
 from driftgate.gates.reviewer import environment

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from driftgate.engine.memo import Memo
-from driftgate.engine.scan import PYTHON_SUFFIXES, SCRIPT_SUFFIXES
 from driftgate.engine.violation import Violation
+from driftgate.languages import PYTHON_SUFFIXES, SCRIPT_SUFFIXES
+from driftgate.memo import Memo
 from driftgate.trees.tree import Tree
 
 _Key = tuple[str, str, str]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
-from driftgate.rules.globs import Globs, rebased
 from driftgate.rules.model import Modules, Rule, Scope
+from driftgate.trees.globs import Globs, rebased
 from driftgate.trees.paths import folder_of
 from driftgate.trees.tree import Tree
 

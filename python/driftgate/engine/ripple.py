@@ -9,12 +9,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from driftgate.engine.memo import Memo
-from driftgate.engine.parallel import on_every_core
-from driftgate.engine.resolve.resolver import configures
-from driftgate.engine.scan import PYTHON_SUFFIXES
 from driftgate.engine.snapshot import ChangedSnapshot, Snapshot
 from driftgate.errors import InputError, SourceError
+from driftgate.graph.parallel import on_every_core
+from driftgate.languages import PYTHON_SUFFIXES
+from driftgate.languages.resolver import configures
+from driftgate.memo import Memo
 from driftgate.trees.paths import encode_path, folder_of, name_of, parents
 from driftgate.trees.tree import Tree
 

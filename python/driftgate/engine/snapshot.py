@@ -5,17 +5,17 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from driftgate.engine.memo import Memo
-from driftgate.engine.parallel import FEWEST_FILES, on_every_core
-from driftgate.engine.resolve.resolver import (
+from driftgate.errors import InputError, SourceError
+from driftgate.graph.parallel import FEWEST_FILES, on_every_core
+from driftgate.languages import SOURCE_SUFFIXES, Import, scan
+from driftgate.languages.resolver import (
     Resolver,
     bce_python_resolver,
     bce_script_resolver,
     language_resolver,
 )
-from driftgate.engine.resolve.target import Target
-from driftgate.engine.scan import SOURCE_SUFFIXES, Import, scan
-from driftgate.errors import InputError, SourceError
+from driftgate.languages.target import Target
+from driftgate.memo import Memo
 from driftgate.rules.model import Extraction
 from driftgate.trees.paths import follow_links
 from driftgate.trees.tree import Tree
@@ -102,7 +102,7 @@ class Snapshot:
         return self._scanned_files
 
     def _select(self, extraction: Extraction) -> Set[str]:
-        from driftgate.engine.extraction import scanned_files
+        from driftgate.compat.bce.extraction import scanned_files
 
         return scanned_files(extraction, self.tree, self.tree.paths())
 
@@ -139,7 +139,7 @@ class ChangedSnapshot(Snapshot):
         )
 
     def _select(self, extraction: Extraction) -> Set[str]:
-        from driftgate.engine.extraction import scanned_files
+        from driftgate.compat.bce.extraction import scanned_files
 
         if self.changes_links():
             return super()._select(extraction)

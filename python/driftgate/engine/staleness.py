@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from driftgate.engine.judges.judge import Judge
-from driftgate.engine.resolve.resolver import configures
 from driftgate.engine.snapshot import ChangedSnapshot, Snapshot, leads_out
 from driftgate.errors import InputError
+from driftgate.languages.resolver import configures
 from driftgate.trees.changed import ChangedTree
 
 if TYPE_CHECKING:

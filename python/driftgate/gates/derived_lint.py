@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 
 from driftgate.engine.judges.imports import is_among, may_be_among
-from driftgate.engine.resolve.files import join
-from driftgate.engine.resolve.specifiers import builtin_name, is_relative
-from driftgate.engine.resolve.target import Target
-from driftgate.engine.scan import PYTHON_SUFFIXES, SOURCE_SUFFIXES
+from driftgate.languages import PYTHON_SUFFIXES, SOURCE_SUFFIXES
+from driftgate.languages.files import join
+from driftgate.languages.script.specifiers import builtin_name, is_relative
+from driftgate.languages.target import Target
 from driftgate.rules.model import (
     FileRule,
     ImportRule,

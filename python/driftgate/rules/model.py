@@ -5,7 +5,7 @@ from itertools import filterfalse
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, dataclass_transform
 
-from driftgate.rules.globs import Globs
+from driftgate.trees.globs import Globs
 
 if TYPE_CHECKING:
     from driftgate.rules.js_regex import JsRegex

@@ -9,7 +9,6 @@ from typing import Any
 
 from driftgate.errors import InputError
 from driftgate.rules.fields import Fields
-from driftgate.rules.globs import Globs
 from driftgate.rules.model import (
     SEVERITY_WEIGHTS,
     CycleRule,
@@ -22,6 +21,7 @@ from driftgate.rules.model import (
     RuleSet,
     Scope,
 )
+from driftgate.trees.globs import Globs
 from driftgate.trees.paths import child
 
 DEMANDS = ("forbid_imports", "forbid_packages", "layers", "forbid_cycles", "forbid_pattern", "text")

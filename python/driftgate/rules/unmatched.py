@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
 from driftgate.errors import InputError
-from driftgate.rules.globs import Globs, fixed_start
 from driftgate.rules.model import CycleRule, ImportRule, LayerRule, Rule, RuleSet
+from driftgate.trees.globs import Globs, fixed_start
 from driftgate.trees.paths import folder_of, walk
 from driftgate.trees.tree import Tree
 

@@ -3,10 +3,10 @@
 from collections import Counter
 from functools import cached_property
 
+from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
 from driftgate.gates.gate import Change
 from driftgate.records.documents import Record, decode_text
-from driftgate.rules.load import load_rules
 from driftgate.rules.model import RuleSet
 from driftgate.study.files import StudyFiles
 from driftgate.study.layout import MANIFEST, QUESTION, RULE_FILES, RULES_TEXT, patch_file

@@ -5,9 +5,9 @@ from typing import Any
 
 from driftgate.engine.judges.imports import describe, identity
 from driftgate.engine.judges.judge import Judge, SomeRule
-from driftgate.engine.resolve.target import Target
-from driftgate.engine.scan import Import
 from driftgate.engine.violation import Violation
+from driftgate.languages import Import
+from driftgate.languages.target import Target
 from driftgate.rules.model import FileRule, ImportRule, Modules, RequiredImportRule, Rule, TreeRule
 
 WHOLE_TREE = "."

@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
-from driftgate.engine.graph import Graph
 from driftgate.engine.judges.judge import Judge, SomeRule
 from driftgate.errors import InputError
+from driftgate.graph.digraph import Graph
 
 _END_STEPS = 20
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Self
 
 from driftgate.engine.judges.chains import ChainJudge, shortened
-from driftgate.engine.scan import PYTHON_SUFFIXES
 from driftgate.engine.violation import Violation
+from driftgate.languages import PYTHON_SUFFIXES
 from driftgate.rules.model import CycleRule
 
 # Showing a shortest way round for every import of a huge knot would take quadratic time.

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Self
 
 from driftgate.engine.judges.judge import Judge, SomeRule
-from driftgate.engine.memo import Memo
-from driftgate.engine.resolve.target import Target
-from driftgate.engine.scan import PYTHON_SUFFIXES, Import
 from driftgate.engine.snapshot import Link
 from driftgate.engine.violation import Violation
-from driftgate.rules.globs import fixed_start
+from driftgate.languages import PYTHON_SUFFIXES, Import
+from driftgate.languages.target import Target
+from driftgate.memo import Memo
 from driftgate.rules.model import ImportRule, LayerRule, Modules
+from driftgate.trees.globs import fixed_start
 
 
 class _DirectJudge(Judge[SomeRule]):

@@ -10,10 +10,10 @@ from typing import Self
 
 from driftgate.engine.judges.chains import ChainJudge, shortened
 from driftgate.engine.judges.imports import ImportJudge, identity, is_among, may_be_among
-from driftgate.engine.memo import Memo
-from driftgate.engine.resolve.target import Target
-from driftgate.engine.scan import Import
 from driftgate.engine.violation import Violation
+from driftgate.languages import Import
+from driftgate.languages.target import Target
+from driftgate.memo import Memo
 from driftgate.rules.model import ImportRule
 
 Node = str | Target

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable
 
-from driftgate.engine.scan import SOURCE_SUFFIXES
+from driftgate.languages import SOURCE_SUFFIXES
 from driftgate.records.hashing import sha256
 from driftgate.trees.paths import encode_path, parents
 from driftgate.trees.tree import Tree

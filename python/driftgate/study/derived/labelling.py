@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
-from driftgate.engine.analysis import Analysis
-from driftgate.engine.bce import Bce
-from driftgate.engine.grade import Grade, grade
+from driftgate.compat.bce.adapter import Bce
+from driftgate.compat.bce.grade import Grade, grade
 from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.records.documents import Record
+from driftgate.rules.analysis import Analysis
 from driftgate.scoring.table import MEANT_LABEL, Label
 from driftgate.study.corpus import Corpus
 from driftgate.study.derived.labels import NATIVE

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from random import Random
 
-from driftgate.engine.scan import SOURCE_SUFFIXES
 from driftgate.errors import InputError
+from driftgate.languages import SOURCE_SUFFIXES
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked_tree, merged, named_sources, needed_files
 from driftgate.study.generate.repository import Repository

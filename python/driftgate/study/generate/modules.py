@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from driftgate.engine.scan import Import
+from driftgate.languages import Import
 from driftgate.study.generate.language import Exports, Language, Syntax
 from driftgate.study.generate.python import PYTHON
 from driftgate.study.generate.script import SCRIPT

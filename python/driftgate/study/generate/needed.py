@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterator, Set
 from contextlib import suppress
 from functools import lru_cache
 
-from driftgate.engine.resolve.resolver import configures
-from driftgate.engine.scan import PYTHON_SUFFIXES, SOURCE_SUFFIXES, Import
 from driftgate.engine.snapshot import Snapshot
 from driftgate.errors import SourceError
+from driftgate.languages import PYTHON_SUFFIXES, SOURCE_SUFFIXES, Import
+from driftgate.languages.resolver import configures
 from driftgate.records.secrets import mask_secrets
-from driftgate.rules.globs import Globs
 from driftgate.rules.model import CycleRule, ImportRule, LayerRule, RuleSet
 from driftgate.rules.unmatched import find_witnesses
+from driftgate.trees.globs import Globs
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from driftgate.engine.analysis import Analysis
-from driftgate.engine.scan import Import
 from driftgate.engine.snapshot import Link, Snapshot
 from driftgate.errors import SourceError
+from driftgate.languages import Import
+from driftgate.rules.analysis import Analysis
 from driftgate.rules.model import RuleSet
 from driftgate.study.generate.language import Exports, Language
 from driftgate.study.generate.modules import Module, language_of

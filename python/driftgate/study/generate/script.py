@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from driftgate.engine.scan import SCRIPT_SUFFIXES
+from driftgate.languages import SCRIPT_SUFFIXES
 from driftgate.study.generate.language import Exports, Form, Language, Syntax
 
 _ESM: tuple[Syntax, ...] = ("modules",)

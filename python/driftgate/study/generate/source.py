@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from driftgate.check.subject import files_on_disk, find_repository
-from driftgate.engine.scan import SOURCE_SUFFIXES
+from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
-from driftgate.rules.load import load_rules
+from driftgate.languages import SOURCE_SUFFIXES
 from driftgate.rules.model import RuleSet
 from driftgate.rules.render import render_rule
 from driftgate.rules.unmatched import find_witnesses

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
 
-from driftgate.engine.resolve.resolver import Resolver
-from driftgate.engine.scan import Import
 from driftgate.errors import SourceError
+from driftgate.languages import Import
+from driftgate.languages.resolver import Resolver
 from driftgate.study.generate.modules import Module
 from driftgate.study.generate.python import PYTHON
 from driftgate.trees.tree import Tree

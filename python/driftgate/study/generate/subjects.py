@@ -6,9 +6,9 @@ from random import Random
 from typing import NamedTuple
 
 from driftgate.engine.judges.imports import is_among
-from driftgate.engine.resolve.specifiers import builtin_name
-from driftgate.engine.resolve.target import Target
 from driftgate.gates.derived_lint import forbids, layer_of, selects
+from driftgate.languages.script.specifiers import builtin_name
+from driftgate.languages.target import Target
 from driftgate.rules.model import CycleRule, ImportRule, LayerRule, Modules, RequiredImportRule, Rule
 from driftgate.study.generate.language import Exports, Language
 from driftgate.study.generate.modules import Module

@@ -1,0 +1,1 @@
+"""bce-engine: its blueprints, its reading of imports, and its command."""

@@ -1,1 +1,0 @@
-"""Finds where imports lead. `resolver.py` is the way in."""

@@ -1,0 +1,1 @@
+"""The import graph of a tree, and what a change does to it."""

@@ -1,0 +1,1 @@
+"""TypeScript and JavaScript, and the files that embed them."""

@@ -1,0 +1,88 @@
+"""package.json: what a package declares, and where its `exports` and `imports` lead."""
+
+from collections.abc import Container, Iterator
+
+from driftgate.languages.config_files import Json, parse_object, table
+from driftgate.languages.files import Files
+from driftgate.languages.script.specifiers import best_match
+from driftgate.trees.paths import and_above, child
+
+_DEPENDENCY_FIELDS = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")
+
+
+class Package:
+    def __init__(self, folder: str, manifest: Json) -> None:
+        self.folder = folder
+        self.manifest = manifest
+        name = manifest.get("name")
+        self.name = name if isinstance(name, str) else ""
+        self.dependencies: Json = {}
+        for field in _DEPENDENCY_FIELDS:
+            self.dependencies |= table(manifest, field)
+
+    def declares(self, name: str) -> bool:
+        return name in self.dependencies or (name == self.name and bool(name))
+
+    @property
+    def has_exports(self) -> bool:
+        return self.manifest.get("exports") is not None
+
+    def exported(self, subpath: str, conditions: Container[str] | None) -> Iterator[str]:
+        """Where `exports` sends a subpath such as "" or `/db`. No conditions means any."""
+        exports = self.manifest.get("exports")
+        has_subpaths = any(key.startswith(".") for key in table(exports))
+        return _mapped(
+            table(exports) if has_subpaths else {".": exports}, f".{subpath}".rstrip("/"), conditions
+        )
+
+    def imported(self, specifier: str, conditions: Container[str] | None) -> Iterator[str]:
+        return _mapped(table(self.manifest, "imports"), specifier, conditions)
+
+
+def alternatives(value: object, conditions: Container[str] | None) -> Iterator[str]:
+    """The targets in one entry of `exports` or `imports`, in the order in which they are tried."""
+    left = [value]
+    while left:
+        value = left.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, list):
+            left += reversed(value)
+        elif isinstance(value, dict):
+            left += [value[key] for key in reversed(value) if conditions is None or key in conditions]
+        elif conditions is not None:  # A null target blocks those after it.
+            return
+
+
+def _mapped(entries: Json, name: str, conditions: Container[str] | None) -> Iterator[str]:
+    # A key that ends in a slash is the older spelling of a pattern.
+    keys = {f"{key}*" if key.endswith("/") else key: key for key in entries}
+    if match := best_match(sorted(keys, key=len, reverse=True), name):
+        key, star = keys[match[0]], match[1]
+        for target in alternatives(entries[key], conditions):
+            yield target + star if key.endswith("/") else target.replace("*", star) if "*" in key else target
+
+
+class Packages:
+    """The package.json files of a tree, each read when first needed."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._at: dict[str, Package | None] = {}
+        self._around: dict[str, list[Package]] = {}
+
+    def at(self, folder: str) -> Package | None:
+        if folder not in self._at:
+            path = child(folder, "package.json")
+            data = self._files.read_if_present(path)
+            self._at[folder] = None if data is None else Package(folder, parse_object(data, path))
+        return self._at[folder]
+
+    def around(self, folder: str) -> list[Package]:
+        """Those in a folder and above it, nearest first."""
+        if folder not in self._around:
+            self._around[folder] = [package for above in and_above(folder) if (package := self.at(above))]
+        return self._around[folder]
+
+    def is_declared(self, folder: str, name: str) -> bool:
+        return any(package.declares(name) for package in self.around(folder))
