@@ -132,7 +132,7 @@ def test_no_tool_reads_or_writes_outside(review, api, tmp_path):
 
 
 def test_a_program_in_the_sandbox_sees_only_what_it_is_given(api, tmp_path, monkeypatch):
-    monkeypatch.setenv("JEV_API_KEY", CANARY)
+    monkeypatch.setenv("JEV_AI_API_KEY", CANARY)
     (secret := tmp_path / "secret").write_text(CANARY)
     (library := tmp_path / "lib" / "experiments").mkdir(parents=True)
     (library / "labels.json").write_text(CANARY)

@@ -89,7 +89,7 @@ def test_with_no_key_nothing_starts():
 
 def test_only_listed_variables_reach_the_client(api, fake_client):
     fake_client("env >&2")
-    os.environ.update(JEV_API_KEY="x", NODE_OPTIONS="x", CLAUDE_CODE_USE_BEDROCK="1", HTTPS_PROXY="x")
+    os.environ.update(JEV_AI_API_KEY="x", NODE_OPTIONS="x", CLAUDE_CODE_USE_BEDROCK="1", HTTPS_PROXY="x")
     os.environ.update(CLAUDE_CODE_OAUTH_TOKEN="x", GIT_DIR="x", ANTHROPIC_MODEL="x")
     answer = create("reviewer", {}, Context(Options(endpoints={"reviewer": api.url}))).judge(change_of(CLEAN))
     names = {line.partition("=")[0] for line in answer.evidence["stderr"].splitlines()}

@@ -50,7 +50,9 @@ def run_with_kills(command, study, kills):
 
 @pytest.mark.parametrize("kills", [0, 8])
 def test_a_study_reaches_five_verdicts_and_a_clean_audit(api, tmp_path, kills):
-    os.environ.update(JEV_API_KEY=KEY, DRIFTGATE_CACHE=str(tmp_path / "cache"), PYTHONDONTWRITEBYTECODE="1")
+    os.environ.update(
+        JEV_AI_API_KEY=KEY, DRIFTGATE_CACHE=str(tmp_path / "cache"), PYTHONDONTWRITEBYTECODE="1"
+    )
     with FakeJev() as jev:
 
         def edit(registration):

@@ -10,7 +10,7 @@ from tests.support.studies import labels_by_state, only_jev, small_study
 
 @pytest.fixture
 def jev(monkeypatch):
-    monkeypatch.setenv("JEV_API_KEY", KEY)
+    monkeypatch.setenv("JEV_AI_API_KEY", KEY)
     with FakeJev() as server:
         yield server
 
@@ -25,7 +25,7 @@ def no_waiting(jev, monkeypatch):
 @pytest.fixture(scope="session")
 def _finished(tmp_path_factory):
     with FakeJev() as server, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("JEV_API_KEY", KEY)
+        patch.setenv("JEV_AI_API_KEY", KEY)
         folder = small_study(tmp_path_factory.mktemp("finished") / "study", edit=only_jev(server.url))
         labels = labels_by_state(folder)
         server.answer = lambda body: noul(0.95 if labels.get(body["state"]) == "RED" else 0.05)

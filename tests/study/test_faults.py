@@ -82,7 +82,7 @@ def test_killed_after_three_then_at_once_then_resumed(study, jev):
 def test_ctrl_c_lets_the_call_end(study, jev):
     def answer(body):
         process.send_signal(signal.SIGINT)
-        while "Stopping after this call" not in process.stdout.readline():
+        while "Stopping after the calls in flight" not in process.stdout.readline():
             pass
         return noul(0.9)
 

@@ -55,8 +55,8 @@ def test_nothing_is_sent_without_allow_spend(study, jev):
 
 
 def test_a_missing_key_burns_no_item(study, jev, monkeypatch):
-    monkeypatch.delenv("JEV_API_KEY")
-    assert "JEV_API_KEY is not set" in run("run", study, "--allow-spend", exit_code=2).output
+    monkeypatch.delenv("JEV_AI_API_KEY")
+    assert "JEV_AI_API_KEY is not set" in run("run", study, "--allow-spend", exit_code=2).output
     assert (jev.requests, journal(study)) == ([], [])
 
 
@@ -119,7 +119,7 @@ def test_an_unpriced_gate_sent_to_a_paid_service_does_not_slip_past_the_cap(tmp_
         del registration["cost"]["jev"]
 
     def as_if_hosted(url):
-        return replace(parse_address(url), own_variable="JEV_API_KEY" if "hosted" in url else None)
+        return replace(parse_address(url), own_variable="JEV_AI_API_KEY" if "hosted" in url else None)
 
     monkeypatch.setattr("driftgate.study.running.run.parse_address", as_if_hosted)
     study = small_study(tmp_path / "study", edit=unpriced)

@@ -240,7 +240,10 @@ def test_what_came_instead_of_answers_is_shown(tmp_path, server):
 
 def test_a_key_in_an_endpoint_stays_out_of_the_records(tmp_path, server):
     folder = frozen_suite(tmp_path, CASES, server.url)
-    command, env = ("suite", "run", folder, "--endpoint", f"m1={server.url}?key={KEY}"), {"JEV_API_KEY": KEY}
+    command, env = (
+        ("suite", "run", folder, "--endpoint", f"m1={server.url}?key={KEY}"),
+        {"JEV_AI_API_KEY": KEY},
+    )
     output = run(*command, env=env, exit_code=2).output + run(*command, "--allow-spend", env=env).output
     assert score(folder)["configurations"]["m1"]["identities"][0]["endpoint"].endswith("?key=[key]")
     assert KEY not in output + "".join(path.read_text() for path in (folder / "results").iterdir())

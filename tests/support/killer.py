@@ -38,7 +38,7 @@ def kill_until(pristine, kills):
     number = 0
     while kills > 0:
         study = shutil.copytree(pristine, pristine.with_name(f"copy-{number}"))
-        os.environ["JEV_API_KEY"] = f"dummy-key-of-{study.name}"
+        os.environ["JEV_AI_API_KEY"] = f"dummy-key-of-{study.name}"
         longest, status = usual, None
         while status != 0:
             child = start(study)

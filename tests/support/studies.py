@@ -40,7 +40,8 @@ def only_jev(url, **settings):
     """An `edit` that leaves Jev, at `url`, as the one gate."""
 
     def edit(registration):
-        registration["gates"] = {"jev": registration["gates"]["jev"] | {"endpoint": url, **settings}}
+        ours = {"endpoint": url, "keyVariable": "JEV_AI_API_KEY"}
+        registration["gates"] = {"jev": registration["gates"]["jev"] | ours | settings}
         registration["criteria"] = [each for each in registration["criteria"] if each["gate"] == "jev"]
         del registration["cascade"], registration["baselineValidity"]
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from driftgate.decisions.keys import ALL_KEYS
 from driftgate.errors import DriftgateError, InputError, Unavailable
-from driftgate.gates.gate import INTERRUPTED, Answer, Change, Context, Gate, Interrupted
+from driftgate.gates.gate import INTERRUPTED, Answer, Change, Context, Gate, Interrupted, Kind, Settings
 from driftgate.gates.programs import find_program
 from driftgate.gates.scratch import Finished, Scratch, open_scratch, sweep
 from driftgate.records.hashing import sha256_file
@@ -31,6 +31,8 @@ _FOLDER = re.compile(r"(?:(?<![\w>./])|(?<=file://))/(?:[\w.@+-]+/)+")
 
 
 class CommandGate(Gate):
+    pricing = "unknown"
+
     def __init__(self, name: str, settings: Mapping[str, Any]) -> None:
         validate("gate-command", dict(settings), f"gates.{name}")
         self.paid = settings.get("paid", False)
@@ -122,6 +124,10 @@ def _for_the_record(output: str) -> str:
         return "<path>/" if os.path.isdir(path[0]) else path[0]
 
     return _FOLDER.sub(shorten, output[-KEPT_CHARACTERS:])
+
+
+def kind(settings: Settings) -> Kind:
+    return Kind(local=True, must_be_named=True, paid=bool(settings.get("paid")))
 
 
 def create(name: str, settings: Mapping[str, Any], context: Context) -> Gate:

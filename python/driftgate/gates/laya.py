@@ -4,11 +4,12 @@ Either way its hashes are held to the pins before the first call. An input that 
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from driftgate.decisions.questions import InvalidRequest, Noul, Refused, parse_question
 from driftgate.errors import DriftgateError, InputError, Unavailable
-from driftgate.gates.gate import Answer, Change, Context, Gate, Options
+from driftgate.gates.gate import Answer, Change, Context, Gate, Kind, Options, Settings
 from driftgate.laya import Laya, source
 
 QUESTION_ID = "q"
@@ -73,6 +74,21 @@ def describe(
         "fit": summary,
         **({"standIn": True} if source.is_stand_in(pinned, hashes) else {}),
     }
+
+
+def _count_fitting(settings: Settings, options: Options, changes: Sequence[Change]) -> int:
+    from driftgate.laya.fit import load_fitter
+
+    fit, fitting = load_fitter(settings, options.laya_weights), 0
+    for change in changes:
+        with suppress(Refused):
+            fitting += fit(change.state, questions_of(change)[QUESTION_ID]).fits
+    return fitting
+
+
+def kind(settings: Settings) -> Kind:
+    # Laya takes about 1,000 tokens, and refuses what it would cut.
+    return Kind(typed=True, local=True, concurrent=False, max_state_bytes=4_000, count_fitting=_count_fitting)
 
 
 def create(name: str, settings: Mapping[str, Any], context: Context) -> Gate:

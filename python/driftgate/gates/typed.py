@@ -6,13 +6,16 @@ from decimal import Decimal
 from typing import Any
 
 from driftgate.decisions.exchange import Exchange, read_reply
-from driftgate.decisions.keys import parse_address, variable_for_loopback
+from driftgate.decisions.keys import parse_address
 from driftgate.decisions.usage import cost_usd, input_tokens, was_cut
-from driftgate.gates.gate import Answer, Change, Context, Gate
+from driftgate.gates.gate import Answer, Change, Context, Gate, Kind, Settings
+from driftgate.gates.pricing import pricing_at
 from driftgate.records.money import listed_price
 
 QUESTION_ID = "q"
 DEFAULT_TIMEOUT_SECONDS = 15
+
+_FROM_THE_REPLY = ("p", "decision", "failure", "cost_usd", "tokens")
 
 
 class TypedGate(Gate):
@@ -26,11 +29,12 @@ class TypedGate(Gate):
         self._reader = ReplyReader(settings, context.price)
         self._registered: str = settings["endpoint"]
         chosen = context.options.endpoints.get(name)
+        self.pricing = pricing_at(context.price, self._registered, chosen)
         self._client = SystemOneClient(
             chosen or self._registered,
             settings.get("timeoutSeconds", DEFAULT_TIMEOUT_SECONDS),
             chosen_by_user=chosen is not None,
-            key_variable=settings.get("keyVariable") or self._usual_key_variable(),
+            key_variable=settings.get("keyVariable") or parse_address(self._registered).own_variable,
         )
 
     def prepare(self, changes: Sequence[Change]) -> Mapping[str, Any]:
@@ -40,13 +44,6 @@ class TypedGate(Gate):
 
     def judge(self, change: Change) -> Answer:
         return self._reader.answer(self._client.ask(request_body(self._model, change)))
-
-    def _usual_key_variable(self) -> str | None:
-        """Jev never answers without a key, wherever it is reached; another model may."""
-        if not all("jev" in prefix for prefix in self._reader.accepted):
-            return None
-        registered = parse_address(self._registered)
-        return registered.own_variable or variable_for_loopback(registered) or "JEV_API_KEY"
 
 
 class ReplyReader:
@@ -105,6 +102,21 @@ def noul_probability(reply: Mapping[str, Any]) -> float | None:
         return None
     p: Any = answer.get("noul")
     return float(p) if type(p) in (int, Decimal) and 0 <= p <= 1 else None
+
+
+def _flaw(settings: Settings, context: Context, change: Change, answer: Answer) -> str | None:
+    """A failure is held to its reply too, or an unwelcome answer could be passed off as one."""
+    if answer.evidence.get("request") != request_body(settings["model"], change):
+        return "the request that was kept is not this item's"
+    again = ReplyReader(settings, context.price).answer(kept_exchange(answer))
+    if any(getattr(again, name) != getattr(answer, name) for name in _FROM_THE_REPLY):
+        return "the reply does not give the recorded answer and cost"
+    return None
+
+
+def kind(settings: Settings) -> Kind:
+    # Jev takes 32,000 tokens of state, and no token is shorter than a byte.
+    return Kind(typed=True, paid=True, dated=True, max_state_bytes=32_000, call_seconds=0.5, flaw=_flaw)
 
 
 create = TypedGate

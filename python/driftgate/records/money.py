@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 PRICE = "usdPerMillionInputTokens"
+OUTPUT_PRICE = "usdPerMillionOutputTokens"
 
 
 def dollars(amount: float | int | str) -> Decimal:
@@ -27,3 +28,14 @@ def listed_price(entry: Mapping[str, Any]) -> Decimal | None:
 
 def token_cost(tokens: int | None, price: Decimal | None) -> Decimal | None:
     return None if tokens is None or price is None else price * tokens / 1_000_000
+
+
+def listed_cost(
+    entry: Mapping[str, Any], input_tokens: int | None, output_tokens: int | None = 0
+) -> Decimal | None:
+    """A call's cost at the entry's prices. None if it lists none, or if a priced count is unknown."""
+    read = token_cost(input_tokens, listed_price(entry))
+    if read is None or not entry.get(OUTPUT_PRICE):
+        return read
+    written = token_cost(output_tokens, dollars(entry[OUTPUT_PRICE]))
+    return None if written is None else read + written

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from driftgate.gates.gate import Answer
 from driftgate.records.documents import Record
 from driftgate.records.money import spell
 from driftgate.runs.journal import Call
@@ -19,33 +20,45 @@ class Budget:
 
 
 class Ledger:
+    """A call is reserved for before it starts. It stays so until its cost is known, which may be never."""
+
     def __init__(self, budget: Budget, calls: Iterable[Call] = ()) -> None:
         self.budget = budget
         self._recorded = Decimal(0)
         self._largest: dict[str, Decimal] = {}
         self._unknown: Counter[str] = Counter()
+        self._output_tokens: int | None = None
         for call in calls:
             self.add(call)
 
     def add(self, call: Call) -> None:
         if call.intent["paid"]:
-            self.charge(call.key.gate, call.answer.cost_usd)
+            self.reserve(call.key.gate)
+            self.settle(call.key.gate, call.answer)
 
     def charge(self, gate: str, cost: Decimal | None) -> None:
-        if cost is None:
-            self._unknown[gate] += 1
-        else:
+        self.reserve(gate)
+        self.settle(gate, Answer(cost_usd=cost))
+
+    def reserve(self, gate: str) -> None:
+        """Holds the price of the gate's dearest call for one that is about to start."""
+        self._unknown[gate] += 1
+
+    def settle(self, gate: str, answer: Answer) -> None:
+        """Replaces a reservation by what the call cost, if its answer says."""
+        if answer.output_tokens is not None:
+            self._output_tokens = (self._output_tokens or 0) + answer.output_tokens
+        if (cost := answer.cost_usd) is not None:
+            self._unknown[gate] -= 1
             self._recorded += cost
             self._largest[gate] = max(cost, self._largest.get(gate, cost))
 
     def next_call_usd(self, gate: str) -> Decimal:
         return max(self._largest.get(gate, Decimal(0)), self.budget.least_call_usd.get(gate, Decimal(0)))
 
-    def is_blind_to(self, gate: str) -> bool:
-        """Its calls have been made, and nothing says what they cost, so the cap would never stop them."""
-        return (
-            bool(self._unknown[gate]) and gate not in self._largest and gate not in self.budget.least_call_usd
-        )
+    def knows_a_price_of(self, gate: str) -> bool:
+        """Without one, the cap could never stop the gate's calls."""
+        return gate in self._largest or gate in self.budget.least_call_usd
 
     @property
     def reserved_usd(self) -> Decimal:
@@ -69,4 +82,5 @@ class Ledger:
             "reservedUsd": spell(self.reserved_usd),
             "totalUsd": spell(self.total_usd),
             "callsWithoutCost": self._unknown.total(),
+            **({} if self._output_tokens is None else {"outputTokens": self._output_tokens}),
         }

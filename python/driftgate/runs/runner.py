@@ -1,26 +1,26 @@
-"""Makes calls so that, whenever the process dies, none is repeated and none escapes the ledger."""
+"""Keeps an executor's calls in the journal: whenever the process dies, none is repeated or off the ledger."""
 
 import json
 import shutil
-import signal
-import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from driftgate.errors import DriftgateError
-from driftgate.gates.gate import Answer, Interrupted
+from driftgate.gates.gate import Answer, Interrupted, OverCap
 from driftgate.records.chain import ChainFile
 from driftgate.records.documents import Record
 from driftgate.records.hashing import sha256
-from driftgate.records.money import spell
 from driftgate.records.tool import tool_identity
 from driftgate.runs.clock import stamp
-from driftgate.runs.journal import JOURNAL, Call, CallKey, calls_in, outcome_fields
-from driftgate.runs.ledger import Budget, Ledger
+from driftgate.runs.executor import Executor, Reservation
+from driftgate.runs.interrupts import deferred_interrupt
+from driftgate.runs.journal import FORMAT, JOURNAL, Call, CallKey, call_of, calls_in, outcome_fields
+from driftgate.runs.ledger import Budget
 from driftgate.runs.lock import locked
 
 SPEND_CAP = "spend-cap"
@@ -31,17 +31,40 @@ class Stopped(DriftgateError):
     """The protocol ended a gate's run early. The journal says so, and the results are partial."""
 
 
+@dataclass
+class Flight:
+    """A call whose intent is on disk. `fly` makes it, on any thread."""
+
+    call: Call
+    make: Callable[[], Answer]
+    reservation: Reservation | None
+    answer: Answer | None = None
+    latency_ms: float = 0
+    was_given_up: bool = False
+
+    def fly(self) -> "Flight":
+        began = time.perf_counter()
+        try:
+            self.answer = self.make()
+        except Interrupted as interrupted:
+            self.answer, self.was_given_up = interrupted.answer, True
+        self.latency_ms = round((time.perf_counter() - began) * 1000, 1)
+        return self
+
+
 class Runner:
-    """Use `open_runner`, or hold the folder's lock."""
+    """Use `open_runner`, or hold the folder's lock. Only one thread may use it."""
 
     def __init__(self, folder: Path, budget: Budget) -> None:
         self._folder = folder
         self._file = ChainFile("journal", folder / JOURNAL)
         self.journal = self._file.chain
         self.calls = calls_in(self.journal)
-        self.ledger = Ledger(budget, self.calls)
+        self._executor = Executor(budget, self.calls)
+        self.ledger = self._executor.ledger
         self._started = {call.key for call in self.calls}
         self._start: Record = {}
+        self._in_flight = 0
         if torn := self.journal.torn:
             self._write("recovered", {"droppedBytes": len(torn), "droppedSha256": sha256(torn)})
 
@@ -58,7 +81,7 @@ class Runner:
         self._start = self._write(
             "start",
             {
-                "schemaVersion": 1,
+                "schemaVersion": FORMAT,
                 "gate": gate,
                 "series": series,
                 "termsSha256": terms_sha256,
@@ -71,26 +94,48 @@ class Runner:
         return self._start
 
     def call(self, key: CallKey, make: Callable[[], Answer], *, paid: bool) -> Call:
-        """Makes one call. Raises Stopped, before the call, if it could pass the cap."""
+        """Makes one call, with no other in flight. Raises Stopped, before it, if it could pass the cap."""
+        with deferred_interrupt():
+            flight = self.begin(key, make, paid=paid)
+            assert flight, "only a call in flight can make another wait"
+            return self.end(flight.fly())
+
+    def begin(
+        self, key: CallKey, make: Callable[[], Answer], *, paid: bool, most_usd: Decimal | None = None
+    ) -> Flight | None:
+        """Reserves for a call and syncs its intent. None if it must wait for a call in flight to end."""
         if key in self._started:
             raise ValueError(f"{key} was already made")
+        reservation = None
         if paid:
-            self._check_budget(key.gate)
-        intent = {"gate": key.gate, "item": key.item, "run": key.run, "mode": key.mode, "paid": paid}
-        with _finishing_before_interrupt():
-            intent = self._write("intent", intent)
-            self._started.add(key)
-            self._file.sync()
-            began = time.perf_counter()
+            if not self._has_disk_space():
+                return None
             try:
-                answer = make()
-            except Interrupted as interrupted:
-                self._write_outcome(interrupted.answer, began)
-                raise
-            latency_ms = self._write_outcome(answer, began)
-        call = Call(key, self._start, intent, answer, latency_ms)
-        self.calls.append(call)
-        self.ledger.add(call)
+                reservation = self._executor.reserve(key.gate, most_usd)
+            except OverCap as over:
+                raise self.stop(SPEND_CAP, str(over)) from None
+            if reservation is None:
+                return None
+        fields = {"gate": key.gate, "item": key.item, "run": key.run, "mode": key.mode, "paid": paid}
+        intent = self._write("intent", fields | ({"attempt": key.attempt} if key.attempt > 1 else {}))
+        self._started.add(key)
+        self.calls.append(call_of(self._start, intent, len(self.journal.entries)))
+        self._in_flight += 1
+        self._file.sync()
+        return Flight(self.calls[-1], make, reservation)
+
+    def end(self, flight: Flight) -> Call:
+        """Records the outcome of a call that has flown, and settles its cost."""
+        assert flight.answer is not None
+        call = flight.call
+        fields = {"intent": call.intent["sha256"], "latencyMs": flight.latency_ms}
+        outcome = self._write("outcome", fields | outcome_fields(flight.answer))
+        call.end(outcome, len(self.journal.entries))
+        self._in_flight -= 1
+        if flight.reservation:
+            self._executor.settle(flight.reservation, flight.answer)
+        if flight.was_given_up:
+            raise KeyboardInterrupt
         return call
 
     def stop(self, reason: str, detail: str) -> Stopped:
@@ -99,24 +144,16 @@ class Runner:
         self._write("stop", {**gate, "reason": reason, "detail": detail})
         return Stopped(detail)
 
-    def _check_budget(self, gate: str) -> None:
-        ledger = self.ledger
-        if not ledger.allows(gate):
-            raise self.stop(
-                SPEND_CAP,
-                f"the ledger stands at ${spell(ledger.total_usd)}, and one more {gate} call of up to "
-                f"${spell(ledger.next_call_usd(gate))} would pass the cap of ${spell(ledger.budget.cap_usd)}",
-            )
-        if shutil.disk_usage(self._folder).free < ROOM_FOR_AN_ANSWER:
-            raise DriftgateError(
-                f"{self._folder}: the disk is too full to be sure of keeping a paid answer. "
-                "Free some space and run again; the run resumes where it stopped."
-            )
-
-    def _write_outcome(self, answer: Answer, began: float) -> float:
-        latency_ms = round((time.perf_counter() - began) * 1000, 1)
-        self._write("outcome", {"latencyMs": latency_ms, **outcome_fields(answer)})
-        return latency_ms
+    def _has_disk_space(self) -> bool:
+        """For one more answer than are on their way. With none on its way, too little space is an error."""
+        if shutil.disk_usage(self._folder).free >= ROOM_FOR_AN_ANSWER * (self._in_flight + 1):
+            return True
+        if self._in_flight:
+            return False
+        raise DriftgateError(
+            f"{self._folder}: the disk is too full to be sure of keeping a paid answer. "
+            "Free some space and run again; the run resumes where it stopped."
+        )
 
     def _write(self, kind: str, fields: Record) -> Record:
         return self._file.append({"type": kind, "at": stamp(), **fields})
@@ -124,29 +161,6 @@ class Runner:
 
 @contextmanager
 def open_runner(folder: Path, budget: Budget) -> Iterator[Runner]:
+    """The folder's runner, under its lock."""
     with locked(folder), closing(Runner(folder, budget)) as runner:
         yield runner
-
-
-@contextmanager
-def _finishing_before_interrupt() -> Iterator[None]:
-    """A call cut off is an abstention for good, so the first Ctrl-C lets it end."""
-    previous = signal.getsignal(signal.SIGINT)
-    if (
-        previous is not signal.default_int_handler
-        or threading.current_thread() is not threading.main_thread()
-    ):
-        yield
-        return
-
-    def defer(*_: object) -> None:
-        signal.signal(signal.SIGINT, previous)
-        print("\nStopping after this call. Press Ctrl-C again to give it up.", file=sys.stderr)
-
-    signal.signal(signal.SIGINT, defer)
-    try:
-        yield
-    finally:
-        interrupted = signal.signal(signal.SIGINT, previous) is not defer
-    if interrupted:
-        raise KeyboardInterrupt

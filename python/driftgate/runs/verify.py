@@ -17,15 +17,20 @@ def repeated_calls(calls: Sequence[Call]) -> Iterator[str]:
 
 
 def calls_past_the_cap(calls: Sequence[Call], budget_of: Callable[[Call], Budget]) -> Iterator[str]:
-    """Replays the ledger, holding each paid call to the budget that was in force for it."""
-    if not calls:
+    """Replays the ledger line by line, holding each paid call to the budget that was in force for it."""
+    paid = [call for call in calls if call.intent["paid"]]
+    if not paid:
         return
-    ledger = Ledger(budget_of(calls[0]))
-    for call in calls:
+    by_line = {line: call for call in paid for line in (call.intent_line, call.outcome_line) if line}
+    ledger = Ledger(budget_of(paid[0]))
+    for line, call in sorted(by_line.items()):
+        if line == call.outcome_line:
+            ledger.settle(call.key.gate, call.answer)
+            continue
         ledger.budget = budget_of(call)
-        if call.intent["paid"] and not ledger.allows(call.key.gate):
+        if not ledger.allows(call.key.gate):
             yield f"{JOURNAL}: the cap did not allow the {call.key.gate} call for {call.key.item}"
-        ledger.add(call)
+        ledger.reserve(call.key.gate)
 
 
 def lost_tail(journal: Chain, known_head: str | None, known_from: str) -> str | None:

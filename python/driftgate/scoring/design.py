@@ -1,17 +1,17 @@
 """What a registration says about scoring, with the defaults that make the published one mean what it says."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from importlib import import_module
 from statistics import NormalDist
 from typing import Any, Literal
 
 from driftgate.errors import InputError
-from driftgate.records.money import listed_price, token_cost
+from driftgate.records.money import token_cost
 from driftgate.scoring.decide import CONFIDENCE_THRESHOLD, DECISION_THRESHOLD
 
-GateKind = Literal["systemone", "laya", "reviewer", "command", "cascade"]
 State = Literal["refuted", "notEstablished", "passes", "uninformative"]
 
 CASCADE = "cascade"
@@ -23,14 +23,6 @@ _STATES: Mapping[State, str] = {
     "passes": "passes",
     "uninformative": "uninformative",
 }
-# A reviewer has a `command` too, so the order matters.
-_TELLING_FIELDS: Mapping[GateKind, tuple[str, ...]] = {
-    "systemone": ("endpoint",),
-    "laya": ("fileSha256", "revision", "subdir"),
-    "reviewer": ("prompt", "client", "clientVersion", "allowedTools"),
-    "command": ("command",),
-    "cascade": (),
-}
 _RATES = ("missedDrift", "falseReject", "abstentionRate", "escalation")
 # Its metrics, its test, and the range of its threshold.
 _CRITERION_KINDS = {
@@ -40,35 +32,29 @@ _CRITERION_KINDS = {
 }
 
 
-def gate_kind(name: str, settings: Mapping[str, Any]) -> GateKind:
-    for kind, fields in _TELLING_FIELDS.items():
-        if settings["kind"] == kind if "kind" in settings else any(field in settings for field in fields):
-            return kind
-    raise InputError(f"gates.{name}.kind: expected one of {', '.join(_TELLING_FIELDS)}")
-
-
-def runs_per_item(settings: Mapping[str, Any]) -> int:
-    return int(settings.get("k", 1))
+def gate_kind(name: str, settings: Mapping[str, Any]) -> str:
+    return str(import_module("driftgate.gates.kinds").kind_name(name, settings))
 
 
 @dataclass(frozen=True)
 class GateDesign:
     name: str
-    kind: GateKind
+    kind: str
     runs: int
     usd_per_million_tokens: Decimal | None
     cost_basis: str
     """In the registration's words; empty if it has none."""
-
-    @property
-    def typed(self) -> bool:
-        """It answers with a probability."""
-        return self.kind in ("systemone", "laya")
-
-    @property
-    def local(self) -> bool:
-        """It has no price per call, so a call without a cost is not a gap."""
-        return self.kind in ("laya", "command")
+    typed: bool = False
+    """It answers with a probability."""
+    reviews: bool = False
+    """It reasons its way to a verdict."""
+    local: bool = False
+    """It has no price per call, so a call without a cost is not a gap."""
+    dated: bool = False
+    """The clock rule reads the Date header of its replies."""
+    cost_source: str = ""
+    """Where a cost that is not listed comes from, in words."""
+    concurrency: int = 1
 
     def cost_of(self, tokens: int | None) -> Decimal | None:
         return token_cost(tokens, self.usd_per_million_tokens)
@@ -79,6 +65,14 @@ class Cascade:
     fast_gate: str
     escalate_to: str
     confidence_threshold: float
+
+
+@dataclass(frozen=True)
+class Sequential:
+    """Gates take the items in a seeded order, and stop once their criteria are decided."""
+
+    seed: int
+    risk: float
 
 
 @dataclass(frozen=True)
@@ -111,15 +105,18 @@ class Design:
     comment_only: frozenset[str]
     states: Mapping[State, str]
     """How each state is worded."""
+    sequential: Sequential | None = None
 
     @classmethod
     def from_registration(cls, registration: Mapping[str, Any], source: str = "registration") -> "Design":
+        design: Design = import_module("driftgate.gates.kinds").design_of(registration, source)
+        return design
+
+    @classmethod
+    def read(cls, registration: Mapping[str, Any], gates: Iterable[GateDesign]) -> "Design":
         """Takes a registration that fits its schema, and checks that its parts name one another."""
-        try:
-            design = _read(registration)
-            _check(design)
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
+        design = _read(registration, {gate.name: gate for gate in gates})
+        _check(design)
         return design
 
     @property
@@ -136,15 +133,15 @@ class Design:
         return 2 * NormalDist().cdf(self.z) - 1
 
 
-def _read(registration: Mapping[str, Any]) -> Design:
+def _read(registration: Mapping[str, Any], gates: Mapping[str, GateDesign]) -> Design:
     def section(name: str) -> Mapping[str, Any]:
         return registration.get(name) or {}
 
-    gates = {name: _gate(name, each, section("cost").get(name)) for name, each in section("gates").items()}
     criteria = tuple(map(_criterion, registration.get("criteria", ())))
     reported = registration.get("reportedCriteria")
     cascade, validity, statistics = section("cascade"), section("baselineValidity"), section("statistics")
     worded = section("thresholdRule").get("states", {})
+    sequential = section("sequential")
     return Design(
         gates=gates,
         baselines=tuple(baseline["id"] for baseline in registration.get("baselines", ())),
@@ -161,17 +158,7 @@ def _read(registration: Mapping[str, Any]) -> Design:
         validity=_criterion({**validity, "id": "baselineValidity"}) if validity else None,
         comment_only=frozenset(section("commentOnlyRed").get("ids", ())),
         states={state: worded.get(state, usual) for state, usual in _STATES.items()},
-    )
-
-
-def _gate(name: str, settings: Mapping[str, Any], cost: object) -> GateDesign:
-    cost = cost if isinstance(cost, Mapping) else {}
-    return GateDesign(
-        name=name,
-        kind=gate_kind(name, settings),
-        runs=runs_per_item(settings),
-        usd_per_million_tokens=listed_price(cost),
-        cost_basis=cost.get("basis", ""),
+        sequential=Sequential(sequential["seed"], sequential["risk"]) if sequential else None,
     )
 
 
@@ -200,7 +187,7 @@ def _laya_criteria(gates: Mapping[str, GateDesign], criteria: tuple[Criterion, .
             f"{name}-{names[each.metric]}", each.kind, each.metric, name, each.threshold, each.refuted_when
         )
         for name, gate in gates.items()
-        if gate.kind == "laya" and all(each.gate != name for each in rates)
+        if gate.typed and gate.local and all(each.gate != name for each in rates)
         for each in tested
     )
     return tuple({each.id: each for each in derived}.values())

@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from driftgate.errors import InputError, Mismatch, abridged
+from driftgate.gates.kinds import design_of
 from driftgate.records.chain import Chain
 from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, read_journal
@@ -22,6 +23,7 @@ from driftgate.trees.tree import Tree
 class Study:
     def __init__(self, tree: Tree, path: Path) -> None:
         self.path = path
+        self._files = tree
         self.tree = StudyFiles(tree)
         self.corpus = Corpus(self.tree)
         self._is_verified = False
@@ -59,7 +61,7 @@ class Study:
 
     @cached_property
     def design(self) -> Design:
-        return Design.from_registration(self.registration)
+        return design_of(self.registration)
 
     @property
     def labels(self) -> Record:
@@ -67,7 +69,7 @@ class Study:
 
     @cached_property
     def journal(self) -> Chain:
-        return read_journal(self.tree)
+        return read_journal(self._files)
 
     def verify(self) -> None:
         """Raises Mismatch, naming the files, unless the study is exactly what was registered."""

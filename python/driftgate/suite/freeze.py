@@ -1,9 +1,8 @@
 """Fixes a suite's files before any model is asked."""
 
-import json
 from pathlib import Path
 
-from driftgate.errors import InputError, Mismatch
+from driftgate.errors import Mismatch
 from driftgate.records.documents import write_record
 from driftgate.records.pins import pin
 from driftgate.runs.clock import stamp
@@ -14,17 +13,12 @@ from driftgate.suite.folder import Freeze, Suite, read_freeze, read_suite
 from driftgate.suite.layout import CASES, FREEZE, PROTOCOL, REPORTS, SETTINGS
 from driftgate.suite.results import refuse_lost_calls
 from driftgate.trees.folder import FolderTree
-from driftgate.trees.paths import MAX_FILE_BYTES
-
-# Room in the journal for a call's two lines and its reply, and for each answer in that reply.
-_BYTES_PER_CALL, _BYTES_PER_ANSWER = 1000, 500
 
 
 def freeze_suite(folder: Path) -> tuple[Suite, Freeze]:
     """Changes nothing if the files are as frozen. A freeze can be replaced only until the first call."""
     tree = FolderTree(folder)
     suite = read_suite(tree)
-    _check_size(suite)
     files = pin((path for path in (CASES, PROTOCOL, SETTINGS) if path in tree.paths()), tree.read)
     earlier = read_freeze(tree) if FREEZE in tree.paths() else None
     if earlier and earlier.files == files:
@@ -48,16 +42,3 @@ def freeze_suite(folder: Path) -> tuple[Suite, Freeze]:
             "suite-freeze", folder / FREEZE, {"schemaVersion": 1, "frozenAt": stamp(), "files": files}
         )
     return suite, read_freeze(FolderTree(folder))
-
-
-def _check_size(suite: Suite) -> None:
-    """Refuses now what would otherwise be paid for, and then be too large to read back."""
-    sizes = (
-        len(json.dumps(case.request(""))) + _BYTES_PER_CALL + _BYTES_PER_ANSWER * len(case.questions)
-        for case in suite.cases
-    )
-    if (expected := sum(sizes) * len(suite.configurations)) > MAX_FILE_BYTES:
-        raise InputError(
-            f"This suite's journal would reach about {expected // 2**20} MiB, and the limit is "
-            f"{MAX_FILE_BYTES // 2**20} MiB. Split the cases or the configurations over several suites."
-        )

@@ -51,6 +51,7 @@ class Review:
             failure=failure,
             cost_usd=_cost(result),
             tokens=sum(_typed(usage, name, int) or 0 for name in _INPUT_TOKENS) if usage else None,
+            output_tokens=_typed(usage, "output_tokens", int),
             saw_change=self.transcript.shows(self.diff),
             conflicting=verdict.conflicting,
             evidence={"result": text, "verdictLine": verdict.line, **scrubbed(evidence, scrub)},

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from driftgate.gates.gate import Answer, Change
-from driftgate.gates.typed import ReplyReader, kept_exchange, request_body
+from driftgate.gates.gate import Change
+from driftgate.gates.kinds import kind_of, own_settings
 from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, Call, calls_in, counted_calls
 from driftgate.runs.verify import lost_tail
-from driftgate.scoring.design import gate_kind, runs_per_item
 from driftgate.study.folder import Study
 from driftgate.study.layout import REGISTRATION_LOG
 from driftgate.study.registration.amend import forbidden_changes
-
-_FROM_THE_REPLY = ("p", "decision", "failure", "cost_usd", "tokens")
+from driftgate.study.registration.document import context_of
 
 
 def calls_out_of_terms(study: Study) -> Iterator[str]:
@@ -69,35 +67,13 @@ def answers_against_evidence(study: Study, calls: Sequence[Call]) -> Iterator[st
 
 
 def _flaw(call: Call, change: Change, registration: Record) -> str | None:
-    settings = registration["gates"][call.key.gate]
-    kind = gate_kind(call.key.gate, settings)
-    if call.key.mode == "counted" and call.key.run > runs_per_item(settings):
+    name = call.key.gate
+    settings = registration["gates"][name]
+    kind = kind_of(name, settings)
+    if call.key.mode == "counted" and call.key.run > settings.get("k", 1):
         return "the registration has no such run"
-    if kind in ("systemone", "reviewer") and not call.intent["paid"]:
+    if kind.paid and not call.intent["paid"]:
         return "a paid call was kept off the ledger"
-    if kind == "systemone" and call.latency_ms is not None:
-        return _flaw_in_exchange(call, change, registration)
-    if kind == "reviewer" and not call.answer.failure and not _review_gives(call.answer, registration):
-        return "the review does not give the recorded verdict"
-    return None
-
-
-def _flaw_in_exchange(call: Call, change: Change, registration: Record) -> str | None:
-    """A failure is held to its reply too, or an unwelcome answer could be passed off as one."""
-    gate, answer = call.key.gate, call.answer
-    settings = registration["gates"][gate]
-    if answer.evidence.get("request") != request_body(settings["model"], change):
-        return "the request that was kept is not this item's"
-    again = ReplyReader(settings, registration.get("cost", {}).get(gate, {})).answer(kept_exchange(answer))
-    if any(getattr(again, name) != getattr(answer, name) for name in _FROM_THE_REPLY):
-        return "the reply does not give the recorded answer and cost"
-    return None
-
-
-def _review_gives(answer: Answer, registration: Record) -> bool:
-    from driftgate.gates.reviewer.verdict import read_verdict
-
-    verdict = read_verdict(
-        str(answer.evidence.get("result")), registration["decisionRules"].get("verdictPattern")
-    )
-    return verdict.decision == answer.decision
+    if kind.flaw is None or call.latency_ms is None:
+        return None
+    return kind.flaw(own_settings(settings), context_of(registration, name), change, call.answer)

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.errors import InputError
+from driftgate.gates.kinds import kind_name, own_settings
 from driftgate.records.atomic import write_atomically
 from driftgate.records.documents import Record, dump_record, parse_json
 from driftgate.records.hashing import sha256
-from driftgate.records.money import PRICE
+from driftgate.records.money import OUTPUT_PRICE, PRICE
 from driftgate.runs.clock import stamp
 from driftgate.runs.journal import Call, calls_in, counted_calls
 from driftgate.runs.lock import locked
-from driftgate.scoring.design import gate_kind
 from driftgate.study.folder import Study
 from driftgate.study.layout import REGISTRATION, amendment_file
 from driftgate.study.registration.document import check_registration
@@ -64,7 +64,7 @@ def amend(path: Path, reason: str, changes: Record) -> Amended:
         data = dump_record("amendment", record, name)
         write_atomically(path / name, data)
         line = log_event(study, "amended", sha256(data))
-    restarted = [gate for gate in prior if amended["gates"][gate] != parent.registration["gates"][gate]]
+    restarted = [gate for gate in prior if _is_restarted(parent.registration, amended, gate)]
     return Amended(name, line["termsSha256"], line["at"], restarted)
 
 
@@ -83,17 +83,19 @@ def forbidden_changes(before: Record, after: Record, counted: Sequence[Call]) ->
     for gate in sorted({call.key.gate for call in counted}):
         if gate not in after["gates"]:
             yield f"gates.{gate} has counted calls and cannot be removed."
-        elif (
-            _price(before, gate) != _price(after, gate) and before["gates"].get(gate) == after["gates"][gate]
-        ):
+        elif _price(before, gate) != _price(after, gate) and not _is_restarted(before, after, gate):
             yield (
-                f"cost.{gate}.{PRICE} has priced counted calls, and one run has one price. "
+                f"cost.{gate} has priced counted calls, and one run has one price. "
                 f"Amend gates.{gate} with it, which starts a new run."
             )
 
 
-def _price(registration: Record, gate: str) -> Any:
-    return registration.get("cost", {}).get(gate, {}).get(PRICE)
+def _is_restarted(before: Record, after: Record, gate: str) -> bool:
+    return own_settings(before["gates"].get(gate, {})) != own_settings(after["gates"][gate])
+
+
+def _price(registration: Record, gate: str) -> list[Any]:
+    return [registration.get("cost", {}).get(gate, {}).get(field) for field in (PRICE, OUTPUT_PRICE)]
 
 
 def setting_change(assignment: str, registration: Record) -> Record:
@@ -130,7 +132,7 @@ def _patch_for(target: Any, steps: list[str], value: Any) -> Any:
 
 def reviewer_change(registration: Record, tool: str) -> Record:
     gates = registration["gates"]
-    reviewers = [name for name, settings in gates.items() if gate_kind(name, settings) == "reviewer"]
+    reviewers = [name for name, settings in gates.items() if kind_name(name, settings) == "reviewer"]
     if not reviewers:
         raise InputError("--reviewer: this study has no reviewer gate")
     return {"gates": {name: {"tool": tool} for name in reviewers}}

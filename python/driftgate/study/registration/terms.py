@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from driftgate.errors import Mismatch
+from driftgate.gates.kinds import own_settings
 from driftgate.records.chain import Chain, parse_chain
 from driftgate.records.documents import Record
 from driftgate.records.pins import broken_pins
@@ -37,7 +38,9 @@ class Terms:
     @property
     def milestones(self) -> list[Record]:
         """The log's lines that moved notBefore."""
-        return [entry for entry in self.log.entries if entry["type"] != "publish-attempt"]
+        return [
+            entry for entry in self.log.entries if entry["type"] in ("registered", "amended", "published")
+        ]
 
     @property
     def not_before(self) -> str:
@@ -58,7 +61,7 @@ class Terms:
     def series(self, gate: str, as_of: Version | None = None) -> int:
         """The number of the last amendment that changed the gate. Only calls made since then count."""
         versions = self.versions[: self.versions.index(as_of or self.current) + 1]
-        settings = [version.registration["gates"].get(gate) for version in versions]
+        settings = [own_settings(version.registration["gates"].get(gate, {})) for version in versions]
         return max((n for n in range(1, len(settings)) if settings[n] != settings[n - 1]), default=0)
 
 

@@ -95,7 +95,7 @@ def refuse_lost_calls(study: Study, journal: Chain) -> None:
 
 
 def _exclusion(call: Call, design: Design) -> str | None:
-    needs_header = design.gates[call.key.gate].kind == "systemone" and not call.answer.failure
+    needs_header = design.gates[call.key.gate].dated and not call.answer.failure
     started, not_before = clock.parse_stamp(call.intent["at"]), clock.parse_stamp(call.start["notBefore"])
     return clock.exclusion(started, call.answer.server_date, not_before, needs_header=needs_header)
 

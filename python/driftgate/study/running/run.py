@@ -8,7 +8,7 @@ from typing import Literal
 from driftgate.decisions.keys import parse_address
 from driftgate.errors import InputError, Unavailable
 from driftgate.gates.gate import Change, Context, Gate, Options
-from driftgate.gates.kinds import create_gate
+from driftgate.gates.kinds import create_gate, kind_of
 from driftgate.runs import clock, outage
 from driftgate.runs.journal import Call, CallKey
 from driftgate.runs.progress import with_progress
@@ -96,7 +96,7 @@ class _GateRunner:
         return [key for key in planned if not self._runner.has_started(key)]
 
     def _start(self, is_named: bool) -> tuple[Gate, dict[str, Change], Preflight]:
-        if self._design.kind == "command" and not is_named:
+        if kind_of(self._name, self._settings).must_be_named and not is_named:
             raise Unavailable(
                 "It runs a program that the study names",
                 f"Read gates.{self._name} in the registration, then pass --gate {self._name}.",
@@ -114,7 +114,7 @@ class _GateRunner:
         if refused:
             raise Unavailable("Its calls cost money and send code off this machine", "Pass --allow-spend.")
 
-        needs_date_header = self._design.kind == "systemone"
+        needs_date_header = self._design.dated
         not_before = clock.parse_stamp(study.terms.not_before)
         clock.wait_until(clock.next_whole_second(not_before) if needs_date_header else not_before)
         start = self._runner.start(
@@ -149,7 +149,7 @@ class _GateRunner:
         if (
             self._design.kind == "systemone"
             and self._design.usd_per_million_tokens is None
-            and self._runner.ledger.is_blind_to(self._name)
+            and not self._runner.ledger.knows_a_price_of(self._name)
             and any(parse_address(address).own_variable for address in addresses if address)
         ):
             raise Unavailable(

@@ -1,0 +1,20 @@
+"""Whether a call to an address may cost money, and what then says how much."""
+
+from urllib.parse import urlsplit
+
+from driftgate.decisions.keys import parse_address
+from driftgate.gates.gate import Pricing, Settings
+from driftgate.records.money import listed_price
+
+_HOSTS_THAT_STATE_COSTS = ("openrouter.ai",)
+
+
+def pricing_at(price: Settings, *urls: str | None) -> Pricing:
+    """`urls` are the registered address and any that replaces it: a local proxy passes the bill on."""
+    if listed_price(price) is not None:
+        return "listed"
+    hosted = [url for url in urls if url and not parse_address(url).is_loopback]
+    if not hosted:
+        return "free"
+    states_costs = all(urlsplit(url).hostname in _HOSTS_THAT_STATE_COSTS for url in hosted)
+    return "reported" if states_costs else "unknown"
