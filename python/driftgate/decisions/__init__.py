@@ -1,1 +1,1 @@
-"""Typed questions and answers, and the System One protocol."""
+"""Typed questions and answers, and the wire formats that carry them to a model."""

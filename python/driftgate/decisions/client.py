@@ -1,33 +1,37 @@
-"""One System One request: no retry, no redirect, one deadline for all of it, and no key in the result."""
+"""One request to a model: no retry, no redirect, one deadline for all of it, and no key in the result."""
 
 import re
 import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
 import requests
+from urllib3.exceptions import ConnectTimeoutError
 
 from driftgate import __version__
 from driftgate.decisions.exchange import Exchange, read_reply
 from driftgate.decisions.keys import find_key, parse_address
+from driftgate.decisions.model import Model
+from driftgate.decisions.systemone import SystemOne
 
 T = TypeVar("T")
 
-LARGEST_REPLY = 2**20
 # Anything shorter is a placeholder, and blanking it would garble the reply.
 _SHORTEST_KEY = 8
 
 
-class SystemOneClient:
-    def __init__(
-        self, endpoint: str, timeout_seconds: float, *, chosen_by_user: bool, key_variable: str | None = None
-    ) -> None:
-        self.address = parse_address(endpoint)
-        self._timeout = timeout_seconds
-        self._chosen_by_user = chosen_by_user
-        self._key_variable = key_variable
+class Client:
+    """Reaches a model at its endpoint, or at the one that the user chose on the command line."""
+
+    def __init__(self, model: Model, chosen: str | None = None) -> None:
+        self._model = model
+        self.address = parse_address(model.full_url(chosen) if chosen else model.endpoint)
+        self._timeout: float = model.settings.get("timeoutSeconds", model.default_timeout_seconds)
+        self._chosen_by_user = chosen is not None
+        self._key_variable = model.settings.get("keyVariable") or parse_address(model.endpoint).own_variable
 
     def check_key(self) -> None:
         """Raises Unavailable if the endpoint needs a key that is missing, or that may not go there."""
@@ -51,8 +55,7 @@ class SystemOneClient:
 
     def _post(self, body: Mapping[str, Any], key: str | None, deadline: float) -> Exchange:
         def authorise(request: requests.PreparedRequest) -> requests.PreparedRequest:
-            if key:
-                request.headers["Authorization"] = f"Bearer {key}"
+            request.headers.update(self._model.headers(key))
             return request
 
         exchange = Exchange(body)
@@ -70,11 +73,27 @@ class SystemOneClient:
                     stream=True,
                 )
                 exchange = Exchange(body, response.status_code, server_date=response.headers.get("Date"))
+                exchange = replace(exchange, retry_after=_retry_after(response.headers))
                 with response:
-                    return _receive(exchange, response, deadline)
+                    return _receive(exchange, response, deadline, self._model.largest_reply)
         except (OSError, ValueError) as error:
             timed_out = isinstance(error, requests.Timeout) or time.monotonic() >= deadline
-            return replace(exchange, failure="timeout" if timed_out else f"error:{type(error).__name__}")
+            failure = "timeout" if timed_out else f"error:{type(error).__name__}"
+            # urllib3 reports a refused connection and an unknown host as kinds of this error.
+            cause = getattr(error.args[0], "reason", None) if error.args else None
+            return replace(exchange, failure=failure, was_sent=not isinstance(cause, ConnectTimeoutError))
+
+
+def SystemOneClient(
+    endpoint: str, timeout_seconds: float, *, chosen_by_user: bool, key_variable: str | None = None
+) -> Client:
+    settings = {
+        "model": "",
+        "endpoint": endpoint,
+        "timeoutSeconds": timeout_seconds,
+        "keyVariable": key_variable,
+    }
+    return Client(SystemOne(settings), endpoint if chosen_by_user else None)
 
 
 def in_time(seconds: float, exchange: Callable[[], T]) -> T | None:
@@ -92,15 +111,27 @@ class _Session(requests.Session):
         return None
 
 
-def _receive(exchange: Exchange, response: requests.Response, deadline: float) -> Exchange:
+def _receive(exchange: Exchange, response: requests.Response, deadline: float, largest: int) -> Exchange:
     data = bytearray()
     for chunk in response.iter_content(2**16):
         data += chunk
-        if len(data) > LARGEST_REPLY:
+        if len(data) > largest:
             return replace(exchange, failure="reply-too-large")
         if time.monotonic() >= deadline:
             return replace(exchange, failure="timeout")
     return replace(exchange, text=data.decode(errors="replace"))
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """Seconds, from either header. A date is set against the server's own clock."""
+    for name, unit in (("Retry-After-Ms", 0.001), ("Retry-After", 1)):
+        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", headers.get(name, "").strip()):
+            return float(headers[name]) * unit
+    try:
+        wait = parsedate_to_datetime(headers["Retry-After"]) - parsedate_to_datetime(headers["Date"])
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+    return max(wait.total_seconds(), 0)
 
 
 def _blank(text: str | None, key: str | None) -> str | None:

@@ -1,4 +1,4 @@
-"""A System One request with what came of it. Reading a kept reply needs no client."""
+"""A request with what came of it. Reading a kept reply needs no client."""
 
 import json
 from collections.abc import Mapping
@@ -20,6 +20,15 @@ class Exchange:
     document: Mapping[str, Any] | None = None
     """The reply's JSON object, when there was no failure. Its fractions are exact Decimals."""
     server_date: str | None = None
+    retry_after: float | None = None
+    """The seconds that the service asked us to wait."""
+    was_sent: bool = True
+    """False if no connection was made."""
+
+    @property
+    def turned_away(self) -> bool:
+        """Whether the service declined before a model saw the request, so that nothing was answered."""
+        return not self.was_sent or self.status in (408, 429, 503, 529)
 
 
 def read_reply(exchange: Exchange) -> Exchange:

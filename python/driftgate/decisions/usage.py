@@ -1,4 +1,4 @@
-"""What a System One reply says that it read and cost."""
+"""What a reply says that it read and cost."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -12,16 +12,21 @@ _MOST_USD = 10**9
 _SMALLEST_USD = Decimal("1e-18")
 
 
-def input_tokens(reply: Mapping[str, Any]) -> int | None:
-    tokens = _usage(reply).get("input_tokens")
+def count(tokens: Any) -> int | None:
+    """A reply's count of tokens, if it is one."""
     return tokens if type(tokens) is int and 0 <= tokens <= _MOST_TOKENS else None
+
+
+def input_tokens(reply: Mapping[str, Any]) -> int | None:
+    """The tokens that a System One reply says it read."""
+    return count(usage_of(reply).get("input_tokens"))
 
 
 def cost_usd(reply: Mapping[str, Any], usd_per_million_tokens: Decimal | None) -> Decimal | None:
     """At the listed price where there is one, else what the service reports. None is unknown."""
     if usd_per_million_tokens is not None:
         return token_cost(input_tokens(reply), usd_per_million_tokens)
-    reported: Any = _usage(reply).get("cost")
+    reported: Any = usage_of(reply).get("cost")
     if type(reported) not in (int, Decimal) or not 0 <= reported <= _MOST_USD:
         return None
     return abs(Decimal(reported).quantize(_SMALLEST_USD).normalize())
@@ -29,9 +34,9 @@ def cost_usd(reply: Mapping[str, Any], usd_per_million_tokens: Decimal | None) -
 
 def was_cut(reply: Mapping[str, Any]) -> bool:
     """Upstream's Laya server answers about as much of a long state as fits, and says so only here."""
-    return bool(_usage(reply).get("truncated"))
+    return bool(usage_of(reply).get("truncated"))
 
 
-def _usage(reply: Mapping[str, Any]) -> Mapping[str, Any]:
+def usage_of(reply: Mapping[str, Any]) -> Mapping[str, Any]:
     usage = reply.get("usage")
     return usage if isinstance(usage, dict) else {}

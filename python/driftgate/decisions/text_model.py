@@ -1,0 +1,142 @@
+"""Typed answers from a model that only writes text. The chat and Messages formats share this."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+from driftgate.decisions import logprobs
+from driftgate.decisions.exchange import Exchange, parse_reply
+from driftgate.decisions.model import INPUT_CUT, Abstention, Model, Questions, Reply
+from driftgate.decisions.prompt import ANSWER, STATED_P, Prompt, field_names, options_of, question_prompt
+from driftgate.decisions.questions import Content
+from driftgate.records.documents import Record
+
+NO_VERDICT = "no-verdict"
+OUTPUT_CUT = "output-cut"
+LOW_MASS = "low-mass"
+CONFLICTING = "conflicting-answer"
+DEFAULT_OUTPUT_TOKENS = 2048
+
+_HALF = Decimal("0.5")
+
+
+@dataclass(frozen=True)
+class Completion:
+    """What a model wrote."""
+
+    text: str = ""
+    failure: str | None = None
+    is_unfinished: bool = False
+    """Whether it ran into the limit on output tokens."""
+    tokens: Sequence[Record] = ()
+    """Each token with its log-probability and alternatives, where the server gives them."""
+
+    @property
+    def answer_text(self) -> str:
+        """The text without the reasoning that some models write first."""
+        thinks_first = self.text.lstrip().startswith("<think>")
+        return self.text.partition("</think>")[2] if thinks_first else self.text
+
+    def json_object(self) -> Record:
+        """The one JSON object in the text, which may stand in a code fence. Empty if there is none."""
+        text = self.answer_text
+        return parse_reply(text[text.find("{") : text.rfind("}") + 1]) or {}
+
+    @property
+    def why_unanswered(self) -> str:
+        return OUTPUT_CUT if self.is_unfinished else NO_VERDICT
+
+
+class TextModel(Model):
+    default_timeout_seconds = 120
+    largest_reply = 2**23  # Log-probabilities take about 500 bytes a token.
+
+    @property
+    def most_output_tokens(self) -> int:
+        return int(self.settings.get("maxOutputTokens", DEFAULT_OUTPUT_TOKENS))
+
+    def body(self, prompt: Prompt, *, wants_p: bool) -> Record:
+        """This format's request for a prompt."""
+        raise NotImplementedError
+
+    def completion(self, document: Mapping[str, Any]) -> Completion:
+        """What the model wrote, from this format's reply."""
+        raise NotImplementedError
+
+    def context_sizes(self, document: Mapping[str, Any]) -> Sequence[int]:
+        """The counts of tokens past which this server may forget the start of the prompt."""
+        return [self.settings["contextTokens"]] if "contextTokens" in self.settings else []
+
+    def prompt_request(self, prompt: Prompt, *, wants_p: bool = False) -> Record:
+        """The body with the gate's own `parameters`. One that is null takes a field out."""
+        body = self.body(prompt, wants_p=wants_p) | dict(self.settings.get("parameters", {}))
+        return {name: value for name, value in body.items() if value is not None}
+
+    def read_completion(self, prompt: Prompt, exchange: Exchange) -> tuple[Reply, Completion]:
+        """The reply to `prompt_request(prompt)`. Its text counts only if the reply has no failure."""
+        reply = self.read_envelope(exchange)
+        if reply.failure:
+            return reply, Completion()
+        document = exchange.document or {}
+        completion = self.completion(document)
+        read, written = reply.input_tokens, reply.output_tokens or 0
+        overflowed = read and any(read <= size < read + written for size in self.context_sizes(document))
+        is_cut = overflowed or (read and read < prompt.fewest_tokens)
+        return replace(reply, failure=completion.failure or (INPUT_CUT if is_cut else None)), completion
+
+    def request(self, state: Content, questions: Questions) -> Record:
+        wants_p = any(question["type"] == "noul" for question in questions.values())
+        return self.prompt_request(question_prompt(state, questions), wants_p=wants_p)
+
+    def read(self, state: Content, questions: Questions, exchange: Exchange) -> Reply:
+        reply, completion = self.read_completion(question_prompt(state, questions), exchange)
+        if reply.failure:
+            return reply
+        written = completion.json_object()
+        answers = {}
+        for name, field in field_names(questions).items():
+            question = questions[name]
+            measured = question["type"] == "noul" and _measured(completion, field, len(questions))
+            answers[name] = (
+                measured or _stated(question, written.get(field)) or Abstention(completion.why_unanswered)
+            )
+        return replace(reply, answers=answers)
+
+
+def _measured(completion: Completion, field: str, questions: int) -> Record | Abstention | None:
+    """A yes-or-no answer from log-probabilities, or None where the reply has none for it."""
+    opening = re.compile(rf'"{field}"\s*:\s*\{{[^{{}}]*?"{ANSWER}"\s*:\s*"')
+    text, spelt = completion.answer_text.strip(), logprobs.text_of(completion.tokens)
+    # The tokens may begin with reasoning, so the answer is the last that they spell.
+    if len(opening.findall(text)) == 1:
+        position = max((match.end() for match in opening.finditer(spelt)), default=-1)
+    elif questions == 1 and text and "{" not in text:
+        position = spelt.rfind(text)  # The server ignored the schema, and the model answered in words.
+    else:
+        return None
+    masses = logprobs.yes_and_no(completion.tokens, position) if position >= 0 else None
+    if masses is None:
+        return None
+    yes, no = masses
+    if yes + no < logprobs.LEAST_MASS:
+        return Abstention(LOW_MASS)
+    return {"type": "noul", "noul": round(yes / (yes + no), 12), "source": "logprobs"}
+
+
+def _stated(question: Mapping[str, Any], written: Any) -> Record | Abstention | None:
+    """The answer as the model wrote it, or None unless it has the form that was asked for."""
+    kind = question["type"]
+    if not isinstance(written, dict) or written.get(ANSWER) not in options_of(question):
+        return None
+    value = written[ANSWER]
+    if kind == "noul":
+        p: Any = written.get(STATED_P)
+        if type(p) not in (int, Decimal) or not 0 <= p <= 1:
+            return None
+        # "No" beside 0.9 is most likely the model's confidence in No, but that would be a guess.
+        if p != _HALF and (p > _HALF) != (value == "Yes"):
+            return Abstention(CONFLICTING)
+        value = p
+    return {"type": kind, kind: int(value) if kind == "score" else value, "source": "structured"}
