@@ -9,7 +9,7 @@ def specifiers(code, dialect="language"):
 
 
 def calls(code, dialect="language"):
-    return [str(found) for found in scan("a.py", code.encode(), dialect) if found.kind in ("call", "opaque")]
+    return [str(found) for found in scan("a.py", code.encode(), dialect) if found.form in ("call", "opaque")]
 
 
 @pytest.mark.parametrize("dialect", ["bce", "language"])

@@ -1,29 +1,45 @@
-"""Finds the imports in a source file. Each language's scanner is loaded when first needed."""
+"""The languages whose imports driftgate reads."""
 
-from driftgate.languages.imports import Dialect, Import
+from driftgate.languages.imports import Import
+from driftgate.languages.language import Language
+from driftgate.languages.python import PYTHON_SUFFIXES, Python
+from driftgate.languages.script import SCRIPT_SUFFIXES, Script
 
-__all__ = ["SCRIPT_SUFFIXES", "SOURCE_SUFFIXES", "Dialect", "Import", "scan"]
+__all__ = [
+    "LANGUAGES",
+    "PYTHON_SUFFIXES",
+    "SCRIPT_SUFFIXES",
+    "SOURCE_SUFFIXES",
+    "UNREAD_SUFFIXES",
+    "Import",
+    "language_of",
+]
 
-SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
-PYTHON_SUFFIXES = (".py", ".pyi")
-COMPONENT_SUFFIXES = (".vue", ".svelte", ".astro")
-SOURCE_SUFFIXES = SCRIPT_SUFFIXES + PYTHON_SUFFIXES + COMPONENT_SUFFIXES
+LANGUAGES: tuple[Language, ...] = (Script(), Python())
+SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)
+UNREAD_SUFFIXES = (
+    *(".c", ".cc", ".cpp", ".cs", ".clj", ".cljs", ".coffee", ".dart", ".elm", ".erl", ".ex", ".fs"),
+    *(".gjs", ".go", ".groovy", ".gts", ".hs", ".java", ".kt", ".lua", ".marko", ".php", ".pyx", ".rb"),
+    *(".res", ".rs", ".scala", ".swift", ".zig"),
+)
+"""The endings of source files that have imports which driftgate cannot read."""
 
 
-def scan(path: str, source: bytes, dialect: Dialect, *, has_tsconfig: bool = False) -> list[Import]:
-    """A file's imports: in source order, or for bce's dialect in the order that bce collects them.
+def language_of(path: str) -> Language | None:
+    """The language of a source file, by the ending of its name."""
+    for language in LANGUAGES:
+        if path.endswith(language.suffixes):
+            return language
+    return None
 
-    `has_tsconfig` says whether a blueprint names one, which changes how bce reads JavaScript.
-    Raises SourceError where an import could be hidden, as by an unterminated string.
-    """
+
+def scan(path: str, source: bytes, dialect: str, *, has_tsconfig: bool = False) -> list[Import]:
     if path.endswith(PYTHON_SUFFIXES):
         from driftgate.languages.python.scanner import scan_python
 
         return scan_python(path, source, dialect)
-    if path.endswith(COMPONENT_SUFFIXES):
-        from driftgate.languages.script.component import scan_component
+    if path.endswith(SCRIPT_SUFFIXES):
+        from driftgate.languages.script.scanner import scan_script
 
-        return scan_component(path, source)
-    from driftgate.languages.script.scanner import scan_script
-
-    return scan_script(path, source, dialect, has_tsconfig)
+        return scan_script(path, source, dialect, has_tsconfig)
+    return LANGUAGES[0].scan(path, source)

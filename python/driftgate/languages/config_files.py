@@ -1,9 +1,11 @@
 """Reads the JSON of package.json and tsconfig.json."""
 
+import hashlib
+import json
 import re
 from typing import Any
 
-from driftgate.errors import InputError
+from driftgate.errors import SourceError
 from driftgate.languages.text import with_line_feeds
 
 Json = dict[str, Any]
@@ -13,8 +15,6 @@ _COMMENT = r"//[^\n]*+|/\*(?s:.*?)\*/|(?P<unterminated>/\*(?s:.*))"
 
 
 def parse_object(data: bytes, path: str, *, has_comments: bool = False) -> Json:
-    import json  # A Python project's check never needs it.
-
     text = with_line_feeds(data).decode(errors="replace")
     if has_comments:
         text = re.sub(f"(?P<string>{_STRING})|{_COMMENT}", _without_comment, text)
@@ -23,17 +23,26 @@ def parse_object(data: bytes, path: str, *, has_comments: bool = False) -> Json:
     try:
         document = json.loads(text)
     except RecursionError:
-        raise InputError(f"{path}: nested too deeply") from None
+        raise SourceError(path, 1, "nested too deeply") from None
+    except json.JSONDecodeError as error:
+        raise SourceError(
+            path, error.lineno, f"not valid JSON: {error.msg} at column {error.colno}"
+        ) from None
     except ValueError as error:
-        raise InputError(f"{path}: not valid JSON: {error}") from None
+        raise SourceError(path, 1, f"not valid JSON: {error}") from None
     if not isinstance(document, dict):
-        raise InputError(f"{path}: expected a JSON object")
+        raise SourceError(path, 1, "expected a JSON object")
     return document
 
 
 def _without_comment(found: re.Match[str]) -> str:
     """Lines and columns are kept, for the message of a later error."""
     return found["string"] or found["unterminated"] or re.sub(r"[^\n]", " ", found[0])
+
+
+def digest(data: bytes) -> str:
+    """A short fingerprint of a file's settings."""
+    return hashlib.blake2b(data, digest_size=12).hexdigest()
 
 
 def strings(value: object) -> list[str]:

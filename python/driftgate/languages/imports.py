@@ -1,28 +1,25 @@
-"""What the scanners report."""
+"""What a scanner reports."""
 
 from typing import Literal, NamedTuple
 
-Dialect = Literal["bce", "language"]
-"""Whose reading applies: bce's, quirks included, or that of the language itself."""
-
-Kind = Literal[
-    "import", "export", "import-equals", "jsdoc", "import-type", "call", "reference", "from", "opaque"
-]  # fmt: skip
+Kind = Literal["type-only", "dynamic", "in-function", "re-export", "asset"]
 
 
 class Import(NamedTuple):
-    """One place where a file names another module."""
+    """One place where a file names another module. It is cached as JSON, so its fields stay plain."""
 
     specifier: str
     """As the language reads it, escapes decoded. Of a computed import, its fixed prefix."""
     line: int
     """Where the construct starts, from 1."""
-    kind: Kind
-    """`from` is Python's. `opaque` is what bce holds to hide an import, such as `exec`."""
+    form: str
+    """The syntax that was used, such as `import` or `call`. Only its own language reads this."""
     computed: bool = False
     """Whether more follows the specifier at run time."""
     names: tuple[str, ...] = ()
-    """What a Python `from` statement imports. Each may be a module."""
+    """What a Python `from` statement imports, each of which may be a module; or what a glob leaves out."""
+    kinds: tuple[Kind, ...] = ()
+    """Empty for a plain import that runs when its file is loaded."""
 
     def __str__(self) -> str:
         return f"{self.specifier}<computed>" if self.computed else self.specifier

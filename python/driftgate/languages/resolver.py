@@ -1,66 +1,42 @@
-"""The three resolvers, behind one interface. Each is loaded when first needed."""
+"""The resolvers as engine/ uses them. This goes with engine/."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 
-from driftgate.languages import PYTHON_SUFFIXES, Import
+from driftgate.compat.bce.languages import bce_languages
+from driftgate.languages import LANGUAGES, Import
 from driftgate.languages.files import Files
+from driftgate.languages.language import Language, Settings
 from driftgate.languages.target import Target
-from driftgate.trees.paths import name_of
+from driftgate.memo import Memo
 from driftgate.trees.tree import Tree
 
-_CONFIG_ENDINGS = (".json", ".jsonc", "pnpm-workspace.yaml", "pyproject.toml", "setup.cfg", "setup.py")
 
+class Resolver:
+    def __init__(self, tree: Tree, languages: Sequence[Language]) -> None:
+        self.files = Files(tree)
+        self._languages = languages
+        self._resolvers = Memo(lambda language: language.resolver(self.files, Settings()))
+        self._resolvers[languages[0]]
 
-class Resolver(ABC):
-    """Belongs to one tree, and reads only what the imports given to it need."""
-
-    def __init__(self, files: Files) -> None:
-        self.files = files
-
-    @abstractmethod
     def resolve(self, importer: str, imp: Import) -> tuple[Target, ...]:
-        """Everything that an import may lead to, the likeliest first."""
+        language = next((x for x in self._languages if importer.endswith(x.suffixes)), self._languages[0])
+        return self._resolvers[language].resolve(importer, imp)
 
     def is_affected_by(self, added_or_deleted: Iterable[str], modified: Iterable[str]) -> bool:
-        """Whether a change could alter any answer given so far. A changed link counts as added."""
-        return self.files.is_affected_by(added_or_deleted, modified)
+        return bool(list(added_or_deleted)) or self.files.is_affected_by((), modified)
 
 
 def configures(path: str) -> bool:
-    """Whether this file, without being imported, can decide where an import in another file leads."""
-    return path.endswith(_CONFIG_ENDINGS) or name_of(path).startswith("tsconfig")
+    return any(language.configures(path) for language in LANGUAGES)
 
 
 def bce_script_resolver(tree: Tree, tsconfig: str | None) -> Resolver:
-    from driftgate.compat.bce.script_resolver import BceScriptResolver
-
-    return BceScriptResolver(Files(tree), tsconfig)
+    return Resolver(tree, bce_languages("typescript", tsconfig, (), bool))
 
 
 def bce_python_resolver(tree: Tree, roots: Sequence[str], scanned: Collection[str]) -> Resolver:
-    from driftgate.compat.bce.python_resolver import BcePythonResolver
-
-    return BcePythonResolver(Files(tree), roots, scanned)
+    return Resolver(tree, bce_languages("python", None, roots, scanned.__contains__))
 
 
 def language_resolver(tree: Tree) -> Resolver:
-    return _LanguageResolver(Files(tree))
-
-
-class _LanguageResolver(Resolver):
-    _script: Resolver | None = None
-    _python: Resolver | None = None
-
-    def resolve(self, importer: str, imp: Import) -> tuple[Target, ...]:
-        if importer.endswith(PYTHON_SUFFIXES):
-            if self._python is None:
-                from driftgate.languages.python.resolver import PythonResolver
-
-                self._python = PythonResolver(self.files)
-            return self._python.resolve(importer, imp)
-        if self._script is None:
-            from driftgate.languages.script.resolver import ScriptResolver
-
-            self._script = ScriptResolver(self.files)
-        return self._script.resolve(importer, imp)
+    return Resolver(tree, LANGUAGES)

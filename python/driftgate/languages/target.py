@@ -1,30 +1,43 @@
-"""What the resolvers report."""
+"""What a resolver reports."""
 
 from typing import Literal, NamedTuple
 
+TargetKind = Literal[
+    "module", "asset", "package", "builtin", "missing", "path-prefix", "package-prefix", "unresolved", "virtual"
+]  # fmt: skip
+
 
 class Target(NamedTuple):
-    """Where an import leads.
+    """Where an import leads. It is cached as JSON, so its fields stay plain.
 
     | kind           | name                                                                  |
     |----------------|-----------------------------------------------------------------------|
     | module         | a file in the tree, by its real path                                  |
+    | asset          | a file that is named but loads no code, as with `?raw`                |
     | package        | a package's root name: `pg`, `@a/b`, or Python's first segment        |
-    | builtin        | a Node built-in without `node:`, such as `fs/promises`                |
-    | missing        | a path that an import names, where no file is                         |
+    | builtin        | the root name of a Node module or of one in Python's standard library |
+    | missing        | a path that the import certainly names, where no file is              |
     | path-prefix    | a computed import may reach any path that starts with this            |
     | package-prefix | a computed import may reach any package whose name starts with this   |
     | unresolved     | the specifier; it could be anything                                   |
-
-    bce's dialect has no `missing` and no prefixes.
+    | virtual        | the specifier of a module that a framework or a plug-in makes up      |
     """
 
-    kind: Literal["module", "package", "builtin", "missing", "path-prefix", "package-prefix", "unresolved"]
+    kind: TargetKind
     name: str
     reason: str = ""
     """Why it is unresolved, in plain words."""
     package: str = ""
-    """The workspace package through which a path was reached, if any."""
+    """The package path as far down as the import goes, with slashes: `lodash/fp`, `django/db/models`.
+
+    For a file, the workspace or Python package path by which the import knows it, if any.
+    """
+    aliases: tuple[str, ...] = ()
+    """The distributions that may provide a Python package, by their normalised names."""
+    declared: str = ""
+    """Of a third-party package: runtime, dev, optional, peer or undeclared. Empty if unknown."""
+    is_guess: bool = False
+    """Whether it is one of several candidates, of which only one is meant."""
 
 
 Targets = tuple[Target, ...]

@@ -1,21 +1,20 @@
 """Resolves Python imports as bce's python-module-graph profile does: by the names of the scanned files."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from driftgate.errors import InputError, SourceError
 from driftgate.languages import Import
 from driftgate.languages.files import Files, join
-from driftgate.languages.resolver import Resolver
 from driftgate.languages.target import Target
 from driftgate.trees.paths import child, parents
 
 
-class BcePythonResolver(Resolver):
-    def __init__(self, files: Files, roots: Sequence[str], scanned: Collection[str]) -> None:
-        super().__init__(files)
+class BcePythonResolver:
+    def __init__(self, files: Files, roots: Sequence[str], scanned: Iterable[str]) -> None:
+        self.files = files
         self._roots = [join("", root) for root in roots]
         for root, written in zip(self._roots, roots, strict=True):
-            if not files.children(root):
+            if not files.is_folder(root):
                 raise InputError(f"the Python root {written!r} is not a folder in the repository")
         self._paths: dict[str, str] = {}
         """Each module's file, by its name with slashes for dots."""
@@ -32,7 +31,7 @@ class BcePythonResolver(Resolver):
         self._folders = {folder for name in self._paths for folder in parents(name)}
 
     def resolve(self, importer: str, imp: Import) -> tuple[Target, ...]:
-        if imp.kind == "opaque":
+        if imp.form == "opaque":
             return (Target("unresolved", imp.specifier, "it can import anything at run time"),)
         name = self._absolute_name(importer, imp)
         inner = [Target("module", path) for each in imp.names if (path := self._paths.get(f"{name}/{each}"))]
@@ -41,10 +40,6 @@ class BcePythonResolver(Resolver):
         if name in self._folders:
             return tuple(inner) or (Target("unresolved", imp.specifier, "its folder has no __init__.py"),)
         return (Target("package", name.partition("/")[0]),)
-
-    def is_affected_by(self, added_or_deleted: Iterable[str], modified: Iterable[str]) -> bool:
-        paths = list(added_or_deleted)
-        return any(path.endswith(".py") for path in paths) or super().is_affected_by(paths, modified)
 
     def _within_root(self, path: str) -> str:
         prefixes = [child(root, "") for root in self._roots if path.startswith(child(root, ""))]

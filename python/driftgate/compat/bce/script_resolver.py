@@ -4,7 +4,6 @@ from driftgate.errors import InputError, SourceError
 from driftgate.languages import SCRIPT_SUFFIXES, Import
 from driftgate.languages.config_files import strings
 from driftgate.languages.files import Files, is_outside, join
-from driftgate.languages.resolver import Resolver
 from driftgate.languages.script.lookup import Lookup, split_extension
 from driftgate.languages.script.packages import Package, Packages
 from driftgate.languages.script.specifiers import (
@@ -31,9 +30,9 @@ class _Refused(Exception):
     pass
 
 
-class BceScriptResolver(Resolver):
+class BceScriptResolver:
     def __init__(self, files: Files, tsconfig: str | None) -> None:
-        super().__init__(files)
+        self.files = files
         self._packages = Packages(files)
         self._lookup = None if tsconfig is None else self._lookup_for(join("", tsconfig))
         self._known: dict[tuple[str, str], tuple[Target, ...]] = {}

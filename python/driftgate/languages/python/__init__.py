@@ -1,1 +1,37 @@
 """Python."""
+
+from driftgate.languages.config_files import digest
+from driftgate.languages.files import Files
+from driftgate.languages.imports import Import
+from driftgate.languages.language import Resolver, Settings
+from driftgate.trees.paths import folder_of, name_of
+
+PYTHON_SUFFIXES = (".py", ".pyi")
+
+
+class Python:
+    """The `Language` of Python."""
+
+    name = "python"
+    suffixes: tuple[str, ...] = PYTHON_SUFFIXES
+    manifests: tuple[str, ...] = ("pyproject.toml", "setup.py", "setup.cfg")
+
+    def scan(self, path: str, source: bytes) -> list[Import]:
+        from driftgate.languages.python.scanner import scan_python
+
+        return scan_python(path, source, "language")
+
+    def resolver(self, files: Files, settings: Settings) -> Resolver:
+        from driftgate.languages.python.resolver import PythonResolver
+
+        return PythonResolver(files)
+
+    def configures(self, path: str) -> bool:
+        return name_of(path) in self.manifests
+
+    def settings_digest(self, path: str, data: bytes) -> str:
+        return digest(data)
+
+    def module_of(self, path: str) -> str:
+        stem = path.rpartition(".")[0]
+        return folder_of(stem) if name_of(stem) == "__init__" else stem

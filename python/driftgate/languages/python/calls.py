@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
-from driftgate.languages.imports import Dialect, Import
+from driftgate.languages.imports import Import
 from driftgate.languages.text import WORD, Allowance, pattern
 
 _MAX_CALL_BYTES = 10_000
@@ -30,7 +30,7 @@ _ALIASING = rb"(?m)^[ \t]*+(\w++)[ \t]*+=[ \t]*+([\w.]++)[ \t]*+$"
 
 
 def imports_by_calls(
-    path: str, source: bytes, outline: bytes, statements: list[tuple[str | None, list[str]]], dialect: Dialect
+    path: str, source: bytes, outline: bytes, statements: list[tuple[str | None, list[str]]], dialect: str
 ) -> Iterator[Import]:
     aliases = _aliases(outline, statements)
     allowance = Allowance(path, source)

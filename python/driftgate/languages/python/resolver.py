@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from driftgate.languages import Import
 from driftgate.languages.files import Files
 from driftgate.languages.python.roots import PythonRoots
-from driftgate.languages.resolver import Resolver
 from driftgate.languages.target import ANYTHING, Target, Targets
 from driftgate.memo import Memo
 from driftgate.trees.paths import and_above, child, folder_of
@@ -17,9 +16,9 @@ _PACKAGE_FILES = ("/__init__.py", "/__init__.pyi")
 _MODULE_FILES = (".py", ".pyi")
 
 
-class PythonResolver(Resolver):
+class PythonResolver:
     def __init__(self, files: Files) -> None:
-        super().__init__(files)
+        self.files = files
         self._roots = PythonRoots(files)
         self._homes = Memo(self._home)
         self._root_numbers: dict[Roots, int] = {}
@@ -35,6 +34,8 @@ class PythonResolver(Resolver):
         if targets is None:
             resolve = self._relative if name.startswith(".") else self._absolute
             targets = self._known[key] = tuple(dict.fromkeys(resolve(folder, name, imp.names)))
+        if importer.endswith(_PACKAGE_FILES):
+            return tuple([target for target in targets if target.name != importer])
         return targets
 
     def _home(self, importer: str) -> tuple[str, int]:
@@ -52,12 +53,10 @@ class PythonResolver(Resolver):
     def _search(self, folders: tuple[str, ...], name: str) -> tuple[str | None, tuple[str, ...]]:
         files, portions = self.files, []
         for folder in folders:
-            names = files.children(folder)
-            if name not in names and f"{name}.py" not in names and f"{name}.pyi" not in names:
-                continue
             path = child(folder, name)
-            has_folder = name in names and bool(files.children(path))
+            has_folder = files.is_folder(path)
             if has_folder and (package := files.first_file(path, _PACKAGE_FILES)):
+                files.exists(package)
                 return package, (path,)
             if module := files.first_file(path, _MODULE_FILES):
                 return module, ()
@@ -107,7 +106,9 @@ class PythonResolver(Resolver):
             if is_there:
                 break
         # Where the root is a guess, or only a bare folder matches, it may be an installed package.
-        return [*targets, Target("package", top)]
+        kind = "builtin" if top in sys.stdlib_module_names else "package"
+        paths = ["/".join([top, *parts, each]).removesuffix("/*") for each in names or ["*"]]
+        return [*targets, *(Target(kind, top, package=path) for path in paths)]
 
     def _tops(self, folder: str, top: str) -> Iterator[tuple[str | None, tuple[str, ...], bool]]:
         """What a first segment may be in the tree, and whether that rules out an installed package."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from driftgate.errors import InputError
+from driftgate.errors import SourceError
 from driftgate.languages.config_files import Json, strings, table
 from driftgate.languages.files import Files, join
 from driftgate.languages.text import with_line_feeds
-from driftgate.trees.paths import and_above, child, folder_of, name_of
+from driftgate.trees.paths import and_above, child, folder_of
 
 PROJECT_SEARCH_DEPTH = 3
 _USUAL_ROOTS = ("lib", "python", "src")
@@ -46,31 +46,23 @@ class PythonRoots:
     def _of_all_projects(self) -> list[str]:
         """For a name that the importer's own project lacks: a sibling's package may be installed."""
         roots: list[str] = []
-        level = [""]
-        for _ in range(PROJECT_SEARCH_DEPTH):
-            level = [
-                child(folder, name)
-                for folder in level
-                if not folder or not self._is_package(folder)
-                for name in sorted(self._files.children(folder))
-                if "." not in name and name != "node_modules"
-            ]
-            for folder in level:
-                if self._is_project(folder):
-                    roots += self._project_roots(folder)
-                elif name_of(folder) in _USUAL_ROOTS and not self._is_package(folder):
-                    roots.append(folder)
+        manifests = [*self._files.named("pyproject"), *self._files.named("setup")]
+        for folder in sorted({folder_of(path) for path in manifests}):
+            if 0 <= folder.count("/") < PROJECT_SEARCH_DEPTH and self._is_project(folder):
+                roots += self._project_roots(folder)
         return list(dict.fromkeys(roots))
 
     def _is_project(self, folder: str) -> bool:
         # A `setup.py` beside an `__init__.py` is just a module.
-        return bool(self._files.first_file(folder, _PROJECT_FILES)) and not self._is_package(folder)
+        return any(self._files.exists(folder + name) for name in _PROJECT_FILES) and not self._is_package(
+            folder
+        )
 
     def _is_package(self, folder: str) -> bool:
-        return bool(self._files.file(child(folder, "__init__.py")))
+        return self._files.exists(child(folder, "__init__.py"))
 
     def _with_src(self, folder: str) -> list[str]:
-        return [folder, *filter(self._files.children, [child(folder, "src")])]
+        return [folder, *filter(self._files.is_folder, [child(folder, "src")])]
 
     def _project_roots(self, folder: str) -> list[str]:
         if folder not in self._of_project:
@@ -88,9 +80,9 @@ class PythonRoots:
         try:
             return tomllib.loads(with_line_feeds(data).decode(errors="replace"))
         except RecursionError:
-            raise InputError(f"{path}: nested too deeply") from None
+            raise SourceError(path, 1, "nested too deeply") from None
         except ValueError as error:
-            raise InputError(f"{path}: not valid TOML: {error}") from None
+            raise SourceError(path, 1, f"not valid TOML: {error}") from None
 
     def _in_setup_cfg(self, folder: str) -> list[str]:
         path = child(folder, "setup.cfg")
@@ -103,7 +95,7 @@ class PythonRoots:
         try:
             parser.read_string(with_line_feeds(data).decode(errors="replace"), path)
         except configparser.Error as error:
-            raise InputError(f"{path}: not valid: {' '.join(str(error).split())}") from None
+            raise SourceError(path, 1, f"not valid: {' '.join(str(error).split())}") from None
         entries = [line.strip() for line in parser.get("options", "package_dir", fallback="").splitlines()]
         return [entry[1:].strip() for entry in entries if entry.startswith("=")]
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from driftgate.errors import SourceError
-from driftgate.languages.imports import Dialect, Import
+from driftgate.languages.imports import Import
 from driftgate.languages.python.lexer import PythonLexer
 from driftgate.languages.text import WORD_BYTES, pattern, run_of, source_error, with_line_feeds
 
@@ -25,7 +25,7 @@ _CODING = rb"(?:[ \t\f]*+(?:#[^\n]*+)?\n)??[ \t\f]*+#[^\n]*?coding[:=][ \t]*+([-
 _BCE_OPAQUE_WORDS = (b"exec", b"eval", b"sys")
 
 
-def scan_python(path: str, source: bytes, dialect: Dialect) -> list[Import]:
+def scan_python(path: str, source: bytes, dialect: str) -> list[Import]:
     text = _as_utf8(path, with_line_feeds(source), dialect)
     lexer = PythonLexer(path, text)
     lexer.run()
@@ -98,7 +98,7 @@ def _words(code: bytes) -> list[str]:
     return text.split()
 
 
-def _as_utf8(path: str, text: bytes, dialect: Dialect) -> bytes:
+def _as_utf8(path: str, text: bytes, dialect: str) -> bytes:
     """bce reads only UTF-8. Python reads the encoding that the file declares."""
     encoding = "utf-8"
     if dialect == "language":

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from driftgate.languages.imports import Dialect
 from driftgate.languages.script.forms import Found, unescape
 from driftgate.languages.script.outline import Outline
 from driftgate.languages.text import pattern
@@ -20,7 +19,7 @@ _REFERENCE = rb"///\s*+<reference\s[^\n]{0,200}?\b(?P<attribute>path|types)\s*+=
 
 
 def imports_in_comments(
-    outline: Outline, source: bytes, dialect: Dialect, is_javascript: bool
+    outline: Outline, source: bytes, dialect: str, is_javascript: bool
 ) -> Iterator[Found]:
     text = outline.whole()
     code_start = len(text) - len(text.lstrip())

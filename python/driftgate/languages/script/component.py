@@ -96,7 +96,7 @@ class _Component:
             imports = scan_script(self._path + suffix, code, "language", has_tsconfig=False)
         except SourceError as error:
             raise source_error(self._path, self._text, place(error.line), error.problem) from None
-        return ((place(each.line), each.specifier, each.kind, each.computed) for each in imports)
+        return ((place(each.line), each.specifier, each.form, each.computed) for each in imports)
 
     def _expression_end(self, start: int) -> int:
         """Just after the brace that closes the one before `start`."""

@@ -6,12 +6,11 @@ are blank.
 
 import re
 
-from driftgate.languages.imports import Dialect, Kind
 from driftgate.languages.script.context import Place, place_at
 from driftgate.languages.script.outline import STRING, Outline
 from driftgate.languages.text import WORD, WORD_BYTES, pattern, run_of
 
-Found = tuple[int, str, Kind, bool]
+Found = tuple[int, str, str, bool]
 """Where an import starts, its specifier and kind, and whether it is computed."""
 
 _USUAL_STATEMENT = re.compile(
@@ -71,7 +70,7 @@ def _escaped(escape: re.Match[str]) -> str:
 class Forms:
     """`original` is the source before Unicode's spaces were made plain: specifiers are read from it."""
 
-    def __init__(self, outline: Outline, original: bytes, dialect: Dialect) -> None:
+    def __init__(self, outline: Outline, original: bytes, dialect: str) -> None:
         self._outline = outline
         self._original = original
         self._dialect = dialect
@@ -84,7 +83,7 @@ class Forms:
             if start < read_to:
                 continue
             if usual := usual_statement(source, start):
-                kind: Kind = "import" if source[start] == _I else "export"
+                kind = "import" if source[start] == _I else "export"
                 imports.append((start, usual[1].decode(errors="replace"), kind, False))
             elif usual := pattern(_USUAL_CALL).match(source, start):
                 if self._is_free_call(start):
@@ -122,7 +121,7 @@ class Forms:
         word_end = start + (7 if text.startswith(b"require", start) else 6)
         if word_end >= len(text) or text[word_end] in WORD_BYTES or not self._is_free_call(start):
             return [], 0
-        kind: Kind = "export" if text.startswith(b"export", start) else "import"
+        kind = "export" if text.startswith(b"export", start) else "import"
         if statement := pattern(_EXPORT if kind == "export" else _IMPORT).match(text, start):
             first, last = statement.span(1)
             return [(start, unescape(self._original[first + 1 : last - 1]), kind, False)], last
@@ -175,7 +174,7 @@ class Forms:
             b"window",
         )
 
-    def _call_kind(self, start: int, end: int) -> Kind:
+    def _call_kind(self, start: int, end: int) -> str:
         source = self._outline.source
         if not source.startswith(b"import", start):
             return "call"

@@ -57,7 +57,7 @@ class Prefixes:
                         continue
                     if not start.startswith("."):
                         yield from self._by_name(folder, start) if start else ANYTHING
-                    elif self._files.children(join(package.folder, folder_of(start))):
+                    elif self._files.is_folder(join(package.folder, folder_of(start))):
                         yield self._path(package.folder, start)
                     else:  # Unbuilt output, which may come from any of the package's sources.
                         yield Target("path-prefix", child(package.folder, ""))
@@ -72,7 +72,7 @@ class Prefixes:
         if subpath and (member := self._workspaces.find(folder, name)):
             yield Target("path-prefix", child(member.folder, ""), package=name)
         elif subpath and is_package_name(name):
-            yield Target("package", name)
+            yield Target("package", name, package=name + subpath.rpartition("/")[0])
         elif not subpath and (name in ("", "@") or is_package_name(name) or is_package_name(f"{name}/x")):
             yield Target("package-prefix", name)
             for root in and_above(folder):

@@ -25,18 +25,19 @@ class Projects:
 
     def building(self, folder: str) -> list[TsConfig]:
         """Each tsconfig in a package's folder, since any of them may be the one that builds it."""
-        names = sorted(self._files.children(folder))
         paths = [
-            child(folder, name) for name in names if name.startswith("tsconfig") and name.endswith(".json")
+            path
+            for path in self._files.named("tsconfig")
+            if folder_of(path) == folder and path.endswith(".json")
         ]
-        return [self._reader.read(path) for path in paths if self._files.file(path)]
+        return [self._reader.read(path) for path in paths if self._files.exists(path)]
 
     def _nearest_to(self, folder: str) -> TsConfig:
         if folder not in self._nearest:
             paths = (
                 child(above, n) for above in and_above(folder) for n in ("tsconfig.json", "jsconfig.json")
             )
-            path = next(filter(self._files.file, paths), None)
+            path = next(filter(self._files.exists, paths), None)
             self._nearest[folder] = self._reader.read(path) if path else NO_CONFIG
         return self._nearest[folder]
 
@@ -44,7 +45,9 @@ class Projects:
         if config.path not in self._candidates:
             configs, seen = [config], {config.path}
             for referrer in configs:
-                paths = [path for path in referrer.references if path not in seen and self._files.file(path)]
+                paths = [
+                    path for path in referrer.references if path not in seen and self._files.exists(path)
+                ]
                 seen.update(paths)
                 configs += map(self._reader.read, paths)
             self._candidates[config.path] = configs

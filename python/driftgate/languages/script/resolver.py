@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from driftgate.languages import SCRIPT_SUFFIXES, Import
 from driftgate.languages.files import Files, is_outside, join
-from driftgate.languages.resolver import Resolver
 from driftgate.languages.script.lookup import DECLARATIONS, Lookup, split_extension
 from driftgate.languages.script.packages import Package, Packages
 from driftgate.languages.script.projects import Projects
@@ -37,9 +36,9 @@ _OTHER_SUFFIXES = (
 _IMPLEMENTATIONS = {".d.ts": (".js", ".jsx"), ".d.mts": (".mjs",), ".d.cts": (".cjs",)}
 
 
-class ScriptResolver(Resolver):
+class ScriptResolver:
     def __init__(self, files: Files) -> None:
-        super().__init__(files)
+        self.files = files
         self._packages = Packages(files)
         self._workspaces = Workspaces(files, self._packages)
         self._projects = Projects(files, self._workspaces)
@@ -89,11 +88,11 @@ class ScriptResolver(Resolver):
                 return targets + self._by_name(lookup, folder, name)
             return targets
         if specifier.startswith("node:"):
-            return (Target("builtin", specifier.removeprefix("node:")),)
+            return _builtin(specifier.removeprefix("node:"))
         found = lookup.aliased(specifier) or next(filter(None, self._aliased_assets(lookup, specifier)), None)
         is_local = found is not None and "node_modules" not in found.split("/")
         # The compiler lets an alias hide a built-in, and Node does not.
-        builtin = (Target("builtin", specifier),) if builtin_name(specifier) else ()
+        builtin = _builtin(specifier) if builtin_name(specifier) else ()
         if is_local or builtin:
             return (self._modules([found]) if found and is_local else ()) + builtin
         if specifier.startswith("#"):
@@ -141,7 +140,7 @@ class ScriptResolver(Resolver):
         from driftgate.languages.script.entry_points import entry_paths
 
         folder, names = "", path.split("/")
-        while names and self.files.children(child(folder, names[0])):
+        while names and self.files.is_folder(child(folder, names[0])):
             folder = child(folder, names.pop(0))
         for package in self._packages.around(folder)[:1]:
             inside = path.removeprefix(package.folder).lstrip("/")
@@ -192,9 +191,9 @@ class ScriptResolver(Resolver):
             from driftgate.languages.script.entry_points import entry_paths
 
             if found := self._entry_files(member, entry_paths(member, subpath), lookup):
-                return self._modules(found, name)
-            return (Target("path-prefix", child(member.folder, ""), package=name),)
-        package = Target("package", name)
+                return self._modules(found, specifier)
+            return (Target("path-prefix", child(member.folder, ""), package=specifier),)
+        package = Target("package", name, package=specifier)
         types_package = "@types/" + name.removeprefix("@").replace("/", "__")
         for holder in self._packages.around(folder):
             version = str(holder.dependencies.get(name, ""))
@@ -220,7 +219,7 @@ class ScriptResolver(Resolver):
         for root in (child(folder, "src"), folder):
             if found := self._loosely(lookup, join(root, f"./{inner}")):
                 return package, *self._modules([found])
-        if config.base_url is not None and self.files.children(join(config.base_url, package.name)):
+        if config.base_url is not None and self.files.is_folder(join(config.base_url, package.name)):
             return package, *self._named(lookup, config.base_url, specifier)
         return (package,)
 
@@ -232,6 +231,10 @@ def _by_scheme(specifier: str) -> Targets:
     if scheme in ("file", "data", "blob"):
         return _unresolved(specifier, f"a {scheme}: URL could load anything")
     return (Target("package", specifier),)
+
+
+def _builtin(name: str) -> Targets:
+    return (Target("builtin", name.partition("/")[0], package=name),)
 
 
 def _unresolved(specifier: str, reason: str) -> Targets:

@@ -1,6 +1,6 @@
 """The imports of a TypeScript or JavaScript file."""
 
-from driftgate.languages.imports import Dialect, Import
+from driftgate.languages.imports import Import
 from driftgate.languages.script.forms import Forms, Found
 from driftgate.languages.script.lexer import Lexer
 from driftgate.languages.script.outline import Outline
@@ -21,7 +21,7 @@ _LINE_SEPARATOR = rb"\xe2\x80[\xa8\xa9]"
 _LIKELY_JSDOC_IMPORT = rb"@import(?<=[\s*]@import)[\w\s$\x80-\xff*,{}]*+[\"']"
 
 
-def scan_script(path: str, source: bytes, dialect: Dialect, has_tsconfig: bool) -> list[Import]:
+def scan_script(path: str, source: bytes, dialect: str, has_tsconfig: bool) -> list[Import]:
     original = with_line_feeds(source)
     text = original if original.isascii() else _with_plain_spaces(original)
     is_javascript = not path.endswith((*_WITHOUT_JSX, ".tsx"))
@@ -44,7 +44,7 @@ def scan_script(path: str, source: bytes, dialect: Dialect, has_tsconfig: bool) 
     found = _without_nested_statements(lexer.outline, found)
     if has_tsconfig or not is_javascript:
         found = _without_own_require(lexer.outline, found)
-    return sorted(with_lines(text, found), key=lambda entry: _BCE_ORDER[entry.kind])
+    return sorted(with_lines(text, found), key=lambda entry: _BCE_ORDER[entry.form])
 
 
 def _with_plain_spaces(text: bytes) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from driftgate.errors import InputError
+from driftgate.errors import SourceError
 from driftgate.languages.config_files import Json, parse_object, strings, table
 from driftgate.languages.files import Files, join
 from driftgate.languages.script.specifiers import best_match, is_relative
@@ -86,12 +86,12 @@ class TsConfigReader:
         if path in self._configs:
             return self._configs[path]
         if path in extended_by:
-            raise InputError(f"{path}: `extends` goes in a circle: {' -> '.join((*extended_by, path))}")
+            raise SourceError(path, 1, f"`extends` goes in a circle: {' -> '.join((*extended_by, path))}")
         if len(extended_by) > MAX_EXTENDS:
-            raise InputError(f"{extended_by[0]}: `extends` goes more than {MAX_EXTENDS} files deep")
+            raise SourceError(extended_by[0], 1, f"`extends` goes more than {MAX_EXTENDS} files deep")
         data = self._files.read_if_present(path)
         if data is None:
-            raise InputError(f"{path}: no such tsconfig")
+            raise SourceError(path, 1, "no such tsconfig")
         document = parse_object(data, path, has_comments=True)
         settings, missing = self._inherited(path, document.get("extends"), (*extended_by, path))
         settings |= _own_settings(path, document)
@@ -100,14 +100,14 @@ class TsConfigReader:
 
     def _inherited(self, path: str, extends: object, chain: tuple[str, ...]) -> tuple[Settings, list[str]]:
         if extends is not None and strings(extends) not in (extends, [extends]):
-            raise InputError(f"{path}: `extends` must be a path or a list of paths")
+            raise SourceError(path, 1, "`extends` must be a path or a list of paths")
         settings: Settings = {}
         missing: list[str] = []
         for name in strings(extends):
             name = name.replace("\\", "/")
             if is_relative(name):
                 named = join(folder_of(path), name)
-                parent = next((file for file in (named, f"{named}.json") if self._files.file(file)), None)
+                parent = next((file for file in (named, f"{named}.json") if self._files.exists(file)), None)
                 missing += [] if parent else [named]
             else:
                 parent = self._find_in_package(path, name)
@@ -127,17 +127,17 @@ class TsConfigReader:
 def _own_settings(path: str, document: Json) -> Settings:
     options = document.get("compilerOptions") or {}
     if not isinstance(options, dict):
-        raise InputError(f"{path}: `compilerOptions` must be an object")
+        raise SourceError(path, 1, "`compilerOptions` must be an object")
     settings: Settings = {}
     for option, shape in _SHAPES.items():
         holder = document if option in _FILE_LISTS else options
         if option in holder:
             if holder[option] is not None and not isinstance(holder[option], shape):
-                raise InputError(f"{path}: `{option}` must be {_SHAPE_NAMES[shape]}")
+                raise SourceError(path, 1, f"`{option}` must be {_SHAPE_NAMES[shape]}")
             settings[option] = (holder[option], folder_of(path))
     for key, targets in (options.get("paths") or {}).items():
         if strings(targets) != targets:
-            raise InputError(f"{path}: `paths` must give a list of paths for {key!r}")
+            raise SourceError(path, 1, f"`paths` must give a list of paths for {key!r}")
     if (options.get("moduleResolution") or "bundler").lower() not in RESOLUTIONS:
-        raise InputError(f"{path}: `moduleResolution` must be one of {', '.join(RESOLUTIONS)}")
+        raise SourceError(path, 1, f"`moduleResolution` must be one of {', '.join(RESOLUTIONS)}")
     return settings

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from driftgate.errors import InputError
+from driftgate.errors import SourceError
 from driftgate.languages.config_files import strings, table
 from driftgate.languages.files import Files, join
 from driftgate.languages.script.packages import Package, Packages
@@ -83,7 +83,7 @@ def _pnpm_globs(data: bytes, path: str) -> list[str]:
     try:
         document = yaml.load(data, yaml.BaseLoader)
     except RecursionError:
-        raise InputError(f"{path}: nested too deeply") from None
+        raise SourceError(path, 1, "nested too deeply") from None
     except yaml.YAMLError as error:
-        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+        raise SourceError(path, 1, f"not valid YAML: {' '.join(str(error).split())}") from None
     return strings(table(document).get("packages"))

@@ -1,0 +1,50 @@
+"""What the graph needs of a language."""
+
+from typing import NamedTuple, Protocol
+
+from driftgate.languages.files import Files
+from driftgate.languages.imports import Import
+from driftgate.languages.target import Targets
+
+
+class Settings(NamedTuple):
+    """A rule file's `[resolve]` table."""
+
+    aliases: tuple[tuple[str, str], ...] = ()
+    """Each alias, with the path from the tree's root that it stands for."""
+    virtual: tuple[str, ...] = ()
+    """Globs on the specifiers of modules that are no file and no package."""
+    folder: str = ""
+    """The rule file's folder."""
+
+
+class Resolver(Protocol):
+    """Belongs to one tree, and reads only what the imports given to it need."""
+
+    def resolve(self, importer: str, imp: Import) -> Targets:
+        """Everything that an import leads to. Raises SourceError for a bad configuration file."""
+
+
+class Language(Protocol):
+    """Light to import: a language loads its scanner and its resolver when they are first used."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    """The endings of its source files."""
+    manifests: tuple[str, ...]
+    """The names of the files that make a folder a package."""
+
+    def scan(self, path: str, source: bytes) -> list[Import]:
+        """A file's imports. Raises SourceError where one could be hidden, as by an unterminated string."""
+
+    def resolver(self, files: Files, settings: Settings) -> Resolver:
+        """A resolver that learns of the tree only through `files`."""
+
+    def configures(self, path: str) -> bool:
+        """Whether a resolver might read this file, judged by its name alone."""
+
+    def settings_digest(self, path: str, data: bytes) -> str:
+        """A digest of a configuration file. Two versions with the same digest resolve every import alike."""
+
+    def module_of(self, path: str) -> str:
+        """The path by which a source file is imported: `a/b` for `a/b.ts` and for `a/b/__init__.py`."""
