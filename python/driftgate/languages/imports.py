@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["type-only", "dynamic", "in-function", "re-export", "asset"]
+Kind = Literal["type-only", "dynamic", "in-function", "re-export", "asset", "require"]
 
 
 class Import(NamedTuple):
