@@ -11,8 +11,6 @@ from typing import Literal, NamedTuple
 
 from driftgate.errors import InputError
 from driftgate.trees.folder import FolderTree, read_file
-from driftgate.trees.git import Git
-from driftgate.trees.head_start import STATUS, start
 from driftgate.trees.paths import and_above, child, name_of, parents
 from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
@@ -46,8 +44,6 @@ class Subject(NamedTuple):
     """git is still at work on it. It is a ChangedTree, unless the mode is `all`."""
     rule_file: RuleFile
     base_commit: str | None = None
-    slowest: Git | None = None
-    """The command that the tree waits for longest."""
 
 
 def start_subject(request: Request) -> Subject:
@@ -56,24 +52,18 @@ def start_subject(request: Request) -> Subject:
         root, prefix = (repository.root, repository.prefix) if repository else _plain_root(request)
         if request.mode == "patch":
             return _patched(request, repository, root, prefix)
-        status = start(STATUS, request.folder) if repository else None
-        wait = (
-            repository.start_working_tree(status)
-            if repository and status
-            else lambda: files_on_disk(root, None)
-        )
-        return Subject(wait, _rule_file(request, root, prefix, None), None, status)
+        return Subject(lambda: files_on_disk(root, repository), _rule_file(request, root, prefix, None))
 
-    status = None if request.mode == "staged" else start(STATUS, request.folder)
     repository = Repository.find(request.folder)
     if repository is None:
         raise InputError(
             "not in a git repository, so there is no change to judge. Use --all or --patch FILE."
         )
     commit = repository.merge_base(request.argument) if request.mode == "base" else repository.head
-    wait = repository.start_working_change(commit, status) if status else repository.start_staged_change()
+    start = repository.start_staged_changes if request.mode == "staged" else repository.start_working_changes
+    wait = start([commit])
     base = repository.commit(commit)
-    return Subject(wait, _rule_file(request, repository.root, repository.prefix, base), commit, status)
+    return Subject(lambda: wait()[0], _rule_file(request, repository.root, repository.prefix, base), commit)
 
 
 def find_repository(folder: str) -> Repository | None:
@@ -84,7 +74,7 @@ def find_repository(folder: str) -> Repository | None:
 
 def files_on_disk(root: str, repository: Repository | None) -> Tree:
     if repository:
-        return repository.start_working_tree(start(STATUS, root))()
+        return repository.start_working_tree()()
     return FolderTree(root, lambda path: name_of(path) not in _INSTALLED)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple
 
+from driftgate.trees.memory import MemoryTree
 from driftgate.trees.paths import LazyPaths, encode_path, index_folders, read_through_links
 from driftgate.trees.tree import Tree
 
@@ -34,8 +35,6 @@ class ChangedTree:
         cls, base: Tree, files: Mapping[str, bytes | None], renames: Mapping[str, str] | None = None
     ) -> "ChangedTree":
         """`files` gives new contents, or None to delete. `renames` maps a new path to its old one."""
-        from driftgate.trees.memory import MemoryTree
-
         written = {path: data for path, data in files.items() if data is not None}
         origins = {path: path for path in written if path in base.paths()} | dict(renames or {})
         changes = [FileChange(origins.get(path), path) for path in written]

@@ -1,7 +1,9 @@
 """The files under a folder on disk."""
 
 import os
-from collections.abc import Callable, Set
+import stat
+import time
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import TYPE_CHECKING
 
 from driftgate.trees.paths import Listing, check_size, read_through_links
@@ -9,9 +11,14 @@ from driftgate.trees.paths import Listing, check_size, read_through_links
 if TYPE_CHECKING:
     from pathlib import Path
 
+# Some file systems keep times this coarsely, so a second edit within it could leave them as they were.
+_CLOCK_STEP_NS = 2_000_000_000
+
 
 class FolderTree(Listing):
     """Listed once, when it is made. It leaves out `.git`, and whatever is neither a file nor a link."""
+
+    identity = ""
 
     def __init__(self, root: "Path | str", keeps: Callable[[str], bool] | None = None) -> None:
         """`keeps` is asked about each path, files and folders alike."""
@@ -43,6 +50,28 @@ class FolderTree(Listing):
 
     def link_target(self, path: str) -> str | None:
         return self._links.get(path)
+
+    def versions(self) -> Mapping[str, str]:
+        return disk_versions(str(self.root), self._paths)
+
+
+def disk_versions(root: str, paths: Iterable[str]) -> dict[str, str]:
+    """For each file, a token that changes whenever the file does. It is "" where that cannot be promised."""
+    settled = time.time_ns() - _CLOCK_STEP_NS
+    versions = {}
+    for path in paths:
+        try:
+            facts = os.lstat(f"{root}/{path}")
+        except OSError:
+            versions[path] = ""
+            continue
+        if stat.S_ISLNK(facts.st_mode):
+            versions[path] = f"link {os.readlink(f'{root}/{path}')}"
+        elif facts.st_ctime_ns < settled and facts.st_mtime_ns < settled:
+            versions[path] = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns} {facts.st_ino}"
+        else:
+            versions[path] = ""
+    return versions
 
 
 def read_file(location: str, name: str) -> bytes:

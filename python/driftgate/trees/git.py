@@ -2,10 +2,14 @@
 
 import os
 import subprocess
+import sys
 import weakref
 from contextlib import suppress
 
 from driftgate.errors import DriftgateError, Unavailable
+
+if sys.platform == "linux":
+    import fcntl
 
 _FIXED = {
     "LC_ALL": "C",
@@ -73,13 +77,9 @@ class Git:
         self.stop = weakref.finalize(self, _stop, self.process, os.getpid())
         """Also runs when nobody holds the command any more, so that no error leaves one behind."""
         # git works on while nobody reads only as long as its output fits the pipe. Linux can widen that.
-        with suppress(ImportError, AttributeError, OSError):
-            import fcntl
-
-            fcntl.fcntl(self.process.stdout or -1, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-
-    def is_running(self) -> bool:
-        return self.process.poll() is None
+        if sys.platform == "linux":
+            with suppress(OSError):
+                fcntl.fcntl(self.process.stdout or -1, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
     def output(self, input: bytes | None = None) -> bytes:
         """Waits for the command. Raises GitError."""

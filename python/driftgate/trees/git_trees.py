@@ -2,34 +2,57 @@
 
 import os
 import re
-from collections.abc import Set
+from collections.abc import Mapping, Set
+from functools import cached_property
 
 from driftgate.errors import InputError
 from driftgate.trees.git import Folder, Git, GitError, git
-from driftgate.trees.head_start import OBJECTS, start
 from driftgate.trees.paths import LazyPaths, check_size, child, decode_path, read_through_links
 
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 _FOLDER_MODE = "40000"
+_NO_FILE = ("000000", SUBMODULE_MODE, "040000")
+
+Entry = tuple[str, str]
+"""A file's mode and object id."""
+Entries = dict[str, Entry | None]
+"""By path, its entry, or None where the file is gone."""
+
+
+def file_entry(mode: str, object_id: str) -> Entry | None:
+    """None for a mode that is no file's: a folder, a submodule, or nothing."""
+    return None if mode in _NO_FILE else (mode, object_id)
 
 
 class Objects:
-    """Reads objects through one git process, which starts when the first is asked for."""
+    """A repository's objects, read through one git process, and the other git commands running in it."""
 
     def __init__(self, repo: Folder) -> None:
         self.repo = repo
         # By process id: a forked worker may not share its parent's pipes.
         self._readers: dict[int, Git] = {}
+        self._started: list[Git] = []
+        self._folders: dict[str, dict[str, Entry]] = {}
 
-    def _reader(self) -> Git:
-        owner = os.getpid()
-        if owner not in self._readers:
-            self._readers[owner] = start(OBJECTS, os.fspath(self.repo))
-        return self._readers[owner]
+    def start(self, *args: str) -> Git:
+        """Starts a command with the user's settings. `close` ends it if nobody has waited for it."""
+        self._started = [each for each in self._started if each.process.returncode is None]
+        self._started.append(Git(*args, cwd=self.repo, as_user=True))
+        return self._started[-1]
+
+    def close(self) -> None:
+        """Ends every process. A later read starts a new one."""
+        self._readers.clear()
+        while self._started:
+            self._started.pop().stop()
 
     def read(self, object_id: str, path: str) -> bytes:
-        process = self._reader().process
+        """An object's bytes. `path` is what an error calls it."""
+        owner = os.getpid()
+        if owner not in self._readers:
+            self._readers[owner] = self.start("cat-file", "--batch")
+        process = self._readers[owner].process
         assert process.stdin and process.stdout
         process.stdin.write(f"{object_id}\n".encode())
         process.stdin.flush()
@@ -39,19 +62,24 @@ class Objects:
                 raise InputError(f"{path}: the repository lacks its object {object_id}. Run `git fetch`.")
             check_size(path, int(header[2]))
         except InputError:
-            self._readers.pop(os.getpid()).stop()
+            self._readers.pop(owner).stop()
             raise
         data: bytes = process.stdout.read(int(header[2]))
         process.stdout.read(1)
         return data
 
-
-Entry = tuple[str, str]
-"""A file's mode and object id."""
+    def folder(self, object_id: str, path: str) -> dict[str, Entry]:
+        """The entries of a tree object or a commit, by name. Commits share the folders that are the same."""
+        if object_id not in self._folders:
+            pattern = rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % (len(object_id) // 2)
+            found = re.findall(pattern, self.read(f"{object_id}^{{tree}}", path))
+            entries = ((decode_path(name), (mode.decode(), raw.hex())) for mode, name, raw in found)
+            self._folders[object_id] = {name: each for name, each in entries if each[0] != SUBMODULE_MODE}
+        return self._folders[object_id]
 
 
 class StoredTree:
-    """Reads the files that `_entry` knows."""
+    """Reads the files that `entry` knows."""
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
@@ -62,18 +90,18 @@ class StoredTree:
     def children(self, folder: str) -> Set[str]:
         raise NotImplementedError
 
+    def entry(self, path: str) -> Entry | None:
+        raise NotImplementedError
+
     def read(self, path: str) -> bytes:
-        entry = self._entry(path)
+        entry = self.entry(path)
         if entry is None or entry[0] == LINK_MODE:
             return read_through_links(self, path)
         return self._stored(path, entry)
 
     def link_target(self, path: str) -> str | None:
-        entry = self._entry(path)
+        entry = self.entry(path)
         return decode_path(self._stored(path, entry)) if entry and entry[0] == LINK_MODE else None
-
-    def _entry(self, path: str) -> Entry | None:
-        raise NotImplementedError
 
     def _stored(self, path: str, entry: Entry) -> bytes:
         return self._objects.read(entry[1], path)
@@ -96,11 +124,12 @@ class CommitTree(StoredTree):
                 raise InputError(f"{repo}: cannot read {rev}: {error}") from None
             repo, rev = Objects(repo), found.decode().strip()
         super().__init__(repo)
-        self._rev = rev
-        self._find_entries = re.compile(rb"(\d+) ([^\0]+)\0(.{%d})" % (len(rev) // 2), re.DOTALL).findall
+        self.identity = rev
+        """Two trees with one identity hold the same files."""
         self._folders: dict[str, dict[str, Entry]] = {}
+        self._listing: Git | None = None
         self._listed: Set[str] | None = None
-        self._paths = LazyPaths(self._entry, self._list)
+        self._paths = LazyPaths(self.entry, self._list)
 
     def paths(self) -> Set[str]:
         return self._listed or self._paths
@@ -108,35 +137,44 @@ class CommitTree(StoredTree):
     def children(self, folder: str) -> Set[str]:
         return self._folder(folder).keys()
 
-    def _entry(self, path: str) -> Entry | None:
+    def entry(self, path: str) -> Entry | None:
         folder, slash, name = path.rpartition("/")
         entry = self._folder(folder).get(name) if folder or not slash else None
         return None if entry is None or entry[0] == _FOLDER_MODE else entry
 
+    def versions(self) -> Mapping[str, str]:
+        """For each path, a token that changes whenever its content does. A link's starts with "link"."""
+        start, end = len("100644 blob "), len(f"100644 blob {self.identity}")
+        return {
+            line[end + 1 :]: f"link {line[start:end]}" if line.startswith(LINK_MODE) else line[start:end]
+            for line in self._lines
+        }
+
+    def start_listing(self) -> Git:
+        """Has git list every path, beside whatever else is running."""
+        if self._listing is None:
+            self._listing = self._objects.start("ls-tree", "-rz", "--full-tree", self.identity)
+        return self._listing
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        lines = decode_path(self.start_listing().output()).split("\0")[:-1]
+        return [line for line in lines if not line.startswith(SUBMODULE_MODE)]
+
+    def _list(self) -> Set[str]:
+        width = len(f"100644 blob {self.identity}\t")
+        self._listed = {line[width:] for line in self._lines}
+        return self._listed
+
     def _folder(self, folder: str) -> dict[str, Entry]:
         if folder not in self._folders:
-            if "" not in self._folders:
-                self._folders[""] = self._read_folder(f"{self._rev}^{{tree}}", ".")
-            entries, path = self._folders[""], ""
+            entries, path = self._objects.folder(self.identity, "."), ""
             for name in folder.split("/") if folder else ():
                 mode, object_id = entries.get(name, ("", ""))
                 if mode != _FOLDER_MODE:
-                    return self._folders.setdefault(folder, {})
+                    entries = {}
+                    break
                 path = child(path, name)
-                if path not in self._folders:
-                    self._folders[path] = self._read_folder(object_id, path)
-                entries = self._folders[path]
+                entries = self._objects.folder(object_id, path)
+            self._folders[folder] = entries
         return self._folders[folder]
-
-    def _read_folder(self, object_id: str, path: str) -> dict[str, Entry]:
-        found = self._find_entries(self._objects.read(object_id, path))
-        entries = ((decode_path(name), (mode.lstrip(b"0").decode(), raw.hex())) for mode, name, raw in found)
-        return {name: entry for name, entry in entries if entry[0] != SUBMODULE_MODE}
-
-    def _list(self) -> Set[str]:
-        if self._listed is None:
-            listing = git("ls-tree", "-rz", "--full-tree", self._rev, cwd=self._objects.repo, as_user=True)
-            width = len(f"100644 blob {self._rev}\t")
-            lines = decode_path(listing).split("\0")[:-1]
-            self._listed = {line[width:] for line in lines if not line.startswith(SUBMODULE_MODE)}
-        return self._listed

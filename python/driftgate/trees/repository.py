@@ -1,213 +1,159 @@
 """A user's git repository: its commits, its index and its working tree, as trees.
 
 Every command here states each flag that a setting could change, and none writes to the repository.
+A method named `start_…` starts git and returns a function that waits for it, so commands run side by side.
 """
 
 import os
-import re
-import stat
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence
+from typing import Self
 
 from driftgate.errors import InputError
 from driftgate.trees.changed import ChangedTree, FileChange
-from driftgate.trees.folder import read_file
-from driftgate.trees.git import Git, GitError
-from driftgate.trees.git_trees import LINK_MODE, SUBMODULE_MODE, CommitTree, Entry, Objects, StoredTree
-from driftgate.trees.head_start import INDEX, LOCATION, MARKS, start
-from driftgate.trees.memory import MemoryTree
-from driftgate.trees.paths import Listing, decode_path, encode_path
+from driftgate.trees.git import GitError, git
+from driftgate.trees.git_trees import CommitTree, Entries, Objects, file_entry
+from driftgate.trees.paths import and_above, decode_path
 from driftgate.trees.tree import Tree
+from driftgate.trees.working import EntryTree, WorkingFiles
 
-_NO_FILE = ("000000", SUBMODULE_MODE, "040000")
-_ON_DISK = "disk"
-_RAW = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=all")
-_ON_DISK_BY_MODE = {mode: (mode, _ON_DISK) for mode in ("100644", "100755", LINK_MODE)}
-
-Entries = dict[str, Entry | None]
-"""By path, its entry, or None where the file is gone."""
+RAW_DIFF = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=all")
+_LOCATION = ("rev-parse", "--show-toplevel", "--show-prefix", "--absolute-git-dir", "--revs-only", "HEAD")
 
 
 class Repository:
-    def __init__(self, root: str, prefix: str, head: str | None) -> None:
+    """For one thread at a time. Leaving a `with` block ends its git processes."""
+
+    def __init__(self, root: str, prefix: str, head: str | None, merging: Sequence[str] = ()) -> None:
         self.root = root
         self.prefix = prefix
         """The folder that it was found from, relative to the root."""
         self.head = head
         """None before the first commit."""
-        self._objects = Objects(root)
-        self._commits: dict[str | None, Tree] = {}
+        self.merging = merging
+        """While a merge is in progress, the commits that are being merged into HEAD."""
+        self.objects = Objects(root)
+        self._commits: dict[str, CommitTree] = {}
 
     @classmethod
     def find(cls, folder: str) -> "Repository | None":
+        """The repository that holds a folder, if any."""
         try:
-            root, prefix, head, *_ = decode_path(start(LOCATION, folder).output()).split("\n")
-        except GitError as error:
-            if "not a git repository (or any" in error.stderr:
-                return None
-            raise
-        return cls(root, prefix.rstrip("/"), head or None)
+            location = git(*_LOCATION, cwd=folder, as_user=True)
+        except GitError:
+            if _has_git_folder(folder):
+                raise
+            return None
+        root, prefix, git_folder, head, *_ = decode_path(location).split("\n")
+        return cls(root, prefix.rstrip("/"), head or None, _merge_heads(git_folder))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.objects.close()
 
     def merge_base(self, ref: str) -> str:
+        """Where HEAD's history left that of `ref`. A merge in progress counts as committed."""
         if self.head is None:
             raise InputError("--base needs a first commit. Until then, run `driftgate check` without it.")
         try:
-            return self._git("merge-base", "--end-of-options", ref, self.head).output().decode().strip()
+            return self._text("merge-base", "--end-of-options", ref, self.head, *self.merging)
         except GitError as error:
             unknown = error.status != 1
         problem = f"there is no commit {ref}" if unknown else f"HEAD and {ref} have no commit in common"
-        if self._git("rev-parse", "--is-shallow-repository").output().strip() == b"true":
+        if self._text("rev-parse", "--is-shallow-repository") == "true":
             raise InputError(
                 f"{problem} in this shallow clone, so there is no merge base. Fetch every branch with "
-                "`git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`, "
-                "or give actions/checkout `fetch-depth: 0`."
+                "`git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`."
             )
         raise InputError(f"{problem}. Check the name, or run `git fetch`." if unknown else f"{problem}.")
 
+    def fork_point(self) -> str | None:
+        """The common ancestor of a merge in progress, if its sides have one."""
+        try:
+            return self._text("merge-base", "--octopus", "HEAD", *self.merging)
+        except GitError:
+            return None
+
     def ignores(self, folder: str) -> bool:
         """Whether git sees no file in a folder."""
-        return not self._git("ls-files", "--cached", "--others", "--exclude-standard", "--", folder).output()
+        return not self._text("ls-files", "--cached", "--others", "--exclude-standard", "--", folder)
 
-    def commit(self, commit: str | None) -> Tree:
+    def commit(self, commit: str | None) -> CommitTree | EntryTree:
+        """The files of a commit, by its full id. None is the empty tree before the first."""
+        if commit is None:
+            return EntryTree(self.objects, {})
         if commit not in self._commits:
-            self._commits[commit] = CommitTree(self._objects, commit) if commit else MemoryTree({})
+            self._commits[commit] = CommitTree(self.objects, commit)
         return self._commits[commit]
 
-    # These start git and return a function that waits for it, so that the caller can work meanwhile.
-
-    def start_working_tree(self, status: Git) -> Callable[[], Tree]:
+    def start_working_tree(self) -> Callable[[], Tree]:
         """The files on disk that git tracks or would add."""
-        index = start(INDEX, self.root)
+        listing = WorkingFiles(self.objects).start_listing()
+        return lambda: EntryTree(self.objects, listing())
 
-        def finish() -> Tree:
-            entries = self._index_entries(index.output())
-            entries |= self._status_entries(status.output(), clean_too=False)
-            return _ObjectsOrDisk(self._objects, {path: entry for path, entry in entries.items() if entry})
+    def start_staged_changes(self, commits: Sequence[str | None]) -> Callable[[], list[ChangedTree]]:
+        """The index, as a change to each of these commits."""
+        trees = map(self._tree, commits)
+        diffs = [self.objects.start("diff-index", "--cached", *RAW_DIFF, tree, "--") for tree in trees]
+        return lambda: [
+            self.changed(commit, _raw_entries(diff.output()))
+            for commit, diff in zip(commits, diffs, strict=True)
+        ]
+
+    def start_working_changes(self, commits: Sequence[str | None]) -> Callable[[], list[ChangedTree]]:
+        """The working tree, untracked files included, as a change to each of these commits."""
+        status = WorkingFiles(self.objects).start_status()
+        diffs = {
+            commit: self.objects.start(
+                "diff-tree", "-r", *RAW_DIFF, self._tree(commit), self._tree(self.head), "--"
+            )
+            for commit in commits
+            if commit != self.head
+        }
+
+        def finish() -> list[ChangedTree]:
+            uncommitted = status()
+            committed = {commit: _raw_entries(diff.output()) for commit, diff in diffs.items()}
+            return [self.changed(commit, committed.get(commit, {}) | uncommitted) for commit in commits]
 
         return finish
 
-    def start_staged_change(self) -> Callable[[], ChangedTree]:
-        since = self.head or self._git("hash-object", "-t", "tree", "--stdin").output().decode().strip()
-        staged = self._git("diff-index", "--cached", *_RAW, since, "--")
-        base = self.commit(self.head)
-        return lambda: self._changed(base, _raw_entries(staged.output()))
-
-    def start_working_change(self, since: str | None, status: Git) -> Callable[[], ChangedTree]:
-        """The working tree, untracked files included, against HEAD or an earlier commit.
-
-        `status` is the slowest step, so the caller starts it before the root is known.
-        """
-        is_earlier = since and since != self.head
-        committed = self._git("diff-tree", "-r", *_RAW, f"{since}", "HEAD", "--") if is_earlier else None
-        base, marks = self.commit(since), start(MARKS, self.root)
-
-        def finish() -> ChangedTree:
-            entries = _raw_entries(committed.output()) if committed else {}
-            hidden = self._hidden_edits() if re.search(rb"\0[a-zS]", b"\0" + marks.output()) else {}
-            return self._changed(base, entries | self._status_entries(status.output()) | hidden)
-
-        return finish
-
-    def _git(self, *args: str) -> Git:
-        return Git(*args, cwd=self.root, as_user=True)
-
-    def _changed(self, base: Tree, entries: Entries) -> ChangedTree:
-        changes = (
-            FileChange(path if path in base.paths() else None, path if entry else None)
+    def changed(self, commit: str | None, entries: Entries) -> ChangedTree:
+        """A commit with these entries put in."""
+        base = self.commit(commit)
+        changes = [
+            FileChange(path if base.entry(path) else None, path if entry else None)
             for path, entry in entries.items()
-        )
-        present = {path: entry for path, entry in entries.items() if entry}
-        return ChangedTree(base, filter(any, changes), _ObjectsOrDisk(self._objects, present))
+            if entry != base.entry(path)
+        ]
+        return ChangedTree(base, changes, EntryTree(self.objects, entries))
 
-    def _index_entries(self, output: bytes) -> Entries:
-        """Right for each tracked file that `git status` does not mention."""
-        entries: Entries = {}
-        for line in decode_path(output).split("\0")[:-1]:
-            facts, _, path = line.partition("\t")
-            if facts[0] == "H":
-                entries[path] = _ON_DISK_BY_MODE.get(facts[2:8])
-            else:
-                tag, mode, object_id, _ = facts.split()
-                entries[path] = self._unwatched_entry(path, tag, _entry(mode, object_id))
-        return entries
+    def _tree(self, commit: str | None) -> str:
+        return commit or self._text("hash-object", "-t", "tree", "--stdin")
 
-    def _unwatched_entry(self, path: str, tag: str, indexed: Entry | None) -> Entry | None:
-        """For a file that git has been told not to look at. A sparse checkout has it only in the index."""
-        return self._disk_entry(path) or (indexed if tag in "Ss" else None)
-
-    def _hidden_edits(self) -> Entries:
-        """Where the disk differs from the index, among files marked assume-unchanged or skip-worktree."""
-        from driftgate.trees.quoting import quote
-
-        edits: Entries = {}
-        unsure: dict[str, str] = {}
-        listing = decode_path(start(INDEX, self.root).output())
-        for tag, mode, object_id, path in re.findall(r"\0([hsS]) (\d+) (\w+) 0\t([^\0]+)", f"\0{listing}"):
-            indexed = _entry(mode, object_id)
-            if (entry := self._unwatched_entry(path, tag, indexed)) == indexed:
-                continue
-            edits[path] = entry
-            if entry and entry[0] != LINK_MODE:
-                unsure[path] = object_id
-            elif entry and self._objects.read(object_id, path) == _link_bytes(f"{self.root}/{path}"):
-                del edits[path]
-        # git hashes them, since it knows the line ends and filters that apply.
-        names = b"".join(quote(path) + b"\n" for path in unsure)
-        hashes = self._git("hash-object", "--stdin-paths").output(names).decode().split() if names else []
-        for (path, object_id), on_disk in zip(unsure.items(), hashes, strict=True):
-            if object_id == on_disk:
-                del edits[path]
-        return edits
-
-    def _status_entries(self, output: bytes, *, clean_too: bool = True) -> Entries:
-        """Without `clean_too`, only where the disk differs from the index."""
-        entries: Entries = {}
-        for line in decode_path(output).split("\0"):
-            if line.startswith("1 "):
-                _, states, _, _, index_mode, disk_mode, _, index_id, path = line.split(" ", 8)
-                if states[1] != ".":
-                    entries.setdefault(path, None if disk_mode in _NO_FILE else self._disk_entry(path))
-                elif clean_too:
-                    # As in the index. A sparse checkout may not have it on disk at all.
-                    entries.setdefault(path, _entry(index_mode, index_id))
-            elif line.startswith(("? ", "u ")):
-                path = line.split(" ", 1 if line[0] == "?" else 10)[-1]
-                entries[path] = self._disk_entry(path)
-        return entries
-
-    def _disk_entry(self, path: str) -> Entry | None:
-        try:
-            mode = os.lstat(f"{self.root}/{path}").st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        if stat.S_ISLNK(mode):
-            return _entry(LINK_MODE, _ON_DISK)
-        return _entry("100644", _ON_DISK) if stat.S_ISREG(mode) else None
+    def _text(self, *args: str) -> str:
+        return decode_path(self.objects.start(*args).output()).strip()
 
 
-class _ObjectsOrDisk(Listing, StoredTree):
-    def __init__(self, objects: Objects, entries: dict[str, Entry]) -> None:
-        super().__init__(objects)
-        self._entries = entries
-
-    def paths(self) -> Set[str]:
-        return self._entries.keys()
-
-    def _entry(self, path: str) -> Entry | None:
-        return self._entries.get(path)
-
-    def _stored(self, path: str, entry: Entry) -> bytes:
-        if entry[1] != _ON_DISK:
-            return super()._stored(path, entry)
-        location = f"{self._objects.repo}/{path}"
-        return _link_bytes(location) if entry[0] == LINK_MODE else read_file(location, path)
+def _has_git_folder(folder: str) -> bool:
+    """Tells a repository that git refuses, such as another user's, from none at all."""
+    ceilings = os.environ.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep)
+    for each in and_above(os.path.realpath(folder)):
+        if each and each in ceilings:
+            break
+        if os.path.isfile(f"{each}/.git") or os.path.isfile(f"{each}/.git/HEAD"):
+            return True
+    return bool(os.environ.get("GIT_DIR"))
 
 
-def _link_bytes(location: str) -> bytes:
-    return encode_path(os.readlink(location))
-
-
-def _entry(mode: str, object_id: str) -> Entry | None:
-    return None if mode in _NO_FILE else (mode, object_id)
+def _merge_heads(git_folder: str) -> list[str]:
+    try:
+        with open(f"{git_folder}/MERGE_HEAD") as file:
+            return file.read().split()
+    except FileNotFoundError:
+        # The pre-merge-commit hook runs before that file is written. git names the commits in variables.
+        return sorted(name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_"))
 
 
 def _raw_entries(output: bytes) -> Entries:
@@ -217,5 +163,5 @@ def _raw_entries(output: bytes) -> Entries:
         _, mode, _, object_id, state = facts.split()
         if state == "U":
             raise InputError(f"{path} has a merge conflict. Resolve it and `git add` it.")
-        entries[path] = _entry(mode, object_id)
+        entries[path] = file_entry(mode, object_id)
     return entries

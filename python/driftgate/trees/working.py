@@ -1,0 +1,144 @@
+"""What git's index and status say of the files on disk."""
+
+import os
+import re
+import stat
+from collections.abc import Callable, Mapping, Set
+
+from driftgate.trees.folder import disk_versions, read_file
+from driftgate.trees.git_trees import LINK_MODE, Entries, Entry, Objects, StoredTree, file_entry
+from driftgate.trees.paths import Listing, decode_path, encode_path
+from driftgate.trees.quoting import quote
+
+ON_DISK = "disk"
+"""Stands for the object id of a file that must be read from the working tree."""
+_ON_DISK_BY_MODE = {mode: (mode, ON_DISK) for mode in ("100644", "100755", LINK_MODE)}
+_INDEX = ("ls-files", "-z", "--stage", "-v")
+_STATUS = (
+    "status", "-z", "--porcelain=v2", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"
+)  # fmt: skip
+
+
+class EntryTree(Listing, StoredTree):
+    """Files that are each either a git object or on disk."""
+
+    identity = ""
+
+    def __init__(self, objects: Objects, entries: Entries) -> None:
+        super().__init__(objects)
+        self._entries = {path: entry for path, entry in entries.items() if entry}
+
+    def paths(self) -> Set[str]:
+        return self._entries.keys()
+
+    def entry(self, path: str) -> Entry | None:
+        return self._entries.get(path)
+
+    def versions(self) -> Mapping[str, str]:
+        """For each path, a token that changes whenever its content does, or ""."""
+        stored = {
+            path: f"link {object_id}" if mode == LINK_MODE else object_id
+            for path, (mode, object_id) in self._entries.items()
+            if object_id != ON_DISK
+        }
+        return stored | disk_versions(str(self._objects.repo), self._entries.keys() - stored.keys())
+
+    def _stored(self, path: str, entry: Entry) -> bytes:
+        if entry[1] != ON_DISK:
+            return super()._stored(path, entry)
+        location = f"{self._objects.repo}/{path}"
+        return _link_bytes(location) if entry[0] == LINK_MODE else read_file(location, path)
+
+
+class WorkingFiles:
+    """Each method starts git and returns a function that waits for it, so the caller can work meanwhile."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self._root = objects.repo
+
+    def start_listing(self) -> Callable[[], Entries]:
+        """The files on disk that git tracks or would add."""
+        status, index = self._objects.start(*_STATUS), self._objects.start(*_INDEX)
+        return lambda: (
+            self._index_entries(index.output()) | self._status_entries(status.output(), staged_too=False)
+        )
+
+    def start_status(self) -> Callable[[], Entries]:
+        """The files that differ from HEAD, untracked ones included."""
+        status, marks = self._objects.start(*_STATUS), self._objects.start("ls-files", "-z", "-v")
+
+        def finish() -> Entries:
+            hidden = self._hidden_edits() if re.search(rb"\0[a-zS]", b"\0" + marks.output()) else {}
+            return self._status_entries(status.output(), staged_too=True) | hidden
+
+        return finish
+
+    def _index_entries(self, output: bytes) -> Entries:
+        """Right for each tracked file that `git status` does not mention."""
+        entries: Entries = {}
+        for line in decode_path(output).split("\0")[:-1]:
+            facts, _, path = line.partition("\t")
+            if facts[0] == "H":
+                entries[path] = _ON_DISK_BY_MODE.get(facts[2:8])
+            else:
+                tag, mode, object_id, _ = facts.split()
+                entries[path] = self._unwatched_entry(path, tag, file_entry(mode, object_id))
+        return entries
+
+    def _unwatched_entry(self, path: str, tag: str, indexed: Entry | None) -> Entry | None:
+        """For a file that git has been told not to look at. A sparse checkout has it only in the index."""
+        return self._disk_entry(path) or (indexed if tag in "Ss" else None)
+
+    def _hidden_edits(self) -> Entries:
+        """Where the disk differs from the index, among files marked assume-unchanged or skip-worktree."""
+        edits: Entries = {}
+        unsure: dict[str, str] = {}
+        listing = decode_path(self._objects.start(*_INDEX).output())
+        for tag, mode, object_id, path in re.findall(r"\0([hsS]) (\d+) (\w+) 0\t([^\0]+)", f"\0{listing}"):
+            indexed = file_entry(mode, object_id)
+            entry = self._unwatched_entry(path, tag, indexed)
+            if entry == indexed:
+                continue
+            edits[path] = entry
+            if entry and entry[0] != LINK_MODE:
+                unsure[path] = object_id
+            elif entry and self._objects.read(object_id, path) == _link_bytes(f"{self._root}/{path}"):
+                del edits[path]
+        if unsure:
+            # git hashes them, since it knows the line ends and filters that apply.
+            names = b"".join(quote(path) + b"\n" for path in unsure)
+            hashes = self._objects.start("hash-object", "--stdin-paths").output(names).decode().split()
+            for (path, object_id), on_disk in zip(unsure.items(), hashes, strict=True):
+                if object_id == on_disk:
+                    del edits[path]
+        return edits
+
+    def _status_entries(self, output: bytes, *, staged_too: bool) -> Entries:
+        """Without `staged_too`, only where the disk differs from the index."""
+        entries: Entries = {}
+        for line in decode_path(output).split("\0"):
+            if line.startswith("1 "):
+                _, states, _, _, index_mode, disk_mode, _, index_id, path = line.split(" ", 8)
+                if states[1] != ".":
+                    entries.setdefault(path, file_entry(disk_mode, ON_DISK) and self._disk_entry(path))
+                elif staged_too:
+                    # As in the index. A sparse checkout may not have it on disk at all.
+                    entries.setdefault(path, file_entry(index_mode, index_id))
+            elif line.startswith(("? ", "u ")):
+                path = line.split(" ", 1 if line[0] == "?" else 10)[-1]
+                entries[path] = self._disk_entry(path)
+        return entries
+
+    def _disk_entry(self, path: str) -> Entry | None:
+        try:
+            mode = os.lstat(f"{self._root}/{path}").st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        if stat.S_ISLNK(mode):
+            return (LINK_MODE, ON_DISK)
+        return ("100644", ON_DISK) if stat.S_ISREG(mode) else None
+
+
+def _link_bytes(location: str) -> bytes:
+    return encode_path(os.readlink(location))
