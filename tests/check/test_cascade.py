@@ -45,7 +45,7 @@ def configure(repo, url, top="", reviewer=None):
 
 @pytest.fixture
 def jev(repo, monkeypatch):
-    monkeypatch.setenv("JEV_API_KEY", KEY)
+    monkeypatch.setenv("JEV_AI_API_KEY", KEY)
     with FakeJev(lambda body: noul(0.1)) as server:
         configure(repo, server.url)
         yield server
@@ -58,7 +58,7 @@ def both(tmp_path):
     @contextmanager
     def start(script):
         with scripted_client(tmp_path, script) as api, FakeJev(lambda body: noul(0.5)) as jev:
-            os.environ["JEV_API_KEY"] = KEY  # `scripted_client` puts the environment back
+            os.environ["JEV_AI_API_KEY"] = KEY  # `scripted_client` puts the environment back
             yield jev, api
 
     return start
@@ -157,8 +157,8 @@ def test_a_secret_in_a_utf16_file_is_masked_whatever_else_it_holds(repo, jev):
 
 
 def test_a_missing_key_is_named(repo, jev, monkeypatch):
-    monkeypatch.delenv("JEV_API_KEY")
-    assert "JEV_API_KEY" in refusal(repo.root, SPEND)
+    monkeypatch.delenv("JEV_AI_API_KEY")
+    assert "JEV_AI_API_KEY" in refusal(repo.root, SPEND)
 
 
 def large_change(repo, url, top):

@@ -1,6 +1,14 @@
 import pytest
 
+from driftgate.gates.cascade.masking import mask_change
+from driftgate.records.secret_signs import holds_secrets
 from driftgate.records.secrets import mask_secrets
+from driftgate.study.generate.needed import masked_tree
+from driftgate.trees.changed import ChangedTree
+from driftgate.trees.diff import write_diff
+from driftgate.trees.memory import MemoryTree
+from tests.support.peers import peer
+from tests.support.secret_corpus import corpus, found_by_detect_secrets
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "a1B2" * 10
@@ -83,3 +91,74 @@ def test_ordinary_code_is_left_alone(code):
 def test_a_megabyte_of_near_misses_keeps_its_lines(unit):
     text = (unit * (500_000 // len(unit)) + "\n") * 2
     assert mask_secrets(text).count("\n") == 2
+
+
+@pytest.mark.parametrize("is_path_known", [True, False])
+@pytest.mark.parametrize(
+    ("path", "template", "secret"),
+    [
+        ("a.py", 'STRIPE_KEY = "{}"', "lettersonly"),
+        ("a.py", 'DB_PASSWORD_PROD = "{}"', "lettersonly"),
+        ("a.ts", 'login({{user, pass: "{}"}})', "lettersonly"),
+        ("a.py", 'connect("host=db password={} dbname=x")', "lettersonly"),
+        ("a.py", 'DSN = """\n  host=db\n  password={}\n"""', "lettersonly"),
+        ("a.yaml", "db:\n  password: {}\n", "lettersonly"),
+        ("a.yaml", "  - POSTGRES_PASSWORD={}\r\n", "supersecret"),
+        ("a.yaml", "password: |\n  {}\nuser: app", "correct horse"),
+        ("a.sh", 'SMTP_PASS="{}"', "lettersonly"),
+        ("a.sh", "PGPASSWORD={} psql shop", "lettersonly"),
+        ("a.yaml", "api-key: ${{MAIL_KEY:{}}}", "lettersonly"),
+        ("a.sh", "DB_PASSWORD=${{DB_PASSWORD:-{}}}", "lettersonly"),
+        ("a.sh", "curl -u user:{} https://example.com", "lettersonly"),
+        ("a.ts", 'fetch("https://example.com/?access_token={}&page=2")', "lettersonly"),
+        ("a.ts", 'new Client("{}")', "q7ZxK2pVw9RbT4mYc8LdF3hJ"),
+    ],
+)
+def test_a_secret_is_known_by_the_words_of_its_name_or_by_its_entropy(path, template, secret, is_path_known):
+    assert mask_secrets(template.format(secret), path * is_path_known) == template.format("MASKED")
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.py", "login(password=entered, token=issued)\npassword = entered"),
+        ("a.ts", "interface Form {\n  password: Hashed\n}"),
+        ("a.ts", 'const bypass = "always", tokenizer = "simple", passwordLabel = "Passwort";'),
+        ("a.ts", 'const STORAGE_KEY = "theme", column = { accessorKey: "createdAt" };'),
+        ("a.ts", 'const text = { password: "Enter your password" };'),
+        ("a.ts", 'import chunk from "./q7ZxK2pVw9RbT4mYc8LdF3hJ";'),
+        ("a.ts", 'const name = "createDefaultHttp2ServerWithTls13Options";'),
+        ("a.yaml", "token: ${{ secrets.TOKEN }}\nid-token: write\nsha256: " + "9f86d081884c7d65" * 4),
+        ("a.sh", "docker run -u 1000:1000 -e DB_PASSWORD=$DB_PASSWORD app"),
+    ],
+)
+def test_what_only_resembles_a_secret_is_left_alone(path, code):
+    assert mask_secrets(code, path) == code
+
+
+def test_nothing_that_detect_secrets_finds_in_a_generated_corpus_is_missed(tmp_path):
+    samples = list(corpus(400))
+    theirs = found_by_detect_secrets(samples, peer("detect-secrets"), tmp_path)
+    missed = {sample for sample in samples if sample.secret in mask_secrets(sample.text, sample.path)}
+    assert len(theirs) > 100
+    assert not missed & theirs
+    assert len(missed) <= len(samples) / 100
+
+
+@pytest.mark.parametrize(
+    "path", [".env", "web/.env.local", "prod.env", "id_ed25519", "tls/server.KEY", "conf/db-credentials.json"]
+)
+def test_a_file_that_holds_secrets_is_neither_shown_nor_put_in_a_study(path):
+    base = MemoryTree({path: b"first words\n"})
+    edited = mask_change(ChangedTree.of(base, {path: b"other words\n"}))
+    renamed = mask_change(ChangedTree.of(base, {path: None, "a.txt": b"other words\n"}, {"a.txt": path}))
+    assert b"+# its content changed" in write_diff(edited)
+    shown = [write_diff(edited), write_diff(renamed), edited.base.read(path), renamed.read("a.txt")]
+    assert b"words" not in b"".join([*shown, masked_tree(base, {path: True}).read(path)])
+
+
+@pytest.mark.parametrize(
+    "path", [".env.example", "src/secrets.py", ".env.ts", ".github/workflows/secrets.yml"]
+)
+def test_code_and_templates_are_not_withheld(path):
+    assert not holds_secrets(path)

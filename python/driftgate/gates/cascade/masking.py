@@ -3,8 +3,9 @@
 from collections.abc import Set
 
 from driftgate.gates.reviewer.inert import shown_bytes
-from driftgate.records.secrets import MASK, mask_secrets
-from driftgate.trees.changed import ChangedTree
+from driftgate.records.secret_signs import holds_secrets
+from driftgate.records.secrets import MASK, WITHHELD, mask_secrets
+from driftgate.trees.changed import ChangedTree, stored_bytes
 from driftgate.trees.paths import Listing, encode_path, read_through_links
 from driftgate.trees.tree import Tree
 
@@ -13,10 +14,11 @@ _OTHER_MASK = _MASK + b"2"
 
 
 class MaskedTree(Listing):
-    """Every file is UTF-8 text. A binary one, whose secrets cannot be found, is a line that stands for it."""
+    """Every file is UTF-8 text. One line stands for a binary file, and for a file of secrets."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, withheld: Set[str] = frozenset()) -> None:
         self.plain = tree
+        self._withheld = withheld
         self._masked: dict[str, bytes] = {}
 
     def paths(self) -> Set[str]:
@@ -34,23 +36,29 @@ class MaskedTree(Listing):
         return target and _masked(encode_path(target)).decode()
 
     def _mask(self, path: str) -> bytes:
-        return _masked(shown_bytes(self.plain, path))
+        return WITHHELD if self._is_withheld(path) else _masked(shown_bytes(self.plain, path), path)
+
+    def _is_withheld(self, path: str) -> bool:
+        return path in self._withheld or holds_secrets(path)
 
 
-def _masked(data: bytes) -> bytes:
-    return mask_secrets(data.replace(b"\0", b"").decode(errors="backslashreplace")).encode()
+def _masked(data: bytes, path: str = "") -> bytes:
+    return mask_secrets(data.replace(b"\0", b"").decode(errors="backslashreplace"), path).encode()
 
 
 class _MaskedAfter(MaskedTree):
     """Where only a secret changed, its mask changes too, or the diff would not show the line."""
 
-    def __init__(self, changed: ChangedTree, before: MaskedTree) -> None:
-        super().__init__(changed)
+    def __init__(self, changed: ChangedTree, before: MaskedTree, withheld: Set[str]) -> None:
+        super().__init__(changed, withheld)
         self._before = before
         self._origins = {new: old for old, new in changed.changes if old}
 
     def _mask(self, path: str) -> bytes:
         masked, origin = super()._mask(path), self._origins.get(path)
+        if origin and self._is_withheld(path):
+            is_same = stored_bytes(self._before.plain, origin) == stored_bytes(self.plain, path)
+            return masked if is_same else masked + b"# its content changed\n"
         if origin is None or _MASK not in masked or self._before.link_target(origin) is not None:
             return masked
         was = set(shown_bytes(self._before.plain, origin).split(b"\n"))
@@ -64,5 +72,13 @@ class _MaskedAfter(MaskedTree):
 
 def mask_change(changed: ChangedTree) -> ChangedTree:
     """Whole files are masked, never a diff's lines, so a key is found even where a hunk shows part of it."""
-    before = MaskedTree(changed.base)
-    return ChangedTree(before, changed.changes, _MaskedAfter(changed, before))
+    # A file that is renamed to or from .env holds the same secrets under its other name.
+    withheld = {
+        path
+        for change in changed.changes
+        if any(map(holds_secrets, filter(None, change)))
+        for path in change
+        if path
+    }
+    before = MaskedTree(changed.base, withheld)
+    return ChangedTree(before, changed.changes, _MaskedAfter(changed, before, withheld))

@@ -8,7 +8,8 @@ from driftgate.engine.snapshot import Snapshot
 from driftgate.errors import SourceError
 from driftgate.languages import PYTHON_SUFFIXES, SOURCE_SUFFIXES, Import
 from driftgate.languages.resolver import configures
-from driftgate.records.secrets import mask_secrets
+from driftgate.records.secret_signs import holds_secrets
+from driftgate.records.secrets import WITHHELD, mask_secrets
 from driftgate.rules.model import CycleRule, ImportRule, LayerRule, RuleSet
 from driftgate.rules.unmatched import find_witnesses
 from driftgate.trees.globs import Globs
@@ -54,13 +55,15 @@ def named_sources(rules: RuleSet, sources: list[str]) -> set[str]:
 
 def masked_tree(tree: Tree, needed: dict[str, bool]) -> MemoryTree:
     present = (path for path in sorted(needed) if path in tree.paths() and tree.link_target(path) is None)
-    return MemoryTree({path: masked(tree.read(path)) if needed[path] else b"" for path in present})
+    return MemoryTree({path: masked(tree.read(path), path) if needed[path] else b"" for path in present})
 
 
 @lru_cache(maxsize=20_000)
-def masked(data: bytes) -> bytes:
-    """Remembered, since most files are the same in every commit."""
-    return mask_secrets(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+def masked(data: bytes, path: str = "") -> bytes:
+    """A file without its secrets. Remembered, since most files are the same in every commit."""
+    if holds_secrets(path):
+        return WITHHELD
+    return mask_secrets(data.decode(errors="surrogateescape"), path).encode(errors="surrogateescape")
 
 
 def merged(*needs: dict[str, bool]) -> dict[str, bool]:
