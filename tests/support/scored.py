@@ -5,7 +5,7 @@ import random
 from decimal import Decimal
 
 from driftgate.bundled import EXPERIMENTS
-from driftgate.scoring.design import Design
+from driftgate.gates.kinds import design_of
 from driftgate.scoring.table import NOT_RUN, Item, Outcome
 from driftgate.study.results.items_csv import write_items
 
@@ -24,7 +24,7 @@ def registration(edit=None):
 
 
 def design(edit=None):
-    return Design.from_registration(registration(edit))
+    return design_of(registration(edit))
 
 
 def typed(p, tokens=1000):

@@ -7,7 +7,8 @@ from driftgate.scoring.decide import is_confident
 from driftgate.scoring.design import CASCADE, Design
 from driftgate.scoring.intervals import wilson
 from driftgate.scoring.judgements import Judgement
-from driftgate.scoring.table import Label
+from driftgate.scoring.sequential_bounds import stopped_wilson
+from driftgate.scoring.table import Item, Label
 
 Figures = dict[str, Any]
 
@@ -33,6 +34,7 @@ RATES: Mapping[str, Rate] = {
     "abstentionRate": Rate(None, lambda each: each.decision is None),
     "escalation": Rate(None, lambda each: each.escalated),
 }
+ERRORS = ("missedDrift", "falseReject")
 
 
 def proportion(x: int, n: int, z: float) -> Figures:
@@ -45,40 +47,63 @@ def rate(trials: Sequence[bool], z: float) -> Figures:
     return proportion(sum(trials), len(trials), z)
 
 
-def gate_metrics(name: str, judgements: Sequence[Judgement], design: Design) -> Figures:
-    def of(metric: str, among: Iterable[Judgement] = judgements) -> Figures:
-        return rate(RATES[metric].trials(among), design.z)
+def gate_metrics(
+    name: str, judgements: Sequence[Judgement], design: Design, spared: Sequence[Item] = ()
+) -> Figures:
+    """Every registered rate of one contender. `spared` are the items that come after its sequential stop."""
+
+    def measured(trials: Sequence[bool], unseen: int | None) -> Figures:
+        """`unseen` is None if only the answers on the spared items could tell how many of them count."""
+        figures = rate(trials, design.z)
+        if design.sequential and spared and trials:
+            figures["lower"], figures["upper"] = (
+                (None, None)
+                if unseen is None
+                else stopped_wilson(
+                    sum(trials), len(trials), len(trials) + unseen, design.z, design.sequential.risk
+                )
+            )
+        return figures
+
+    def of(
+        metric: str, where: Callable[[Item], bool] = lambda _: True, among: Sequence[Judgement] = judgements
+    ) -> Figures:
+        counted = RATES[metric]
+        unseen = sum(where(item) and counted.label in (None, item.label) for item in spared)
+        return measured(counted.trials(each for each in among if where(each.item)), unseen)
+
+    def of_answers(metric: str, where: Callable[[Judgement], object]) -> Figures:
+        return measured(RATES[metric].trials(filter(where, judgements)), None)
 
     def errors(among: Sequence[Judgement]) -> Figures:
-        return {"missedDrift": of("missedDrift", among), "falseReject": of("falseReject", among)}
+        return {metric: of(metric, among=among) for metric in ERRORS}
 
-    red = [each for each in judgements if each.item.label == "RED"]
-    green = [each for each in judgements if each.item.label == "GREEN"]
     figures = {
         "agreement": of("agreement"),
         **errors(judgements),
         "abstentionRate": {
-            "red": of("abstentionRate", red),
-            "green": of("abstentionRate", green),
+            "red": of("abstentionRate", lambda item: item.label == "RED"),
+            "green": of("abstentionRate", lambda item: item.label == "GREEN"),
             "all": of("abstentionRate"),
         },
-        "decidedOnly": errors([each for each in judgements if each.decision]),
+        "decidedOnly": {metric: of_answers(metric, lambda each: each.decision) for metric in ERRORS},
         "missedDriftSplit": {
-            "codeLevel": of("missedDrift", (each for each in red if each.item.id not in design.comment_only)),
-            "commentOnly": of("missedDrift", (each for each in red if each.item.id in design.comment_only)),
+            "codeLevel": of("missedDrift", lambda item: item.id not in design.comment_only),
+            "commentOnly": of("missedDrift", lambda item: item.id in design.comment_only),
         },
-        "missedIds": [each.item.id for each in red if each.wrong],
-        "falseRejectIds": [each.item.id for each in green if each.wrong],
+        "missedIds": [each.item.id for each in judgements if each.wrong and each.item.label == "RED"],
+        "falseRejectIds": [each.item.id for each in judgements if each.wrong and each.item.label == "GREEN"],
     }
     if name == CASCADE and design.cascade:
         figures["escalation"] = of("escalation")
     gate = design.gates.get(name)
     if gate and gate.typed:
-        sure = (each for each in judgements if is_confident(each.p, design.confidence_threshold))
-        figures["accuracyAtHighConfidence"] = of("agreement", sure)
-    if gate and (gate.kind == "reviewer" or gate.runs > 1):
+        figures["accuracyAtHighConfidence"] = of_answers(
+            "agreement", lambda each: is_confident(each.p, design.confidence_threshold)
+        )
+    if gate and (gate.reviews or gate.runs > 1):
         figures["reviewerVariance"] = {
-            "items": rate([len(set(each.runs)) > 1 for each in judgements], design.z),
+            "items": measured([len(set(each.runs)) > 1 for each in judgements], len(spared)),
             "perRunIndex": [
                 {"run": run + 1, **errors([Judgement(each.item, each.runs[run]) for each in judgements])}
                 for run in range(gate.runs)

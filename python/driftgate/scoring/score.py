@@ -2,39 +2,66 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
-from driftgate.scoring.baselines import best_baseline
+from driftgate.scoring.baselines import chosen_baseline as chosen_baseline
+from driftgate.scoring.baselines import resolved as resolved
 from driftgate.scoring.costs import Costs, as_number, calls_made, latency
-from driftgate.scoring.criteria import Finding, judge_criterion
-from driftgate.scoring.design import BEST_BASELINE, CASCADE, Criterion, Design
+from driftgate.scoring.design import CASCADE, Design
 from driftgate.scoring.judgements import Judged, is_primary, judge_all, paired, primary
 from driftgate.scoring.metrics import Figures, gate_metrics
+from driftgate.scoring.sequential import Stopping
 from driftgate.scoring.table import Item, Outcome
+from driftgate.scoring.verdicts import verdicts
 
 
 def score(design: Design, items: Sequence[Item], stopped: str | None = None) -> Figures:
-    """`stopped` says why a run ended early. It makes the run partial, as does any call not made."""
+    """`stopped` says why a run was cut short. It makes the run partial, as does any needed call not made."""
+    stopping = Stopping(design, items)
+    all_calls = {gate: len(calls_made(gate, items)) for gate in design.gates}
+    items = stopping.counted_items()
     judged = judge_all(design, items)
     main = {name: primary(own) for name, own in judged.items()}
     labelled = sum(item.label is not None for item in items)
     labels = Counter(item.label for item in items if is_primary(item))
-    figures = wider = {name: gate_metrics(name, own, design) for name, own in main.items()}
+    figures = wider = {
+        name: gate_metrics(name, own, design, list(filter(is_primary, stopping.spared(name))))
+        for name, own in main.items()
+    }
     if labelled > labels.total():
         wider = {
-            name: gate_metrics(name, [each for each in own if each.item.label], design)
+            name: gate_metrics(
+                name,
+                [each for each in own if each.item.label],
+                design,
+                [item for item in stopping.spared(name) if item.label],
+            )
             for name, own in judged.items()
         }
     made = {gate: calls_made(gate, items) for gate in design.gates}
-    calls = {name: _call_counts(made[name], len(items) * gate.runs) for name, gate in design.gates.items()}
+    calls = {
+        name: _call_counts(made[name], stopping.extent(name) * gate.runs)
+        for name, gate in design.gates.items()
+    }
     partial = _partial(calls, stopped)
     costs = Costs(design, items)
     per_1000 = {gate: costs.per_1000(gate) for gate in design.gates}
     if design.cascade:
         mean = costs.per_change(CASCADE, main[CASCADE], impute=True)
         per_1000[CASCADE] = {"usd": as_number(mean and mean * 1000)}
+    sequential = {}
+    if design.sequential:
+        stops = {name: stopping.extent(name) for name in design.contenders if stopping.spared(name)}
+        unused = {gate: all_calls[gate] - len(made[gate]) for gate in stopping.stops}
+        sequential["sequential"] = {
+            "seed": design.sequential.seed,
+            "risk": design.sequential.risk,
+            "items": len(items),
+            "stops": stops,
+            "callsPastStop": unused,
+        }
     return {
         "partial": partial,
+        **sequential,
         "primary": {
             "items": labels.total(),
             "red": labels["RED"],
@@ -45,67 +72,8 @@ def score(design: Design, items: Sequence[Item], stopped: str | None = None) -> 
         "latency": {gate: latency(own) for gate, own in made.items()},
         "costPer1000": per_1000,
         "meanCostPerChange": _mean_cost(design, main, costs),
-        **_verdicts(design, main, costs, chosen_baseline(design, items), decide=not partial),
+        **verdicts(design, items, stopping.stops, decide=not partial),
         "calls": calls,
-    }
-
-
-def chosen_baseline(design: Design, items: Sequence[Item]) -> str | None:
-    if design.best_baseline:
-        return design.best_baseline
-    items = [item for item in items if is_primary(item)]
-    predictions = {name: {item.id: item.baselines[name] for item in items} for name in design.baselines}
-    return best_baseline(predictions, {item.id: item.label for item in items if item.label})
-
-
-def resolved(criterion: Criterion, best: str | None) -> Criterion:
-    """The criterion with the best baseline's own id in place of `bestBaseline`."""
-    gate, other = (
-        best if best and name == BEST_BASELINE else name for name in (criterion.gate, criterion.compared_with)
-    )
-    return replace(criterion, gate=gate, compared_with=other)
-
-
-def _verdicts(design: Design, main: Judged, costs: Costs, best: str | None, *, decide: bool) -> Figures:
-    def find(criterion: Criterion) -> Finding:
-        each = resolved(criterion, best)
-        finding = judge_criterion(each, main[each.gate], main.get(each.compared_with, ()), costs, design.z)
-        return finding if decide else Finding(None, finding.figures)
-
-    validity, unfit = None, None
-    if design.validity:
-        state, figures = find(design.validity)
-        gate = resolved(design.validity, best).gate
-        validity = {"gate": gate, "valid": state and state != "refuted", **figures}
-        unfit = gate if state == "refuted" else None
-
-    def entry(criterion: Criterion) -> Figures:
-        state, figures = find(criterion)
-        if (
-            state
-            and criterion.kind == "paired-difference"
-            and resolved(criterion, best).compared_with == unfit
-        ):
-            state = "uninformative"
-        return {
-            "id": criterion.id,
-            "kind": criterion.kind,
-            "state": state and design.states[state],
-            **figures,
-        }
-
-    criteria = [entry(each) for each in design.criteria]
-    states = [each["state"] for each in criteria]
-    refuted = design.states["refuted"] in states
-    return {
-        "criteria": criteria,
-        "layaCriteria": [
-            {key: value for key, value in entry(each).items() if key != "kind"}
-            for each in design.reported_criteria
-        ],
-        "claim": {"refuted": refuted if refuted or (states and None not in states) else None},
-        "bestBaseline": best,
-        "baselineValidity": validity,
     }
 
 

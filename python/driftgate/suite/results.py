@@ -80,7 +80,8 @@ def compute_results(suite: Suite, freeze: Freeze, journal: Chain) -> Record:
 
 def _configuration(settings: Record, rows: Sequence[Row], calls: Sequence[Call]) -> Record:
     first_calls = counted_calls(calls)
-    identities = identities_behind(calls, lambda call: identity_of(call) | {"driftgate": call.start["tool"]})
+    asked = [call for call in calls if call.key.mode != "practice"]
+    identities = identities_behind(asked, lambda call: identity_of(call) | {"driftgate": call.start["tool"]})
     return {
         **count_by_type(rows),
         "domains": count_by_domain(rows),
@@ -91,7 +92,7 @@ def _configuration(settings: Record, rows: Sequence[Row], calls: Sequence[Call])
         "calls": {
             "made": len(first_calls),
             "failed": sum(call.answer.failure is not None for call in first_calls),
-            "reruns": len(calls) - len(first_calls),
+            "reruns": sum(call.key.mode == "rerun" for call in calls),
         },
     }
 
@@ -101,6 +102,6 @@ def _reruns(suite: Suite, calls: Sequence[Call]) -> list[Record]:
     return [
         row.to_json() | {"rerun": call.key.run - 1, "reason": call.start["identity"][RERUN_REASON]}
         for call in calls
-        if call.key.run > 1
+        if call.key.mode == "rerun"
         for row in rows_of(call.key.gate, cases[call.key.item], call)
     ]
