@@ -5,9 +5,9 @@ from decimal import Decimal
 import pytest
 
 from driftgate.scoring.score import score
-from driftgate.study.results.items_csv import read_items, write_items
+from driftgate.study.results.items_csv import Marks, read_items, write_items
 from tests.support.cli import run
-from tests.support.scored import design, item, noisy_table, saved, table, typed
+from tests.support.scored import design, item, noisy_table, review, saved, table, typed
 
 ITEMS = table([item("RED", 0.97), item("GREEN", 0.03)])
 
@@ -104,3 +104,22 @@ def test_a_table_needs_a_registration_and_a_folder_needs_no_table(tmp_path):
     registration, *items = saved(tmp_path, ITEMS)
     assert "--items" in run("score", registration, exit_code=2).stderr
     assert ".tar alone" in run("score", tmp_path, *items, exit_code=2).stderr
+
+
+def test_marks_survive_a_table_and_its_rewriting(tmp_path):
+    blind = replace(review("ACCEPT"), saw_change=False)
+    torn = replace(review("REJECT"), saw_change=True, conflicting=True)
+    items = table([item("RED", reviewer=[blind, torn, "REJECT"]), item("GREEN")])
+    registration, _, first = saved(tmp_path, items)
+    first.write_bytes(write_items(design(), items, Marks(("jev",), "spend-cap")))
+    run("report", registration, "--items", first, "--out", tmp_path / "again")
+    for each in (first, tmp_path / "again/items.csv"):
+        document = json.loads(run("score", registration, "--items", each, "--json").stdout)
+        assert document["standIns"] == ["jev"]
+        assert (document["partial"], document["claim"]["refuted"]) == ({"reason": "spend-cap"}, None)
+        assert [document["calls"]["reviewer"][mark] for mark in ("blind", "conflicting")] == [1, 1]
+
+
+def test_a_stand_ins_table_is_still_a_stand_ins(finished):
+    table = (finished / "preregistration.json", "--items", finished / "results/items.csv")
+    assert "a stand-in answered for jev" in " ".join(run("score", *table).stdout.split())

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -10,8 +11,12 @@ from driftgate.records.tables import Row, Table, column_key, read_table, write_t
 from driftgate.scoring.decide import probability
 from driftgate.scoring.design import Design, GateDesign
 from driftgate.scoring.table import NOT_RUN, Decision, Intent, Item, Label, Outcome
+from driftgate.study.results.compute import Results
 
 _ITEM_COLUMNS = ("id", "family", "intent", "label", "violated_rules")
+_REQUIRED_COLUMNS = ("id", "intent", "label")
+_STOPPED = "run_stopped"
+_FLAGS: Mapping[str, bool | None] = {"true": True, "false": False, "1": True, "0": False, "": None}
 _INTENTS: Mapping[str, Intent] = {"drift": "drift", "clean": "clean"}
 _PREDICTIONS: Mapping[str, Label] = {"RED": "RED", "GREEN": "GREEN"}
 _LABELS: Mapping[str, Label | None] = {**_PREDICTIONS, "EXCLUDED": None, "": None}
@@ -34,19 +39,51 @@ class _Columns(NamedTuple):
     failure: str
     cost: str
     latency: str
+    saw_change: str
+    conflicting: str
 
     @classmethod
     def of(cls, gate: GateDesign, run: int | None) -> "_Columns":
         answer = "p" if gate.typed else "verdict"
-        tokens = "tokens" if gate.kind == "laya" else "input_tokens"
+        tokens = "tokens" if gate.local else "input_tokens"
         prefix = _column(gate.name) if run is None else f"{_column(gate.name)}_{run}"
-        return cls(
-            *(f"{prefix}_{end}" for end in (answer, tokens, "failure", "total_cost_usd", "latency_ms"))
-        )
+        ends = (answer, tokens, "failure", "total_cost_usd", "latency_ms", "saw_change", "conflicting")
+        return cls(*(f"{prefix}_{end}" for end in ends))
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What a table must carry about its run as a whole, or a trial would pass for a result."""
+
+    stand_ins: tuple[str, ...] = ()
+    """The gates that something other than what was registered answered for."""
+    stopped: str | None = None
+    """Why the run ended early."""
+
+
+def items_table(results: Results) -> bytes:
+    """items.csv for these results, marks included."""
+    document = results.document
+    provenance = document.get("provenance")
+    if provenance:
+        stand_ins = [name for name, gate in provenance["gates"].items() if gate["standIn"]]
+        stopped = next((stop["reason"] for stop in provenance["stops"]), None)
+    else:
+        stand_ins, stopped = document.get("standIns", ()), document.get("stopped")
+    return write_items(results.design, results.items, Marks(tuple(stand_ins), stopped))
+
+
+def read_marks(data: bytes, source: str, design: Design) -> Marks:
+    """A mark on any row holds for the whole table."""
+    rows = read_table(data, source, _REQUIRED_COLUMNS).rows
+    stand_ins = (
+        name for name in design.gates if any(row.choice(_stand_in_column(name), _FLAGS) for row in rows)
+    )
+    return Marks(tuple(stand_ins), next(filter(None, (row.filled(_STOPPED) for row in rows)), None))
 
 
 def read_items(data: bytes, source: str, design: Design) -> list[Item]:
-    table = read_table(data, source, ("id", "intent", "label"))
+    table = read_table(data, source, _REQUIRED_COLUMNS)
     runs = {name: _runs_in(table, gate) for name, gate in design.gates.items()}
     answers = [columns.answer for own in runs.values() for columns in own]
     _check_distinct([*_ITEM_COLUMNS, *design.baselines, *answers])
@@ -75,8 +112,9 @@ def read_items(data: bytes, source: str, design: Design) -> list[Item]:
     return list(items.values())
 
 
-def write_items(design: Design, items: Sequence[Item]) -> bytes:
-    """A table that scores to the same result as `items`."""
+def write_items(design: Design, items: Sequence[Item], marks: Marks | None = None) -> bytes:
+    """A table that scores to the same result as `items`. A mark's column is there only when it is set."""
+    marks = marks or Marks()
     columns: list[tuple[str, Sequence[object]]] = [
         ("id", [item.id for item in items]),
         ("family", [item.family for item in items]),
@@ -87,7 +125,11 @@ def write_items(design: Design, items: Sequence[Item]) -> bytes:
     ]
     for name, gate in design.gates.items():
         for index, names in enumerate(_runs(gate)):
-            columns += _call_columns(gate, names, [item.calls[name][index] for item in items])
+            calls = [item.calls[name][index] for item in items]
+            columns += [*_call_columns(gate, names, calls), *_mark_columns(names, calls)]
+    columns += [(_stand_in_column(name), ["true"] * len(items)) for name in marks.stand_ins]
+    if marks.stopped:
+        columns.append((_STOPPED, [marks.stopped] * len(items)))
     header, cells = zip(*columns, strict=True)
     _check_distinct(header)
     return write_table(header, zip(*cells, strict=True))
@@ -97,8 +139,12 @@ def _column(name: str) -> str:
     return name.replace("-", "_")
 
 
+def _stand_in_column(gate: str) -> str:
+    return f"{_column(gate)}_stand_in"
+
+
 def _runs(gate: GateDesign) -> list[_Columns]:
-    numbered = gate.kind == "reviewer" or gate.runs > 1
+    numbered = gate.reviews or gate.runs > 1
     return [_Columns.of(gate, run + 1 if numbered else None) for run in range(gate.runs)]
 
 
@@ -137,7 +183,16 @@ def _read_call(row: Row, gate: GateDesign, columns: _Columns) -> Outcome:
         raise row.error(columns.tokens, "a whole number")
     tokens = None if count is None else int(count)
     cost = cost if row.table.has(columns.cost) else gate.cost_of(tokens)
-    return Outcome(p, decision, failure, cost, None if latency is None else float(latency), tokens)
+    return Outcome(
+        p=p,
+        decision=decision,
+        failure=failure,
+        cost_usd=cost,
+        latency_ms=None if latency is None else float(latency),
+        tokens=tokens,
+        saw_change=row.choice(columns.saw_change, _FLAGS),
+        conflicting=bool(row.choice(columns.conflicting, _FLAGS)),
+    )
 
 
 def _read_probability(row: Row, column: str) -> float | None:
@@ -174,4 +229,16 @@ def _call_columns(
         failure,
         *([] if follows else [cost]),
         latency,
+    ]
+
+
+def _mark_columns(names: _Columns, calls: Sequence[Outcome]) -> list[tuple[str, Sequence[object]]]:
+    marks = {
+        names.saw_change: [call.saw_change for call in calls],
+        names.conflicting: [call.conflicting or None for call in calls],
+    }
+    return [
+        (name, [None if flag is None else str(flag).lower() for flag in flags])
+        for name, flags in marks.items()
+        if any(flag is not None for flag in flags)
     ]
