@@ -51,7 +51,15 @@ def statuses(checks, *names):
 
 def test_what_is_missing_comes_with_a_remedy_and_only_git_is_required(doctor):
     checks = doctor("--json", having=(), exit_code=2)
-    lacking = ("git", "node", "sandbox", "laya-english", "laya-typed-decisions", "JEV_API_KEY", REVIEWER_KEY)
+    lacking = (
+        "git",
+        "node",
+        "sandbox",
+        "laya-english",
+        "laya-typed-decisions",
+        "JEV_AI_API_KEY",
+        REVIEWER_KEY,
+    )
     assert set(statuses(checks, *lacking)) == {"missing"}
     assert all(bool(each["remedy"]) == (each["status"] != "present") for each in checks.values())
     assert "missing  OPENROUTER_API_KEY" in doctor()
@@ -64,12 +72,12 @@ def test_the_pinned_tools_and_set_keys_are_present_and_no_key_is_shown(doctor, t
         "DRIFTGATE_BCE": bce.install(tmp_path),
         "DRIFTGATE_CLAUDE": client(),
         **dict.fromkeys(
-            ("JEV_API_KEY", "OPENROUTER_API_KEY", "ANTHROPIC_API_KEY", "DRIFTGATE_SERVE_KEY"), SECRET
+            ("JEV_AI_API_KEY", "OPENROUTER_API_KEY", "ANTHROPIC_API_KEY", "DRIFTGATE_SERVE_KEY"), SECRET
         ),
     }
     checks = doctor("--json", **variables)
     tools = ("git", "node", "bce-engine", "claude-code", "sandbox", "laya-runtime", "server")
-    assert set(statuses(checks, *tools, "JEV_API_KEY", REVIEWER_KEY)) == {"present"}
+    assert set(statuses(checks, *tools, "JEV_AI_API_KEY", REVIEWER_KEY)) == {"present"}
     assert checks["TYPESAFE_API_KEY"]["status"] == "missing"
     assert "present  claude-code, for the reviewer: 2.1.280" in doctor(**variables)
 
@@ -89,7 +97,7 @@ def test_other_versions_other_bytes_and_bad_keys_are_wrong(doctor, tmp_path):
         DRIFTGATE_CLAUDE=script(tmp_path / "claude", "2.0.0 (Claude Code)"),
         DRIFTGATE_NINA=tmp_path / "nina.tgz",
         HF_HUB_CACHE=tmp_path / "hub",
-        JEV_API_KEY=f"{SECRET}\n{SECRET}",
+        JEV_AI_API_KEY=f"{SECRET}\n{SECRET}",
         ANTHROPIC_API_KEY=SECRET,
         ANTHROPIC_BASE_URL=f"ftp://127.0.0.1/{SECRET}",
     )
@@ -99,12 +107,12 @@ def test_other_versions_other_bytes_and_bad_keys_are_wrong(doctor, tmp_path):
         "claude-code": "2.0.0",
         "nina": "integrity",
         "laya-typed-decisions": "is pinned",
-        "JEV_API_KEY": "characters",
+        "JEV_AI_API_KEY": "characters",
         REVIEWER_KEY: "ANTHROPIC_BASE_URL",
     }.items():
         assert checks[name]["status"] == "wrong"
         assert detail in checks[name]["detail"]
-    assert checks["laya-english"]["status"] == "present"
+    assert checks["laya-english"]["status"] == "wrong"
 
 
 def test_bce_is_wrong_without_the_tar_that_it_runs(doctor, tmp_path):
