@@ -20,7 +20,6 @@ OURS = (bundled_study("jev-gate") / "preregistration.json").read_bytes()
 @pytest.mark.parametrize("path", sorted(SCHEMAS.glob("*.json")), ids=lambda path: path.name)
 def test_every_schema_is_a_schema(path):
     Draft202012Validator.check_schema(json.loads(path.read_bytes()))
-    assert b"prefixItems" not in path.read_bytes()
 
 
 def test_the_published_registration_validates_unchanged():
@@ -56,7 +55,7 @@ def samples():
 
 
 @pytest.mark.parametrize(("kind", "record"), list(samples()))
-def test_our_faster_keywords_judge_as_the_stock_validator_does(kind, record):
+def test_a_schema_judges_the_same_with_its_references_inlined(kind, record):
     stock = stock_validator(kind)
     assert stock.is_valid(record)
     for each in (record, *spoiled(record)):

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from driftgate.cli.auditing import audit
-from driftgate.records.archive import dump_archive, read_archive
+from driftgate.records.archive import read_archive, write_archive
 from driftgate.records.chain import ChainFile
 from driftgate.records.hashing import sha256
 from driftgate.study.registration import register as registering
@@ -35,6 +35,11 @@ FILES = [
     "results/journal.jsonl",
     "results/results.json",
 ]
+
+
+def dump_archive(files):
+    write_archive(buffer := io.BytesIO(), files, lambda name: io.BytesIO(files[name]))
+    return buffer.getvalue()
 
 
 def mismatches(path):
@@ -130,7 +135,9 @@ def test_a_file_that_changed_after_it_was_rebuilt_is_found(tmp_path):
 
 def rechain(study, edit):
     """Forges a journal whose every hash is right."""
-    lines = [{key: line[key] for key in line if key not in ("prev", "sha256")} for line in journal(study)]
+    lines = [
+        {key: line[key] for key in line if key not in ("prev", "sha256", "intent")} for line in journal(study)
+    ]
     edit(lines)
     shutil.rmtree(study / "results")
     (study / "results").mkdir()
@@ -181,20 +188,39 @@ def test_an_archive_is_audited_as_it_is_and_checks_without_the_tool(finished, tm
 
 def test_a_call_slipped_in_after_an_amendment_is_found(finished):
     run("amend", finished, "--set", "spendCap.usd=0", "--reason", "No more.")
-    line = {key: value for key, value in journal(finished)[1].items() if key not in ("prev", "sha256")}
+    line = {
+        key: value for key, value in journal(finished)[1].items() if key not in ("prev", "sha256", "intent")
+    }
     with closing(ChainFile("journal", finished / "results/journal.jsonl")) as file:
         file.append(line | {"run": 2})
     assert "no longer in force" in mismatches(finished)
 
 
-def test_claiming_another_version_hides_neither_the_verdict_nor_a_forged_table(finished):
-    edit_json(finished / "results/results.json", lambda each: each["provenance"]["tool"].update(version="0"))
-    (finished / "results/report.md").write_text("The claim stands.")
-    found = json.loads(run("audit", finished, "--json").stdout)
-    assert "not established" in found["result"]
-    assert any("report.md" in note for note in found["notes"])
-    (finished / "results/items.csv").write_text("id")
-    assert "items.csv" in mismatches(finished)
+def test_an_audit_lists_as_proved_only_what_was_there(finished, tmp_path):
+    def proved(path):
+        return "\n".join(json.loads(run("audit", path, "--json").stdout)["proved"])
+
+    for word in ("journal", "calls", "ledger", "reply", "results.json", "report.md", "amendment"):
+        assert word in proved(finished)
+    unused = proved(small_study(tmp_path / "unused"))
+    assert "labels" in unused
+    for word in ("journal", "call", "ledger", "reply", "results", "amendment"):
+        assert word not in unused
+
+
+def test_an_archive_holds_no_prose_but_gives_the_same_reports(finished, archive, tmp_path):
+    packed = {name for name in read_archive(archive) if name.startswith("study/results/")}
+    assert packed == {f"study/results/{name}" for name in ("journal.jsonl", "results.json", "items.csv")}
+    run("report", archive, "--out", tmp_path / "again")
+    for name in ("report.md", "report.html"):
+        assert (tmp_path / "again" / name).read_bytes() == (finished / "results" / name).read_bytes()
+
+
+def test_only_a_gzipped_archive_has_a_limit_on_its_size(archive, monkeypatch):
+    monkeypatch.setattr("driftgate.records.archive.MOST_UNZIPPED_BYTES", 1000)
+    run("audit", archive)
+    (zipped := archive.with_suffix(".tgz")).write_bytes(gzip.compress(archive.read_bytes()))
+    assert "gunzip" in run("audit", zipped, exit_code=2).output
 
 
 def test_a_suite_cannot_stand_in_for_a_study(finished):
@@ -218,7 +244,7 @@ def test_files_hidden_behind_an_archives_end_are_refused(archive, gap):
 
 
 def test_a_file_added_to_an_archive_and_to_its_list_is_extra(archive):
-    files = read_archive(archive) | {"study/summary.md": b""}
+    files = dict(read_archive(archive)) | {"study/summary.md": b""}
     files["study/SHA256SUMS"] += f"{sha256(b'')}  summary.md\n".encode()
     archive.write_bytes(dump_archive(files))
     assert "summary.md: extra" in mismatches(archive)
@@ -246,7 +272,7 @@ def test_a_study_that_fails_its_audit_is_not_packed(finished, tmp_path):
         ("other/x", {}, "expected only study/"),
         ("study/x", {"type": tarfile.SYMTYPE, "linkname": "../x"}, "not a plain file"),
         ("study/x", {"type": tarfile.LNKTYPE, "linkname": "study/rules.txt"}, "not a plain file"),
-        ("study/x", {"size": 2**32}, "more than 1024 MiB"),
+        ("study/x", {"size": 2**32}, "not a whole tar archive"),
         ("study/x", {"type": tarfile.XHDTYPE, "size": 2**32}, "not a whole tar archive"),
     ],
 )

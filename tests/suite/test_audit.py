@@ -6,7 +6,6 @@ import pytest
 from driftgate.records.chain import ChainFile
 from tests.support.cli import run
 from tests.support.fake_jev import FakeJev
-from tests.support.studies import edit_json
 from tests.support.suites import case, frozen_suite, journal, reply
 
 
@@ -78,7 +77,7 @@ def test_a_well_chained_journal_that_breaks_the_protocol_is_found(folder, forge,
     (folder / "results").mkdir()
     file = ChainFile("journal", folder / "results/journal.jsonl")
     for line in lines:
-        file.append({key: value for key, value in line.items() if key not in ("prev", "sha256")})
+        file.append({key: value for key, value in line.items() if key not in ("prev", "sha256", "intent")})
     file.close()
     assert message in " ".join(json.loads(run("audit", folder, "--json", exit_code=1).stdout)["mismatches"])
 
@@ -87,11 +86,3 @@ def test_a_protocol_written_after_the_calls_does_not_pass_as_frozen(folder):
     (folder / "protocol.md").write_text("As it happens, we expected exactly this.")
     for command in (("audit",), ("suite", "score"), ("suite", "freeze")):
         assert "protocol.md: added after the freeze" in run(*command, folder, exit_code=1).output
-
-
-def test_claiming_another_version_does_not_hide_a_forged_table(folder):
-    edit_json(folder / "results/results.json", lambda results: results["tool"].update(version="0"))
-    (folder / "results/report.md").write_text("All matched.")
-    assert "report.md was written by another driftgate" in run("audit", folder).stdout
-    (folder / "results/rows.csv").write_text("case")
-    assert "rows.csv: is not the report" in run("audit", folder, exit_code=1).stdout

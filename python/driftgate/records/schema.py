@@ -13,10 +13,6 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
     from jsonschema.protocols import Validator
 
-    Errors = Iterator[ValidationError]
-
-_validators: dict[int, "Validator"] = {}
-
 
 def validate(kind: str, record: Any, source: str, at: str = "") -> None:
     """Raises InputError naming `source`, the field (below `at`), and what was expected there."""
@@ -53,49 +49,47 @@ def _expectation(error: "ValidationError") -> str:
     return f"expected {wanted}, found {found}"
 
 
+def without_later_fields(kind: str, record: Any, earlier: Any) -> Any:
+    """`record` without the fields that `earlier` lacks and that the schema lists as optional."""
+    return _without_optional([_load(f"{kind}.schema.json")], record, earlier)
+
+
+def _without_optional(schemas: list[Any], value: Any, earlier: Any) -> Any:
+    schemas = list(_branches(schemas))
+    if isinstance(value, list) and isinstance(earlier, list) and len(value) == len(earlier):
+        items = [schema.get("items") for schema in schemas]
+        return [_without_optional(items, *pair) for pair in zip(value, earlier, strict=True)]
+    if not (schemas and isinstance(value, dict) and isinstance(earlier, dict)):
+        return value
+    listed = {name for schema in schemas for name in schema.get("properties", ())}
+    optional = listed - {name for schema in schemas for name in schema.get("required", ())}
+    kept = {}
+    for name, field in value.items():
+        if name in earlier or name not in optional:
+            inner = [
+                each.get("properties", {}).get(name, each.get("additionalProperties")) for each in schemas
+            ]
+            kept[name] = _without_optional(inner, field, earlier.get(name))
+    return kept
+
+
+def _branches(schemas: list[Any]) -> Iterator[dict[str, Any]]:
+    for schema in schemas:
+        if isinstance(schema, dict):
+            yield schema
+            for keyword in ("allOf", "anyOf", "oneOf"):
+                yield from _branches(schema.get(keyword, []))
+
+
 @cache
 def _validator(kind: str) -> "Validator":
-    return _validator_of(_load(f"{kind}.schema.json"))
-
-
-def _validator_of(schema: Any) -> "Validator":
-    """Kept for each part of a schema. jsonschema would build one anew for every value that it meets."""
-    if id(schema) not in _validators:
-        _validators[id(schema)] = _validator_class()(schema)
-    return _validators[id(schema)]
-
-
-@cache
-def _validator_class() -> Any:
     from jsonschema import Draft202012Validator, validators
 
     # To JSON Schema 2.0 is an integer, but Python reads a float, which the code behind would trip over.
     types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int)
-    keywords = {"properties": _properties, "items": _items, "if": _if}
-    return validators.extend(Draft202012Validator, keywords, type_checker=types)  # type: ignore[no-untyped-call]
-
-
-def _properties(_: "Validator", schemas: dict[str, Any], value: Any, __: Any) -> "Errors":
-    for name in schemas if isinstance(value, dict) else ():
-        if name in value:
-            yield from _errors_at(name, schemas[name], value[name])
-
-
-def _items(_: "Validator", schema: Any, value: Any, __: Any) -> "Errors":
-    """Of all items, since no schema of ours has `prefixItems`."""
-    for index, item in enumerate(value if isinstance(value, list) else ()):
-        yield from _errors_at(index, schema, item)
-
-
-def _if(_: "Validator", condition: Any, value: Any, parent: dict[str, Any]) -> "Errors":
-    branch = "then" if _validator_of(condition).is_valid(value) else "else"
-    return _validator_of(parent.get(branch, True)).iter_errors(value)
-
-
-def _errors_at(step: str | int, schema: Any, value: Any) -> "Errors":
-    for error in _validator_of(schema).iter_errors(value):
-        error.path.appendleft(step)
-        yield error
+    strict = validators.extend(Draft202012Validator, type_checker=types)  # type: ignore[no-untyped-call]
+    validator: Validator = strict(_load(f"{kind}.schema.json"))
+    return validator
 
 
 def _load(reference: str, within: str = "") -> Any:

@@ -1,6 +1,7 @@
 """What an audit found."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from driftgate.errors import DriftgateError
@@ -18,17 +19,31 @@ class Findings:
     result: str | None = None
     """The study's verdict in words, as the audit computed it."""
 
-    def check(self, claim: str, mismatches: Callable[[], Iterable[str]]) -> bool:
-        """Counts `claim` as proved if nothing speaks against it. A record that cannot be read does."""
+    def check(self, claim: str | None, mismatches: Callable[[], Iterable[str]]) -> bool:
+        """Counts `claim` as proved if nothing speaks against it. A record that cannot be read does.
+
+        The claim is None where there is nothing to prove, such as the prices of no calls.
+        """
         found: list[str] = []
         try:
             found.extend(mismatches())
         except DriftgateError as error:
             found.append(str(error))
-        self.mismatches += [each for each in found if each not in self.mismatches]
-        if not found:
+        self._add(found)
+        if claim and not found:
             self.proved.append(claim)
         return not found
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """Takes a record that cannot be read as a mismatch, and ends the block there."""
+        try:
+            yield
+        except DriftgateError as error:
+            self._add([str(error)])
+
+    def _add(self, mismatches: Iterable[str]) -> None:
+        self.mismatches = list(dict.fromkeys([*self.mismatches, *mismatches]))
 
     def to_json(self) -> dict[str, object]:
         return {

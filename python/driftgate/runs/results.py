@@ -1,6 +1,6 @@
 """results.json and its reports, for a study or a suite. They derive from the journal, and name its head."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -9,7 +9,6 @@ from pathlib import Path
 from driftgate.errors import InputError
 from driftgate.records.atomic import write_atomically
 from driftgate.records.documents import parse_json
-from driftgate.runs.findings import Findings
 from driftgate.runs.lock import results_folder
 from driftgate.trees.tree import Tree
 
@@ -45,34 +44,6 @@ def store_reports(folder: Path, reports: Reports) -> None:
         write_atomically(folder / path, data)
 
 
-def has_results_to_audit(findings: Findings, tree: Tree, reports: Sequence[str], command: str) -> bool:
-    """Without results, nothing vouches for a report. `command` is the one that writes them."""
-    if RESULTS in tree.paths():
-        return True
-    findings.notes.append(f"There is no {RESULTS} to recompute; `driftgate {command}` writes it.")
-    findings.mismatches += [f"{path}: has no {RESULTS} beside it" for path in reports if path in tree.paths()]
-    return False
-
-
-def false_reports(
-    findings: Findings,
-    tree: Tree,
-    reports: Sequence[str],
-    render: Callable[[], Reports],
-    *,
-    same_tool: bool,
-    command: str,
-) -> Iterator[str]:
-    """Holds those of `reports` that are there to `render`. `command` is the one that writes them."""
-    present = [path for path in reports if path in tree.paths()]
-    rendered = render() if present else {}
-    for path in present:
-        if tree.read(path) == rendered[path]:
-            continue
-        # A table holds data in fixed columns. Only wording may differ between versions.
-        if same_tool or path.endswith(".csv"):
-            yield f"{path}: is not the report of these results"
-        else:
-            findings.notes.append(
-                f"{path} was written by another driftgate and is not confirmed. Run `driftgate {command}`."
-            )
+def is_worded(report: str) -> bool:
+    """Whether a report holds prose, which only the release that wrote it can write again."""
+    return not report.endswith(".csv")

@@ -1,11 +1,20 @@
 """A study's files, each read once, so that the bytes that were hashed are the bytes that get used."""
 
+import io
 from collections.abc import Set
+from pathlib import Path
+from typing import IO, Protocol, runtime_checkable
 
 from driftgate.errors import InputError
 from driftgate.records.documents import Record, parse_record
 from driftgate.records.hashing import sha256
+from driftgate.trees.folder import FolderTree
 from driftgate.trees.tree import Tree
+
+
+@runtime_checkable
+class _Streaming(Protocol):
+    def open(self, path: str) -> IO[bytes]: ...
 
 
 class StudyFiles:
@@ -28,12 +37,19 @@ class StudyFiles:
 
     def read(self, path: str) -> bytes:
         if path not in self._read:
-            if path not in self._paths:
-                raise FileNotFoundError(f"{path}: missing")
-            if self._tree.link_target(path) is not None:
-                raise InputError(f"{path} is a symbolic link. A study holds only plain files.")
+            self._check_plain(path)
             self._read[path] = self._tree.read(path)
         return self._read[path]
+
+    def open(self, path: str) -> IO[bytes]:
+        """A file of any size, such as the journal, to be read in pieces."""
+        if path not in self._read:
+            self._check_plain(path)
+            if isinstance(self._tree, FolderTree):
+                return Path(self._tree.root, path).open("rb")
+            if isinstance(self._tree, _Streaming):
+                return self._tree.open(path)
+        return io.BytesIO(self.read(path))
 
     def require(self, path: str) -> bytes:
         if path not in self._paths:
@@ -53,3 +69,9 @@ class StudyFiles:
         self._paths.add(path)
         self._read[path] = data
         self._records.pop(path, None)
+
+    def _check_plain(self, path: str) -> None:
+        if path not in self._paths:
+            raise FileNotFoundError(f"{path}: missing")
+        if self._tree.link_target(path) is not None:
+            raise InputError(f"{path} is a symbolic link. A study holds only plain files.")

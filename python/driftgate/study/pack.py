@@ -1,18 +1,23 @@
 """Packs a study or a suite for an auditor, and opens what was packed."""
 
-from collections.abc import Iterator
+import hashlib
+import io
+from collections.abc import Iterator, Set
 from pathlib import Path
+from typing import IO
 
 from driftgate.errors import InputError
-from driftgate.records.archive import dump_archive, read_archive
-from driftgate.records.pins import broken_pins, dump_pin_list, parse_pin_list, pin
+from driftgate.records.archive import Archive, read_archive, write_archive
+from driftgate.records.atomic import replacing
+from driftgate.records.pins import broken_pins, dump_pin_list, parse_pin_list
 from driftgate.runs.journal import JOURNAL
-from driftgate.runs.results import RESULTS
+from driftgate.runs.results import RESULTS, is_worded
 from driftgate.study import layout
 from driftgate.study.files import StudyFiles
 from driftgate.study.registration.pinning import corpus_files, registration_pins
 from driftgate.suite.layout import RECORDS as SUITE_RECORDS
-from driftgate.trees.memory import MemoryTree
+from driftgate.suite.layout import REPORTS as SUITE_REPORTS
+from driftgate.trees.paths import Listing
 from driftgate.trees.tree import Tree
 
 CHECKSUMS = "SHA256SUMS"
@@ -27,15 +32,69 @@ _RECORDS = {
     *layout.REPORTS,
     *SUITE_RECORDS,
 }
+_WORDED_REPORTS = set(filter(is_worded, (*layout.REPORTS, *SUITE_REPORTS)))
 
 
-def pack(tree: Tree) -> bytes:
-    """Takes only the records. Anything else in the folder, such as a .env file, stays behind."""
+class PackedTree(Listing):
+    """The folder in an archive."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._paths = frozenset(name.removeprefix(_FOLDER) for name in archive)
+
+    def paths(self) -> Set[str]:
+        return self._paths
+
+    def open(self, path: str) -> IO[bytes]:
+        if path not in self._paths:
+            raise FileNotFoundError(f"{path}: missing")
+        return self._archive.open(_FOLDER + path)
+
+    def read(self, path: str) -> bytes:
+        with self.open(path) as file:
+            return file.read()
+
+    def link_target(self, path: str) -> str | None:
+        return None
+
+
+def pack(tree: Tree, output: Path) -> None:
+    """Writes the archive of the records that every later release can confirm.
+
+    Anything else stays behind: a .env file, and also the reports in prose, whose wording changes.
+    """
     files = StudyFiles(tree)
-    paths = _records(files)
-    packed = {path: files.read(path) for path in paths}
-    packed[CHECKSUMS] = dump_pin_list(pin(paths, files.read))
-    return dump_archive({_FOLDER + path: data for path, data in packed.items()})
+    paths = _records(files) - _WORDED_REPORTS
+    checksums = dump_pin_list({path: _digest(files, path) for path in paths})
+
+    def open_file(name: str) -> IO[bytes]:
+        path = name.removeprefix(_FOLDER)
+        return io.BytesIO(checksums) if path == CHECKSUMS else files.open(path)
+
+    with replacing(output) as archive:
+        write_archive(archive, (_FOLDER + path for path in (*paths, CHECKSUMS)), open_file)
+
+
+def open_archive(path: Path) -> Tree:
+    """The folder that `pack` put into the archive at `path`."""
+    archive = read_archive(path)
+    if f"{_FOLDER}{CHECKSUMS}" not in archive or not all(name.startswith(_FOLDER) for name in archive):
+        raise InputError(
+            f"{path}: not written by `driftgate pack`: expected only {_FOLDER}, with {CHECKSUMS} in it"
+        )
+    return PackedTree(archive)
+
+
+def checksum_mismatches(archive: Tree) -> Iterator[str]:
+    """One message for each file that is not as the archive lists it, or that is no record."""
+    files = StudyFiles(archive)
+    listed = parse_pin_list(files.read(CHECKSUMS), CHECKSUMS)
+    intact = {path for path in listed.keys() & files.paths() if _digest(files, path) == listed[path]}
+    yield from broken_pins({path: listed[path] for path in listed if path not in intact}, files.read)
+    for path in sorted(files.paths() - listed.keys() - {CHECKSUMS}):
+        yield f"{path}: extra: {CHECKSUMS} does not list it"
+    for path in sorted((files.paths() & listed.keys()) - _records(files)):
+        yield f"{path}: extra: it is no record of the study, so nothing vouches for it"
 
 
 def _records(files: StudyFiles) -> set[str]:
@@ -43,19 +102,10 @@ def _records(files: StudyFiles) -> set[str]:
     return named | corpus_files(files) | registration_pins(files).keys()
 
 
-def open_archive(path: Path) -> Tree:
-    files = read_archive(path)
-    if f"{_FOLDER}{CHECKSUMS}" not in files or not all(name.startswith(_FOLDER) for name in files):
-        raise InputError(
-            f"{path}: not written by `driftgate pack`: expected only {_FOLDER}, with {CHECKSUMS} in it"
-        )
-    return MemoryTree({name.removeprefix(_FOLDER): data for name, data in files.items()})
-
-
-def checksum_mismatches(archive: Tree) -> Iterator[str]:
-    listed = parse_pin_list(archive.read(CHECKSUMS), CHECKSUMS)
-    yield from broken_pins(listed, archive.read)
-    for path in sorted(archive.paths() - listed.keys() - {CHECKSUMS}):
-        yield f"{path}: extra: {CHECKSUMS} does not list it"
-    for path in sorted((archive.paths() & listed.keys()) - _records(StudyFiles(archive))):
-        yield f"{path}: extra: it is no record of the study, so nothing vouches for it"
+def _digest(files: StudyFiles, path: str) -> str:
+    # In pieces, since a journal may be larger than memory.
+    digest = hashlib.sha256()
+    with files.open(path) as file:
+        while piece := file.read(2**18):
+            digest.update(piece)
+    return digest.hexdigest()

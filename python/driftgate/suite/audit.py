@@ -1,14 +1,12 @@
 """Re-hashes and recomputes a suite offline. It runs nothing from the tree, and reads nothing outside it."""
 
-from collections.abc import Iterator
-
-from driftgate.errors import DriftgateError, InputError
+from driftgate.errors import InputError
 from driftgate.records.chain import Chain
-from driftgate.records.compare import differences
-from driftgate.records.documents import parse_record
+from driftgate.records.documents import Record
 from driftgate.runs.findings import Findings
 from driftgate.runs.journal import JOURNAL, calls_in, read_journal
-from driftgate.runs.results import RESULTS, false_reports, has_results_to_audit
+from driftgate.runs.results import RESULTS
+from driftgate.runs.stored import Recomputed, StoredResults
 from driftgate.runs.verify import calls_past_the_cap
 from driftgate.suite.calls import costs_against_replies, identity_of, unfit_calls
 from driftgate.suite.folder import Freeze, Suite, read_freeze, read_suite
@@ -28,10 +26,8 @@ def audit_suite(tree: Tree, render: Render) -> Findings:
     if not {FREEZE, JOURNAL, RESULTS} & tree.paths():
         raise InputError("The suite is not frozen, so nothing is pinned yet. Run `driftgate suite freeze`.")
     findings = Findings(cannot_prove=list(CANNOT_PROVE))
-    try:
+    with findings.catching():
         _audit(findings, tree, render)
-    except DriftgateError as unreadable:
-        findings.mismatches.append(str(unreadable))
     return findings
 
 
@@ -60,9 +56,15 @@ def _audit_calls(findings: Findings, suite: Suite, freeze: Freeze, journal: Chai
     for name in dict.fromkeys(call.key.gate for call in calls if identity_of(call).get("standIn")):
         findings.notes.append(f"A stand-in answered for {name}.")
     findings.proved.append(f"The {len(journal.entries)} lines of {JOURNAL} form one hash chain.")
-    findings.check("Each recorded cost follows from its reply.", lambda: costs_against_replies(suite, calls))
+    is_priced = any(call.answer.cost_usd is not None for call in calls)
+    is_paid = any(call.intent["paid"] for call in calls)
     findings.check(
-        "No paid call could pass the cap.", lambda: calls_past_the_cap(calls, lambda _: suite.budget)
+        "Each recorded cost follows from its reply." if is_priced else None,
+        lambda: costs_against_replies(suite, calls),
+    )
+    findings.check(
+        "No paid call could pass the cap." if is_paid else None,
+        lambda: calls_past_the_cap(calls, lambda _: suite.budget),
     )
     return findings.check(
         f"All {len(calls)} calls sent the frozen state and questions in order, "
@@ -74,11 +76,7 @@ def _audit_calls(findings: Findings, suite: Suite, freeze: Freeze, journal: Chai
 def _audit_results(
     findings: Findings, tree: Tree, suite: Suite, freeze: Freeze, journal: Chain, render: Render
 ) -> None:
-    if not has_results_to_audit(findings, tree, REPORTS, "suite score"):
-        return
-
-    def mismatches() -> Iterator[str]:
-        stored = parse_record("suite-results", tree.read(RESULTS), RESULTS)
+    def recompute(stored: Record) -> Recomputed:
         refuse_lost_calls(tree, journal)
         scored = journal.up_to(stored["journalHead"]) or journal
         if scored.head != journal.head:
@@ -86,10 +84,13 @@ def _audit_results(
                 f"{RESULTS} leaves out the latest calls; `driftgate suite score` adds them."
             )
         results = compute_results(suite, freeze, scored)
-        yield from differences(RESULTS, stored, results | {"tool": stored["tool"]})
-        same_tool = stored["tool"] == results["tool"]
-        yield from false_reports(
-            findings, tree, REPORTS, lambda: render(results), same_tool=same_tool, command="suite score"
+        return Recomputed(
+            results | {"tool": stored["tool"]},
+            lambda: render(results),
+            is_same_release=stored["tool"] == results["tool"],
+            has_stand_in=any(each["standIn"] for each in results["configurations"].values()),
         )
 
-    findings.check("The results recompute from the raw replies.", mismatches)
+    StoredResults(tree, "suite-results", REPORTS, "suite score").audit(
+        findings, "The results recompute from the raw replies.", recompute
+    )

@@ -14,7 +14,8 @@ from driftgate.cli.options import json_flag, print_json, study_folder
 def command(folder: Path, output: Path | None, as_json: bool) -> None:
     """Pack a study or suite into a reproducible archive.
 
-    Only one that passes its audit is packed.
+    Only one that passes its audit is packed. report.html and report.md stay behind: `driftgate report`
+    writes them from the archive.
 
     \b
         driftgate pack my-study --output my-study.tar
@@ -22,8 +23,7 @@ def command(folder: Path, output: Path | None, as_json: bool) -> None:
     from driftgate.cli.auditing import audit
     from driftgate.cli.output import say
     from driftgate.errors import Mismatch
-    from driftgate.records.atomic import write_atomically
-    from driftgate.records.hashing import sha256
+    from driftgate.records.hashing import sha256_file
     from driftgate.study.layout import PINNED_FOLDERS
     from driftgate.study.pack import pack
     from driftgate.trees.folder import FolderTree
@@ -37,8 +37,9 @@ def command(folder: Path, output: Path | None, as_json: bool) -> None:
         raise click.BadParameter("the archive would land among the pinned files", param_hint="--output")
     if mismatches := audit(folder).mismatches:
         raise Mismatch("\n  ".join([f"{folder} fails its audit, so nothing was packed:", *mismatches]))
-    write_atomically(output, data := pack(FolderTree(folder)))
+    pack(FolderTree(folder), output)
+    digest = sha256_file(output)
     if as_json:
-        print_json({"file": str(output), "sha256": sha256(data)})
+        print_json({"file": str(output), "sha256": digest})
     else:
-        say(f"{sha256(data)}  {output}")
+        say(f"{digest}  {output}")

@@ -9,7 +9,8 @@ from driftgate.records.documents import Record
 from driftgate.records.tool import tool_identity
 from driftgate.runs.findings import Findings
 from driftgate.runs.journal import JOURNAL, calls_in, counted_calls
-from driftgate.runs.results import RESULTS, Reports, false_reports, has_results_to_audit
+from driftgate.runs.results import RESULTS, Reports
+from driftgate.runs.stored import Recomputed, StoredResults
 from driftgate.runs.verify import calls_past_the_cap, repeated_calls
 from driftgate.study import layout
 from driftgate.study.audit import calls as audit_calls
@@ -44,7 +45,8 @@ def audit_study(
         findings.mismatches.append(f"{layout.REGISTRATION_LOG}: missing, so nothing pins the registration")
         return findings
     if not findings.check(
-        "The registration and its amendments form one unbroken chain.", lambda: _flaws_in_terms(study)
+        f"{layout.REGISTRATION_LOG} is one unbroken hash chain, and pins the terms.",
+        lambda: _flaws_in_terms(study),
     ):
         return findings
     terms = study.terms
@@ -54,7 +56,8 @@ def audit_study(
         lambda: pin_mismatches(study.tree, terms.versions[0].registration.get("files", {})),
     )
     chained = findings.check(
-        "The journal is one unbroken hash chain.", lambda: _flaws_in_journal(study, findings)
+        "The journal is one unbroken hash chain." if JOURNAL in study.tree.paths() else None,
+        lambda: _flaws_in_journal(study, findings),
     )
     if chained:
         _audit_calls(study, findings)
@@ -97,21 +100,29 @@ def _flaws_in_journal(study: Study, findings: Findings) -> Iterator[str]:
 
 def _audit_calls(study: Study, findings: Findings) -> None:
     calls, terms = calls_in(study.journal), study.terms
-    counted = len(counted_calls(calls))
+    if not calls:
+        findings.notes.append("No call has been made.")
+    claim = (
+        f"Each of the {len(calls)} calls ({len(counted_calls(calls))} counted) was made once, "
+        "under the terms and notBefore then in force."
+    )
     in_order = findings.check(
-        f"Each of the {len(calls)} calls ({counted} counted) was made once, "
-        "under the terms and notBefore then in force.",
+        claim if calls else None,
         lambda: audit_calls.calls_out_of_terms(study),
     )
     if not in_order:
         return
     budgets = {version.sha256: budget_of(version.registration) for version in terms.versions}
     findings.check(
-        "The ledger, replayed, allowed every paid call.",
+        "The ledger, replayed, allowed every paid call."
+        if any(each.intent["paid"] for each in calls)
+        else None,
         lambda: calls_past_the_cap(calls, lambda call: budgets[call.start["termsSha256"]]),
     )
     findings.check(
-        "Each recorded answer and price follows from the reply kept beside it.",
+        "Each answer and price that has a reply kept beside it follows from that reply."
+        if any(call.answer.evidence for call in calls)
+        else None,
         lambda: audit_calls.answers_against_evidence(study, calls),
     )
     if terms.versions[1:]:
@@ -124,7 +135,7 @@ def _audit_calls(study: Study, findings: Findings) -> None:
 def _audit_derived(study: Study, findings: Findings, *, is_rebuilt: bool) -> None:
     native_labels = partial(derive_labels, engine="native")
 
-    def rebuilds(claim: str, derive: Callable[..., Derived]) -> bool:
+    def rebuilds(claim: str | None, derive: Callable[..., Derived]) -> bool:
         return findings.check(claim, lambda: () if is_rebuilt else derive(study, check=True).mismatches)
 
     if rebuilds("The native engine gives the same labels and violations.", native_labels):
@@ -138,9 +149,11 @@ def _audit_derived(study: Study, findings: Findings, *, is_rebuilt: bool) -> Non
                 f"That the {len(own['items'])} labels given by {own['by']} are right."
             )
     rebuilds("The inputs rebuild from the rules and patches.", derive_inputs)
-    if rebuilds("The baselines give the same predictions.", derive_baselines):
+    has_baselines = bool(study.registration.get("baselines"))
+    if rebuilds("The baselines give the same predictions." if has_baselines else None, derive_baselines):
         findings.check(
-            "The registration's counts and best baseline follow from its files.", lambda: stated_facts(study)
+            "What the registration states about its corpus follows from its files.",
+            lambda: stated_facts(study),
         )
 
 
@@ -156,30 +169,28 @@ def stated_facts(study: Study) -> list[str]:
 
 
 def _audit_results(study: Study, latest: Results, findings: Findings, render_reports: Render) -> None:
-    if not has_results_to_audit(findings, study.tree, layout.REPORTS, "score"):
-        return
-
-    def mismatches() -> Iterator[str]:
-        stored = study.tree.record("results", RESULTS)
-        provenance = stored.get("provenance")
-        if not isinstance(provenance, dict):
+    def recompute(stored: Record) -> Recomputed:
+        if "provenance" not in stored:
             raise InputError(f"{RESULTS}: provenance: missing")
-        journal = study.journal.up_to(provenance.get("journalHead"))
+        journal = study.journal.up_to(stored["provenance"].get("journalHead"))
         results = latest
         if journal and journal.head != study.journal.head:
             findings.notes.append(
                 f"{RESULTS} leaves out the journal's latest lines; `driftgate score` adds them."
             )
             results = compute_results(study, journal)
-        same_tool = provenance.get("tool") == tool_identity()
-        results.document["provenance"]["tool"] = provenance.get("tool")
-        yield from differences(RESULTS, stored, results.document)
-        render = partial(render_reports, results)
-        yield from false_reports(
-            findings, study.tree, layout.REPORTS, render, same_tool=same_tool, command="report"
+        provenance = results.document["provenance"]
+        provenance["tool"] = stored["provenance"].get("tool")
+        return Recomputed(
+            results.document,
+            partial(render_reports, results),
+            is_same_release=provenance["tool"] == tool_identity(),
+            has_stand_in=any(gate["standIn"] for gate in provenance["gates"].values()),
         )
 
-    findings.check("The results, with the clock rule applied, recompute from the journal.", mismatches)
+    StoredResults(study.tree, "results", layout.REPORTS, "report").audit(
+        findings, f"{RESULTS} recomputes from the journal, with the clock rule applied.", recompute
+    )
 
 
 def _what_results_admit(provenance: Record) -> list[str]:

@@ -87,7 +87,7 @@ class Runs:
         gate, registration = self._gates[path], self._study.registration
         failed = call.get("abstention") == "failure"
         started, not_before = map(clock.parse_stamp, (call["startedAt"], self.by_file[path]["notBefore"]))
-        needs_header = gate.kind == "systemone" and not failed
+        needs_header = gate.dated and not failed
         early = clock.exclusion(started, call.get("dateHeader"), not_before, needs_header=needs_header)
         if failed or call.get("excluded"):
             return None
