@@ -22,6 +22,14 @@ def no_waiting(jev, monkeypatch):
     monkeypatch.setattr(clock, "next_whole_second", lambda moment: moment)
 
 
+@pytest.fixture
+def sleeps(monkeypatch):
+    """The waits for a failed service, which are noted here and not waited."""
+    noted = []
+    monkeypatch.setattr("driftgate.runs.outage.sleep", noted.append)
+    return noted
+
+
 @pytest.fixture(scope="session")
 def _finished(tmp_path_factory):
     with FakeJev() as server, pytest.MonkeyPatch.context() as patch:

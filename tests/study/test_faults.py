@@ -65,7 +65,7 @@ def test_killed_after_three_then_at_once_then_resumed(study, jev):
     running = []
 
     def answer(body):
-        if len(jev.requests) in (3, 4):
+        if len(jev.requests) in (4, 5):
             running[-1].kill()
             running[-1].wait()
         return noul(0.9)
@@ -75,7 +75,7 @@ def test_killed_after_three_then_at_once_then_resumed(study, jev):
         running.append(start(study))
         running[-1].communicate()
         assert running[-1].returncode == expected
-    assert jev.states == list(labels_by_state(study))
+    assert jev.states[1:] == list(labels_by_state(study))
     assert read_json(study / "results/results.json")["calls"]["jev"]["failures"] == {"interrupted": 2}
 
 
@@ -103,7 +103,7 @@ def test_a_second_runner_is_turned_away(study, jev):
         finally:
             release.set()
         first.communicate()
-    assert (first.returncode, jev.states) == (0, list(labels_by_state(study)))
+    assert (first.returncode, jev.states[1:]) == (0, list(labels_by_state(study)))
 
 
 def test_a_write_that_fails_halfway_repeats_nothing(study, jev):
@@ -112,7 +112,7 @@ def test_a_write_that_fails_halfway_repeats_nothing(study, jev):
     assert (process.returncode, "Traceback" in output) == (2, False)
     assert 0 < len(jev.requests) < 5
     run("run", study, "--allow-spend")
-    assert jev.states == list(labels_by_state(study))
+    assert jev.states[1:] == list(labels_by_state(study))
     run("audit", study)
 
 

@@ -1,11 +1,9 @@
 import json
-from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 
-from driftgate.decisions.keys import parse_address
 from driftgate.gates.gate import Answer, Gate
 from driftgate.runs import clock
 from driftgate.runs.lock import locked
@@ -57,7 +55,7 @@ def test_nothing_is_sent_without_allow_spend(study, jev):
 def test_a_missing_key_burns_no_item(study, jev, monkeypatch):
     monkeypatch.delenv("JEV_AI_API_KEY")
     assert "JEV_AI_API_KEY is not set" in run("run", study, "--allow-spend", exit_code=2).output
-    assert (jev.requests, journal(study)) == ([], [])
+    assert (jev.requests, [line["type"] for line in journal(study)]) == ([], ["stop"])
 
 
 def test_a_wrong_key_burns_no_item(study, jev):
@@ -69,28 +67,6 @@ def test_a_wrong_key_burns_no_item(study, jev):
     assert results(study)["primary"]["gates"]["jev"]["abstentionRate"]["all"]["x"] == 0
 
 
-@pytest.mark.parametrize(
-    "outage", [402, 429, 503, lambda handler: None], ids=["402", "429", "503", "hang-up"]
-)
-def test_an_outage_does_not_burn_the_rest(tmp_path, jev, outage):
-    study = small_study(tmp_path / "study", 5, 5, only_jev(jev.url))
-    jev.answer = lambda body: outage if len(jev.requests) > 2 else noul(0.9)
-    for _ in range(2):
-        run("run", study, "--allow-spend", exit_code=2)
-        assert len(intents(study)) == 6
-    jev.answer = lambda body: noul(0.9)
-    run("run", study, "--allow-spend")
-    assert results(study)["primary"]["gates"]["jev"]["abstentionRate"]["all"]["x"] == 5
-
-
-def test_failures_that_a_practice_item_does_not_share_do_not_pause_the_run(tmp_path, jev):
-    study = small_study(tmp_path / "study", 5, 5, only_jev(jev.url))
-    corpus = labels_by_state(study)
-    jev.answer = lambda body: 503 if body["state"] in corpus else noul(0.9)
-    run("run", study, "--allow-spend")
-    assert len(intents(study)) == 10
-
-
 def test_a_practice_call_of_yesterday_does_not_vouch_for_todays_key(study, jev, monkeypatch):
     run("run", study, "--practice", "--allow-spend")
     tomorrow = clock.now() + timedelta(days=1)
@@ -100,32 +76,49 @@ def test_a_practice_call_of_yesterday_does_not_vouch_for_todays_key(study, jev, 
     assert intents(study) == []
 
 
-def test_a_hosted_gate_with_no_price_does_not_slip_past_the_cap(tmp_path, jev):
-    def unpriced(registration):
-        only_jev("https://jev-ai.pro/api/v1/systemone")(registration)
+def unpriced_study(folder, endpoint):
+    def edit(registration):
+        only_jev(endpoint)(registration)
         del registration["cost"]["jev"]
 
-    study = small_study(tmp_path / "study", edit=unpriced)
+    return small_study(folder, edit=edit)
+
+
+@pytest.mark.parametrize("endpoint", ["https://jev-ai.pro/api/v1/systemone", "https://models.example/v1/systemone"])
+@pytest.mark.parametrize(
+    ("price", "spent"), [("spendCap.leastCallUsd.jev=1", "$6.0000"), ("cost.jev.usdPerMillionInputTokens=0", "$0.0000")]
+)
+def test_a_hosted_gate_with_no_price_is_refused_before_any_call(tmp_path, jev, endpoint, price, spent):
+    study = unpriced_study(tmp_path / "study", endpoint)
     arguments = ("run", study, "--allow-spend", "--endpoint", f"jev={jev.url}")
     assert "the cap could not hold" in run(*arguments, exit_code=2).output
+    assert jev.requests == []
+    run("amend", study, "--set", price, "--reason", "At most.")
+    assert f"Ledger: {spent}" in run(*arguments).output
+    assert len(intents(study)) == 5
+
+
+def test_a_price_is_no_use_if_the_replies_count_no_tokens(study, jev):
+    jev.answer = lambda body: noul(0.9) | {"usage": {}}
+    assert "the cap could not hold" in run("run", study, "--allow-spend", exit_code=2).output
     assert intents(study) == []
-    run("amend", study, "--set", "spendCap.leastCallUsd.jev=1", "--reason", "At most.")
-    assert "$6.0000 reserved for 6 call(s)" in run(*arguments).output
 
 
-def test_an_unpriced_gate_sent_to_a_paid_service_does_not_slip_past_the_cap(tmp_path, jev, monkeypatch):
-    def unpriced(registration):
-        only_jev(jev.url)(registration)
-        del registration["cost"]["jev"]
+def test_a_study_with_no_practice_item_gets_a_built_in_one(tmp_path, jev):
+    study = small_study(tmp_path / "study", edit=only_jev(jev.url), practice=False)
+    jev.answer = lambda body: 401
+    run("run", study, "--allow-spend", exit_code=2)
+    assert (len(jev.requests), intents(study)) == (1, [])
+    run("audit", study)
 
-    def as_if_hosted(url):
-        return replace(parse_address(url), own_variable="JEV_AI_API_KEY" if "hosted" in url else None)
 
-    monkeypatch.setattr("driftgate.study.running.run.parse_address", as_if_hosted)
-    study = small_study(tmp_path / "study", edit=unpriced)
-    refused = run("run", study, "--allow-spend", "--endpoint", f"jev={jev.url}?hosted", exit_code=2)
-    assert "the cap could not hold" in refused.output
-    assert intents(study) == []
+def test_why_a_gate_waits_is_recorded_once_until_it_runs(study, jev):
+    for _ in range(2):
+        run("run", study, exit_code=2)
+    assert len(journal(study)) == 1
+    assert "--allow-spend" in results(study)["provenance"]["gates"]["jev"]["waiting"]["remedy"]
+    run("run", study, "--allow-spend")
+    assert "waiting" not in results(study)["provenance"]["gates"]["jev"]
 
 
 def test_a_key_in_an_endpoint_stays_out_of_the_records(study, jev):
@@ -177,16 +170,16 @@ def test_failures_count_against_the_gate(tmp_path, jev):
     gate = results(study)["primary"]["gates"]["jev"]
     assert (gate["missedDrift"]["x"], gate["missedDrift"]["n"]) == (4, 10)
     assert (gate["decidedOnly"]["missedDrift"]["x"], gate["decidedOnly"]["missedDrift"]["n"]) == (0, 6)
-    assert len(jev.requests) == 11
+    assert [jev.states.count(state) for state in failing] == [1] * 4
 
 
 def dear_study(folder, jev):
-    """Five items at $0.30 a call, under a cap of $1."""
+    """A practice call and five items at $0.30 a call, under a cap of $1.30."""
 
     def edit(registration):
         only_jev(jev.url)(registration)
         registration["cost"]["jev"]["usdPerMillionInputTokens"] = 300
-        registration["spendCap"]["usd"] = 1
+        registration["spendCap"]["usd"] = 1.3
 
     return small_study(folder, edit=edit, practice=False)
 
@@ -201,18 +194,18 @@ def cut_journal(study, lines):
 def test_the_cap_survives_resumption(tmp_path, jev):
     study = dear_study(tmp_path / "study", jev)
     run("run", study, "--allow-spend")
-    cut_journal(study, 5)
+    cut_journal(study, 7)
     jev.requests.clear()
     for _ in range(2):
         assert "would pass the cap" in run("run", study, "--allow-spend").output
     scored = results(study)
     assert len(jev.requests) == 1
-    assert Decimal(scored["provenance"]["ledger"]["totalUsd"]) == Decimal("0.90")
+    assert Decimal(scored["provenance"]["ledger"]["totalUsd"]) == Decimal("1.20")
     assert scored["partial"]["reason"].startswith("spend-cap")
     assert {each["state"] for each in scored["criteria"]} == {None}
     run("audit", study)
 
-    run("amend", study, "--set", "spendCap.usd=1.5", "--reason", "Exactly enough.")
+    run("amend", study, "--set", "spendCap.usd=1.8", "--reason", "Exactly enough.")
     run("run", study, "--allow-spend")
     assert results(study)["partial"] is None
     run("audit", study)
@@ -221,10 +214,10 @@ def test_the_cap_survives_resumption(tmp_path, jev):
 def test_an_unfinished_call_abstains_and_its_cost_is_reserved(tmp_path, jev):
     study = dear_study(tmp_path / "study", jev)
     run("run", study, "--allow-spend")
-    cut_journal(study, 4)
+    cut_journal(study, 6)
     run("run", study, "--allow-spend")
     scored = results(study)
-    assert jev.states[3:] == [jev.states[2]]
+    assert jev.states[4:] == [jev.states[3]]
     assert Decimal(scored["provenance"]["ledger"]["reservedUsd"]) == Decimal("0.30")
     assert scored["calls"]["jev"]["failures"] == {"interrupted": 1}
 
@@ -285,10 +278,13 @@ class Scripted(Gate):
         return lambda: Answer(failure=self.probe_failure)
 
     def judge(self, change):
-        return Answer(failure=next(self.failures, "http-500"))
+        if change.diff in self.practice:
+            return Answer(decision="ACCEPT")
+        return Answer(failure=next(self.failures, "no-verdict"))
 
 
 def run_reviewer(study, gate, monkeypatch, **expected):
+    gate.practice = {path.read_text() for path in study.glob("practice/*")}
     monkeypatch.setattr("driftgate.study.running.run.create_gate", lambda *_: gate)
     return run("run", study, "--gate", "reviewer", **expected).output
 
@@ -299,7 +295,7 @@ def run_reviewer(study, gate, monkeypatch, **expected):
 def test_the_hang_stop(tmp_path, monkeypatch, timeouts, calls):
     study = small_study(tmp_path / "study")
     for _ in range(2):
-        gate = Scripted("timeout" if number in timeouts else "http-500" for number in range(15))
+        gate = Scripted("timeout" if number in timeouts else "no-verdict" for number in range(15))
         run_reviewer(study, gate, monkeypatch)
         assert len(intents(study)) == calls
     stops = results(study)["provenance"]["stops"]

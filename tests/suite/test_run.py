@@ -7,6 +7,7 @@ import pytest
 from driftgate.errors import Unavailable
 from driftgate.gates.gate import Options
 from driftgate.suite.askers import endpoint_asker
+from driftgate.suite.calls import PRACTICE
 from tests.support.cli import DRIFTGATE, run
 from tests.support.fake_jev import KEY, FakeJev
 from tests.support.suites import (
@@ -123,10 +124,10 @@ def test_a_failure_stays_unavailable_and_a_rerun_is_marked_and_never_replaces_it
     assert (
         "needs a reason" in run("suite", "run", folder, "--allow-spend", "--rerun", " ", exit_code=2).stderr
     )
-    assert len(server.requests) == 3
+    assert server.states == ["state of a", PRACTICE.state, "state of b", "state of c"]
     for _ in range(2):
         output = run("suite", "run", folder, "--allow-spend", "--rerun", "the service was down").stdout
-    assert server.states[3:] == ["state of a"]
+    assert server.states[4:] == ["state of a"]
 
     after = score(folder)
     assert after["rows"] == first["rows"]
@@ -134,9 +135,8 @@ def test_a_failure_stays_unavailable_and_a_rerun_is_marked_and_never_replaces_it
     assert after["configurations"]["m1"]["noul"] == first["configurations"]["m1"]["noul"]
     assert [(row["case"], row["rerun"], row["match"]) for row in after["reruns"]] == [("a", 1, True)] * 3
     assert "the service was down" in output
-    assert [line["mode"] for line in journal(folder) if line["type"] == "intent"] == ["counted"] * 3 + [
-        "rerun"
-    ]
+    modes = [line["mode"] for line in journal(folder) if line["type"] == "intent"]
+    assert modes == ["counted", "practice", "counted", "counted", "rerun"]
     run("audit", folder)
 
 
@@ -173,7 +173,7 @@ def test_cutting_off_the_journal_wins_no_second_try(tmp_path, server):
 
 def test_another_address_cannot_answer_into_the_same_column(tmp_path, server):
     server.answer = lambda _: 500
-    folder = frozen_suite(tmp_path, CASES, server.url)
+    folder = frozen_suite(tmp_path, CASES[:1], server.url)
     run("suite", "run", folder, "--allow-spend")
     with FakeJev() as other:
         options = ("--allow-spend", "--rerun", "down", "--endpoint", f"m1={other.url}")
@@ -181,30 +181,26 @@ def test_another_address_cannot_answer_into_the_same_column(tmp_path, server):
     assert other.requests == []
 
 
-@pytest.mark.parametrize("status", [401, 404, 503])
-def test_an_outage_does_not_burn_the_rest_of_the_cases(tmp_path, server, status):
-    server.answer = lambda _: status
+@pytest.mark.parametrize("status", [400, 401, 429, 529])
+def test_an_outage_costs_one_case(tmp_path, server, status):
+    server.answer = lambda _: status if len(server.requests) > 2 else reply()
     folder = frozen_suite(tmp_path, [case(name) for name in "abcdefgh"], server.url)
-    paused = run("suite", "run", folder, "--allow-spend", exit_code=2)
-    assert f"5 calls in a row failed (http-{status})" in paused.stderr
+    for command in (["suite", "run"], ["run-all"]):
+        assert f"http-{status}" in run(*command, folder, "--allow-spend", "--wait", 0, exit_code=2).stderr
 
     server.answer = lambda _: reply()
     run("suite", "run", folder, "--allow-spend")
-    assert server.states == [f"state of {name}" for name in "abcdefgh"]
-    noul = score(folder)["configurations"]["m1"]["noul"]
-    assert (noul["unavailable"], noul["matches"]) == (5, 3)
+    assert [each for each in server.states if each != PRACTICE.state] == [f"state of {name}" for name in "abcdefgh"]
+    scored = score(folder)["configurations"]["m1"]
+    assert (scored["noul"]["unavailable"], scored["noul"]["matches"], scored["calls"]["reruns"]) == (1, 7, 0)
     run("audit", folder)
 
 
-def test_failures_with_an_answer_between_them_are_no_outage(tmp_path, server):
-    server.answer = lambda body: reply() if body["state"] == "state of e" else 503
-    run(
-        "suite",
-        "run",
-        frozen_suite(tmp_path, [case(name) for name in "abcdefghi"], server.url),
-        "--allow-spend",
-    )
-    assert len(server.requests) == 9
+def test_failures_that_the_practice_case_does_not_share_are_no_outage(tmp_path, server):
+    server.answer = lambda body: reply() if body["state"] == PRACTICE.state else 503
+    folder = frozen_suite(tmp_path, CASES, server.url)
+    run("suite", "run", folder, "--allow-spend")
+    assert score(folder)["configurations"]["m1"]["calls"] == {"made": 3, "failed": 3, "reruns": 0}
 
 
 def test_a_service_whose_replies_state_no_cost_needs_a_price(monkeypatch):
@@ -228,6 +224,7 @@ def test_what_came_instead_of_answers_is_shown(tmp_path, server):
         "state of a": 500,
         "state of b": lambda handler: handler.reply(200, b"<h1>Sign in</h1>" * 50),
         "state of c": {"error": "no credit"},
+        PRACTICE.state: reply(),
     }[body["state"]]
     folder = frozen_suite(tmp_path, CASES, server.url)
     run("suite", "run", folder, "--allow-spend")

@@ -12,6 +12,10 @@ def noul(p, model="jev-1.13.0", tokens=1000):
     return {"model": model, "answers": {"q": {"type": "noul", "noul": p}}, "usage": {"input_tokens": tokens}}
 
 
+class Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
 class FakeJev:
     """`answer(body)` returns a JSON reply, an HTTP status, or a function that writes to the handler."""
 
@@ -20,15 +24,16 @@ class FakeJev:
         self.requests = []
         self.headers = []
         self.ahead_seconds = 0
-        fake = self
+        fake, keeping = self, threading.Lock()
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 data = self.rfile.read(length := int(self.headers["Content-Length"]))
                 if len(data) < length:
                     return
-                fake.requests.append(body := json.loads(data))
-                fake.headers.append(self.headers)
+                with keeping:
+                    fake.requests.append(body := json.loads(data))
+                    fake.headers.append(self.headers)
                 reply = fake.answer(body)
                 if callable(reply):
                     reply(self)
@@ -50,7 +55,7 @@ class FakeJev:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = Server(("127.0.0.1", 0), Handler)
         self._server.handle_error = lambda *_: None  # tests hang up on purpose
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1/systemone"
 

@@ -61,6 +61,17 @@ def gate_options(command: F) -> F:
     return command
 
 
+def wait_option(command: F) -> F:
+    """Adds `wait_seconds`, the one field of `gates.gate.Options` that only a run has."""
+    return click.option(
+        "--wait",
+        "wait_seconds",
+        type=click.IntRange(0, 86_400),
+        metavar="SECONDS",
+        help="How long to wait for a service that is down, before pausing. Default: 60.",
+    )(command)
+
+
 def print_json(document: Any) -> None:
     from driftgate.records.json_text import dump_json
 

@@ -76,11 +76,12 @@ def _study(study: Study, options: Options, quiet: bool) -> tuple[Record, Finding
         say(f"\nReport: {study.path / HTML}")
     rebuilt_under = study.terms.current.sha256 if labels.record["engine"] == NATIVE else None
     findings = audit(study.path, rebuilt_under=rebuilt_under)
-    return {"gates": gate_runs_json(runs), "results": results.document}, findings
+    paused = [run.gate for run in runs if run.state == "paused"]
+    return {"gates": gate_runs_json(runs), "paused": paused, "results": results.document}, findings
 
 
 def _suite(folder: Path, options: Options, quiet: bool) -> tuple[Record, Findings]:
     run, results = run_and_score(folder, options)
     if not quiet:
         print_suite(folder, results)
-    return {"skipped": run.skipped, "results": results}, audit(folder)
+    return {"skipped": run.skipped, "paused": run.paused, "results": results}, audit(folder)

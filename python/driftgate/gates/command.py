@@ -11,7 +11,7 @@ from typing import Any
 from driftgate.decisions.keys import ALL_KEYS
 from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.gates.gate import INTERRUPTED, Answer, Change, Context, Gate, Interrupted, Kind, Settings
-from driftgate.gates.programs import find_program
+from driftgate.gates.programs import find_program, without_folders
 from driftgate.gates.scratch import Finished, Scratch, open_scratch, sweep
 from driftgate.records.hashing import sha256_file
 from driftgate.records.schema import validate
@@ -26,8 +26,6 @@ KEPT_CHARACTERS = 20_000
 _EXIT_CODES = frozenset(range(256))
 _PLACES = {"tree": "tree", "base": "base", "diff": "change.patch", "rules": "rules.txt", "files": "files"}
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(_PLACES)})\}}")
-
-_FOLDER = re.compile(r"(?:(?<![\w>./])|(?<=file://))/(?:[\w.@+-]+/)+")
 
 
 class CommandGate(Gate):
@@ -72,7 +70,7 @@ class CommandGate(Gate):
                 return Answer(failure="workspace", cost_usd=cost, evidence={"problem": problem})
             finished = self._run(scratch, passed)
             outputs = {"stdout": finished.stdout, "stderr": finished.stderr}
-            kept = {name: _for_the_record(scratch.scrub(text, passed)) for name, text in outputs.items()}
+            kept = {name: without_folders(scratch.scrub(text, passed)[-KEPT_CHARACTERS:]) for name, text in outputs.items()}
         decision = None if finished.stopped else self._decision(finished)
         code = finished.exit_code
         failure = finished.stopped or (None if decision else f"exit-{code}" if code >= 0 else "crashed")
@@ -115,15 +113,6 @@ class CommandGate(Gate):
         if finished.exit_code in self._rejecting and printed("rejectOutput"):
             return "REJECT"
         return None
-
-
-def _for_the_record(output: str) -> str:
-    """The end of it, with this machine's files, such as those in a stack trace, by their names alone."""
-
-    def shorten(path: re.Match[str]) -> str:
-        return "<path>/" if os.path.isdir(path[0]) else path[0]
-
-    return _FOLDER.sub(shorten, output[-KEPT_CHARACTERS:])
 
 
 def kind(settings: Settings) -> Kind:

@@ -1,5 +1,6 @@
 """UTC times as records spell them, and the protocol's clock rule."""
 
+import math
 import time
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -60,3 +61,10 @@ def wait_until(moment: datetime, longest: timedelta = LONGEST_WAIT) -> None:
 def next_whole_second(moment: datetime) -> datetime:
     """The first time that a Date header, which has whole seconds, can show as later than `moment`."""
     return moment.replace(microsecond=0) + timedelta(seconds=1)
+
+
+def spell_duration(seconds: float) -> str:
+    """An estimate, in the unit that suits it."""
+    if seconds < 90:
+        return f"{math.ceil(seconds)} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"

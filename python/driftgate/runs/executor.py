@@ -101,6 +101,10 @@ class Workers(Generic[T]):
     def is_full(self) -> bool:
         return self.busy >= self._width
 
+    @property
+    def has_result(self) -> bool:
+        return not self._ended.empty()
+
     def start(self, task: Callable[[], T]) -> None:
         """With a width of 1 the task runs at once, on this thread, where Ctrl-C reaches it."""
         if self._width == 1:

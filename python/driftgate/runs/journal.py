@@ -48,10 +48,12 @@ class Call:
     intent_line: int = 0
     outcome_line: int | None = None
     """None while the call is in flight, and for good if it was cut off."""
+    ended_at: str | None = None
 
     def end(self, outcome: Record, line: int) -> None:
         """Takes the answer from the call's outcome line."""
         self.answer, self.latency_ms, self.outcome_line = _answer_in(outcome), outcome["latencyMs"], line
+        self.ended_at = outcome["at"]
 
 
 def read_journal(folder: Tree) -> Chain:
@@ -103,6 +105,12 @@ def call_of(start: Record, intent: Record, line: int) -> Call:
 def counted_calls(calls: Iterable[Call]) -> list[Call]:
     """The calls on the corpus, with every attempt."""
     return [call for call in calls if call.key.mode == "counted"]
+
+
+def last_stop(journal: Chain, gate: str) -> Record | None:
+    """The gate's last line, if that is a `stop`."""
+    last = next((entry for entry in reversed(journal.entries) if entry.get("gate") == gate), None)
+    return last if last and last["type"] == "stop" else None
 
 
 def identities_behind(calls: Iterable[Call], identity_of: Callable[[Call], Record]) -> list[Record]:

@@ -1,24 +1,74 @@
-"""Notices a service that is down. Calls are never retried, so going on would use up every item in moments."""
+"""Waits for a service that has failed, so that an outage costs the calls in flight and no further item."""
 
-# These say nothing about the item: the key was refused, or the service was not there.
-OUTAGES = (
-    *(f"http-{status}" for status in (401, 402, 403, 404, 405, 429, 502, 503, 504)),
-    *(f"error:{kind}" for kind in ("ConnectionError", "ProxyError", "SSLError")),
-)
-REMEDY = "Check the address, the service, the key and its credit, and run again for the rest."
-_MOST_IN_A_ROW = 5
+import sys
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from time import sleep
+
+from driftgate.errors import Unavailable
+from driftgate.runs import clock
+from driftgate.runs.journal import Call
+from driftgate.scoring.failures import may_be_the_service
+
+WAIT_SECONDS = 60.0
+_LONGEST_BACKOFF_SECONDS = 60.0
 
 
-class OutageWatch:
-    def __init__(self) -> None:
-        self._failures: list[str] = []
+class Paused(Unavailable):
+    """A service was tried and is not answering. Running again goes on from here."""
 
-    def add(self, failure: str | None) -> None:
-        """A streak that gave its reason to pause, and was let go on, starts again."""
-        streak = [] if self.reason_to_pause() else self._failures
-        self._failures = [*streak, failure] if failure in OUTAGES else []
 
-    def reason_to_pause(self) -> str | None:
-        if len(self._failures) < _MOST_IN_A_ROW:
-            return None
-        return f"{len(self._failures)} calls in a row failed ({self._failures[-1]})"
+class Service:
+    """What answers for one gate. `practise` makes one uncounted call to it."""
+
+    def __init__(
+        self,
+        name: str,
+        practise: Callable[[], Call],
+        wait_seconds: float | None,
+        is_suspect: Callable[[str | None], bool] = may_be_the_service,
+    ) -> None:
+        self._name = name
+        self._practise = practise
+        self._wait_seconds = WAIT_SECONDS if wait_seconds is None else wait_seconds
+        self._is_suspect = is_suspect
+
+    def may_be_down(self, call: Call) -> bool:
+        """Whether the call failed in a way that the next one could share."""
+        return self._is_suspect(call.answer.failure)
+
+    def wait_out(self, failed: Sequence[Call]) -> Call:
+        """Practises, ever less often, until a call is answered, and returns that. Raises Paused."""
+        left, backoff = self._wait_seconds, 0.0
+        while True:
+            failure, asked = failed[-1].answer.failure, max(map(_seconds_still_asked, failed))
+            if asked > left:
+                raise self._paused(f"The service failed ({failure}), and asks for a wait of {asked:.0f} s")
+            if delay := max(asked, min(backoff, left)):
+                print(f"{self._name}: {failure}; trying a practice item in {delay:.0f} s", file=sys.stderr)
+                sleep(delay)
+            call = self._practise()
+            if not self.may_be_down(call):
+                return call
+            left -= delay + (call.latency_ms or 0) / 1000
+            if left <= 0:
+                raise self._paused(
+                    f"The service still failed ({call.answer.failure}) after {self._wait_seconds:g} s"
+                )
+            failed, backoff = [call], min(2 * backoff or 1, _LONGEST_BACKOFF_SECONDS)
+
+    def wait_as_asked(self, earlier: Call) -> None:
+        """Honours the Retry-After of an earlier run. One past the limit does not keep a new run from trying."""
+        if 0 < (asked := _seconds_still_asked(earlier)) <= self._wait_seconds:
+            sleep(asked)
+
+    def _paused(self, reason: str) -> Paused:
+        remedy = "Check the service, the key and its credit, then run again for the rest. --wait waits longer."
+        return Paused(reason, remedy)
+
+
+def _seconds_still_asked(call: Call) -> float:
+    if not (call.ended_at and call.answer.retry_after):
+        return 0
+    passed = max(clock.now() - clock.parse_stamp(call.ended_at), timedelta(0))
+    return max(call.answer.retry_after - passed.total_seconds(), 0)

@@ -1,6 +1,8 @@
 """Keeps an executor's calls in the journal: whenever the process dies, none is repeated or off the ledger."""
 
 import json
+import re
+from driftgate.gates.programs import without_folders
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from driftgate.errors import DriftgateError
+from driftgate.errors import DriftgateError, Unavailable
 from driftgate.gates.gate import Answer, Interrupted, OverCap
 from driftgate.records.chain import ChainFile
 from driftgate.records.documents import Record
@@ -19,12 +21,15 @@ from driftgate.records.tool import tool_identity
 from driftgate.runs.clock import stamp
 from driftgate.runs.executor import Executor, Reservation
 from driftgate.runs.interrupts import deferred_interrupt
-from driftgate.runs.journal import FORMAT, JOURNAL, Call, CallKey, call_of, calls_in, outcome_fields
+from driftgate.runs.journal import FORMAT, JOURNAL, Call, CallKey, call_of, calls_in, last_stop, outcome_fields
 from driftgate.runs.ledger import Budget
 from driftgate.runs.lock import locked
 
 SPEND_CAP = "spend-cap"
+WAITING = "waiting"
 ROOM_FOR_AN_ANSWER = 8 * 2**20
+
+_QUERY = re.compile(r"(?<=\S)\?\S+")
 
 
 class Stopped(DriftgateError):
@@ -70,9 +75,6 @@ class Runner:
 
     def close(self) -> None:
         self._file.close()
-
-    def has_started(self, key: CallKey) -> bool:
-        return key in self._started
 
     def start(
         self, gate: str, identity: Mapping[str, Any], terms_sha256: str, not_before: str, series: int = 0
@@ -143,6 +145,15 @@ class Runner:
         gate = {"gate": self._start["gate"], "series": self._start["series"]}
         self._write("stop", {**gate, "reason": reason, "detail": detail})
         return Stopped(detail)
+
+    def note_waiting(self, gate: str, series: int, why: Unavailable) -> None:
+        """Records why a gate cannot go on, and what would let it, unless its last line already says so."""
+        # An address's query may hold a key.
+        detail, remedy = (_QUERY.sub("", without_folders(text)) for text in (why.reason, why.remedy))
+        last = last_stop(self.journal, gate)
+        if last is None or (last["reason"] == WAITING and last["detail"] != detail):
+            fields = {"reason": WAITING, "detail": detail, "remedy": remedy}
+            self._write("stop", {"gate": gate, "series": series, **fields})
 
     def _has_disk_space(self) -> bool:
         """For one more answer than are on their way. With none on its way, too little space is an error."""

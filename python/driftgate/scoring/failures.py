@@ -21,3 +21,8 @@ def was_turned_away(failure: str | None) -> bool:
 def may_be_the_service(failure: str | None) -> bool:
     """The next item could fail in the same way, whatever it holds."""
     return was_turned_away(failure) or failure in _BROKEN_REPLIES
+
+
+def is_overload(failure: str | None) -> bool:
+    """The service says that it is there, and cannot answer just now."""
+    return failure is not None and failure.startswith(("http-5", "http-408", "http-429"))

@@ -7,12 +7,23 @@ from driftgate.gates.typed import kept_exchange, unread_answer
 from driftgate.records.documents import Record
 from driftgate.records.money import listed_price
 from driftgate.runs.journal import JOURNAL, Call, CallKey
-from driftgate.suite.cases import quoted
+from driftgate.suite.cases import Case, quoted
 from driftgate.suite.folder import Freeze, Suite, has_endpoint
 from driftgate.suite.layout import FREEZE
 
 RERUN_REASON = "rerunReason"
 """Kept beside the identity in the `start` line, so that it is on record before the rerun is made."""
+
+# The audit holds kept requests to this case, so it never changes.
+PRACTICE = Case(
+    id="(practice)",
+    domain="",
+    state="The lamp is on.",
+    questions={"on": {"type": "noul", "instructions": "The lamp is on."}},
+    expected={"on": True},
+    rationale="Asked after a failure, to see whether the service answers again. It is never scored.",
+    tags=(),
+)
 
 
 def call_key(configuration: str, case: str, run: int) -> CallKey:
@@ -30,9 +41,14 @@ def unfit_calls(suite: Suite, freeze: Freeze, calls: Sequence[Call]) -> Iterator
     for call in calls:
         key = call.key
         earlier = latest.get((key.gate, key.item))
-        latest[key.gate, key.item] = call
+        if key.mode != "practice":
+            latest[key.gate, key.item] = call
         if call.start["termsSha256"] != freeze.sha256:
             problem = f"was made under another {FREEZE}"
+        elif key.mode == "practice" and key.gate in suite.configurations:
+            if _was_sent(call, PRACTICE.request("")):
+                continue
+            problem = "is marked as practice, but did not send the practice case"
         elif key.gate not in suite.configurations or key.item not in cases:
             problem = "is not part of the suite"
         elif key != call_key(key.gate, key.item, earlier.key.run + 1 if earlier else 1):

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from driftgate.errors import InputError, Unavailable
+from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.gates.gate import Options
+from driftgate.gates.kinds import CONCURRENCY
 from driftgate.records.documents import Record
-from driftgate.runs import outage
-from driftgate.runs.journal import CallKey
-from driftgate.runs.progress import with_progress
+from driftgate.records.money import PRICE
+from driftgate.runs.batch import Batch, Job
+from driftgate.runs.journal import Call, CallKey
+from driftgate.runs.outage import Paused, Service
+from driftgate.runs.prices import PriceGuard
 from driftgate.runs.runner import Runner, Stopped, open_runner
 from driftgate.suite.askers import Asker, endpoint_asker
-from driftgate.suite.calls import RERUN_REASON, call_key, identity_of
+from driftgate.suite.calls import PRACTICE, RERUN_REASON, call_key, identity_of
 from driftgate.suite.cases import Case
 from driftgate.suite.folder import Freeze, has_endpoint, open_frozen
 from driftgate.suite.layout import SETTINGS
@@ -28,6 +31,8 @@ class Run:
     """How many were made just now, by configuration."""
     skipped: Mapping[str, str]
     """Why a configuration could not make all of its calls."""
+    paused: list[str]
+    """Those of them whose service failed."""
 
 
 def run_suite(
@@ -47,7 +52,7 @@ def run_suite(
     if rerun_reason is not None and not rerun_reason.strip():
         raise InputError("A rerun needs a reason, such as who authorised it and why")
 
-    skipped = {}
+    errors: dict[str, DriftgateError] = {}
     with open_runner(folder, suite.budget) as runner:
         check_journal(FolderTree(folder), suite, freeze, runner.journal)
         calls_before = len(runner.calls)
@@ -58,10 +63,18 @@ def run_suite(
             if laya_runtime:
                 settings = {**settings, "runtime": laya_runtime}
             try:
-                _ask(runner, name, _asker(settings, folder, options), pending, freeze, rerun_reason)
+                asker = _asker(settings, folder, options)
+                prices = _price_guard(runner, settings, asker)
+                prices.before_any_call()
+                _start(runner, name, asker, freeze, rerun_reason)
+                service = _service(runner, name, asker, options)
+                batch = Batch(runner, service, prices, asker.paid, settings.get(CONCURRENCY, 1))
+                batch.run(Job(key, partial(asker.ask, case)) for key, case in pending.items())
             except (Unavailable, Stopped, InputError) as error:
-                skipped[name] = str(error)
-        return Run(Counter(call.key.gate for call in runner.calls[calls_before:]), skipped)
+                errors[name] = error
+        made = Counter(call.key.gate for call in runner.calls[calls_before:] if call.key.mode != "practice")
+    paused = [name for name, error in errors.items() if isinstance(error, Paused)]
+    return Run(made, {name: str(error) for name, error in errors.items()}, paused)
 
 
 def _asker(settings: Record, folder: Path, options: Options) -> Asker:
@@ -77,7 +90,7 @@ def _asker(settings: Record, folder: Path, options: Options) -> Asker:
 def _pending(
     runner: Runner, name: str, cases: Sequence[Case], *, is_rerun: bool
 ) -> Iterator[tuple[CallKey, Case]]:
-    latest = {call.key.item: call for call in runner.calls if call.key.gate == name}
+    latest = {call.key.item: call for call in runner.calls if call.key.gate == name and call.key.mode != "practice"}
     for case in cases:
         call = latest.get(case.id)
         if call is None and not is_rerun:
@@ -87,14 +100,12 @@ def _pending(
             yield call_key(name, case.id, call.key.run + 1), case
 
 
-def _ask(
-    runner: Runner,
-    name: str,
-    asker: Asker,
-    pending: Mapping[CallKey, Case],
-    freeze: Freeze,
-    reason: str | None,
-) -> None:
+def _price_guard(runner: Runner, settings: Record, asker: Asker) -> PriceGuard:
+    remedy = f"Give the configuration its {PRICE}, and freeze again. 0 is a price."
+    return PriceGuard(settings["id"], getattr(asker, "pricing", "free"), settings, runner.ledger, remedy)
+
+
+def _start(runner: Runner, name: str, asker: Asker, freeze: Freeze, reason: str | None) -> None:
     identity = dict(asker.identity)
     if first := next((call for call in runner.calls if call.key.gate == name), None):
         for field in ("model", "standIn"):
@@ -104,8 +115,22 @@ def _ask(
                     "One column holds one model's answers. Use the earlier options, or a copy of the suite.",
                 )
     runner.start(name, identity | ({RERUN_REASON: reason} if reason else {}), freeze.sha256, freeze.frozen_at)
-    watch = outage.OutageWatch()
-    for key in with_progress(name, list(pending), runner.ledger):
-        if pause := watch.reason_to_pause():
-            raise Unavailable(f"{pause}, and each stays unavailable", outage.REMEDY)
-        watch.add(runner.call(key, partial(asker.ask, pending[key]), paid=asker.paid).answer.failure)
+
+
+def _service(runner: Runner, name: str, asker: Asker, options: Options) -> Service:
+    """The configuration's service. If its last call failed, it has since answered the practice case."""
+
+    def own_calls() -> list[Call]:
+        return [call for call in runner.calls if call.key.gate == name]
+
+    def practise() -> Call:
+        run = sum(call.key.mode == "practice" for call in own_calls()) + 1
+        key = CallKey(name, PRACTICE.id, run, "practice")
+        return runner.call(key, partial(asker.ask, PRACTICE), paid=asker.paid)
+
+    service = Service(name, practise, options.wait_seconds)
+    for last in filter(service.may_be_down, own_calls()[-1:]):
+        service.wait_as_asked(last)
+        if service.may_be_down(call := practise()):
+            service.wait_out([call])
+    return service

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import gate_options, json_flag, print_json, study_folder
+from driftgate.cli.options import wait_option, gate_options, json_flag, print_json, study_folder
 
 
 @click.command()
@@ -15,11 +15,12 @@ from driftgate.cli.options import gate_options, json_flag, print_json, study_fol
     "--practice", is_flag=True, help="Try the gates on the practice items: uncounted, but on the ledger."
 )
 @gate_options
+@wait_option
 @json_flag
 def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool, **options: Any) -> None:
     """Make the calls of a study that have not been started.
 
-    Exit 2 if a named gate, or every gate, could not run.
+    Exit 2 if a gate paused, or if a named gate, or every gate, could not run.
 
     \b
         driftgate run my-study --gate jev --allow-spend
@@ -48,6 +49,6 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
             f"Ledger: {spent}. "
             f"The run is {'partial' if results['partial'] else 'complete'}; see `driftgate score {folder}`."
         )
-    unavailable = [run for run in runs if run.state in ("unavailable", "paused")]
-    if unavailable and (gates or unavailable == runs):
+    states = {run.state for run in runs}
+    if "paused" in states or states == {"unavailable"} or (gates and "unavailable" in states):
         raise click.exceptions.Exit(2)

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import gate_options, json_flag, print_json, study_folder
+from driftgate.cli.options import wait_option, gate_options, json_flag, print_json, study_folder
 
 
 @click.group()
@@ -54,6 +54,7 @@ def freeze(folder: Path, as_json: bool) -> None:
     help="upstream is laya.Agent, where it is installed. Default: as suite.json says, else driftgate.",
 )
 @gate_options
+@wait_option
 @json_flag
 def run(
     folder: Path,
@@ -65,7 +66,7 @@ def run(
 ) -> None:
     """Make the calls that have not been started, then score.
 
-    Exit 2 if a named configuration, or every one, could not run.
+    Exit 2 if a configuration paused, or if a named one, or every one, could not run.
 
     \b
         driftgate suite run my-suite --configuration jev --allow-spend
@@ -80,7 +81,7 @@ def run(
         print_json({"callsMade": made.calls, "skipped": made.skipped, "partial": results["partial"]})
     else:
         print_suite(folder, results)
-    if made.skipped and (only or made.skipped.keys() == results["configurations"].keys()):
+    if made.paused or (made.skipped and (only or made.skipped.keys() == results["configurations"].keys())):
         raise click.exceptions.Exit(2)
 
 

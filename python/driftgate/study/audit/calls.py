@@ -11,6 +11,8 @@ from driftgate.study.folder import Study
 from driftgate.study.layout import REGISTRATION_LOG
 from driftgate.study.registration.amend import forbidden_changes
 from driftgate.study.registration.document import context_of
+from driftgate.study.running.attempts import unregistered_attempts
+from driftgate.study.running.practice import practice_items
 
 
 def calls_out_of_terms(study: Study) -> Iterator[str]:
@@ -38,6 +40,7 @@ def calls_out_of_terms(study: Study) -> Iterator[str]:
             or entry["series"] != terms.series(entry["gate"], version)
         ):
             yield f"{JOURNAL}: line {number} starts {entry['gate']} under terms that were not in force"
+    yield from unregistered_attempts(terms, calls_in(journal))
 
 
 def forbidden_amendments(study: Study) -> Iterator[str]:
@@ -54,7 +57,7 @@ def answers_against_evidence(study: Study, calls: Sequence[Call]) -> Iterator[st
     corpus = study.corpus
     shown = {
         "counted": {entry["id"]: corpus.change(entry["id"]) for entry in corpus.entries} if calls else {},
-        "practice": corpus.practice(),
+        "practice": practice_items(corpus),
     }
     for call in calls:
         key = call.key

@@ -7,7 +7,7 @@ from driftgate.records.chain import Chain
 from driftgate.records.documents import Record
 from driftgate.records.tool import tool_identity
 from driftgate.runs import clock
-from driftgate.runs.journal import Call, calls_in, counted_calls, identities_behind
+from driftgate.runs.journal import Call, calls_in, counted_calls, identities_behind, last_stop
 from driftgate.runs.ledger import Ledger
 from driftgate.runs.results import RESULTS, scored_head
 from driftgate.runs.runner import SPEND_CAP
@@ -19,6 +19,7 @@ from driftgate.study import layout
 from driftgate.study.folder import Study
 from driftgate.study.registration.document import budget_of
 from driftgate.study.results.items import join_items, outcome_of
+from driftgate.study.running.attempts import final_calls
 from driftgate.study.running.hang_stop import HANG_STOP, HangStop
 
 
@@ -42,7 +43,9 @@ def compute_results(study: Study, journal: Chain | None = None) -> Results:
     calls = calls_in(journal)
     series = {name: terms.series(name) for name in design.gates}
     counted = counted_calls(calls)
-    current = [call for call in counted if call.key.series == series.get(call.key.gate)]
+    attempts = [call for call in counted if call.key.series == series.get(call.key.gate)]
+    current = final_calls(terms, attempts)
+    made_again = Counter(call.key.gate for call in attempts if call.key.attempt > 1)
     excluded = {call.key: reason for call in current if (reason := _exclusion(call, design))}
     outcomes = {
         (call.key.gate, call.key.item, call.key.run): outcome_of(
@@ -72,7 +75,7 @@ def compute_results(study: Study, journal: Chain | None = None) -> Results:
             "journalHead": journal.head,
             "labels": {key: study.labels[key] for key in ("engine", "ownLabels") if key in study.labels},
             "ledger": Ledger(budget_of(study.registration), calls).summary(),
-            "gates": {name: _gate(study, name, own) for name, own in by_gate.items()},
+            "gates": {name: _gate(study, journal, name, own, made_again[name]) for name, own in by_gate.items()},
             "excluded": [
                 {"gate": key.gate, "item": key.item, "run": key.run, "reason": reason}
                 for key, reason in excluded.items()
@@ -111,10 +114,9 @@ def _stop(study: Study, journal: Chain, name: str, counted: list[Call]) -> Recor
     """Why the gate's run stands stopped, if it does."""
     if detail := HangStop(study.registration["gates"][name], counted).reason():
         return {"gate": name, "reason": HANG_STOP, "detail": detail}
-    last = next((entry for entry in reversed(journal.entries) if entry.get("gate") == name), None)
+    last = last_stop(journal, name)
     if (
         last
-        and last["type"] == "stop"
         and last["reason"] == SPEND_CAP
         and len(counted) < _planned(study, name)
     ):
@@ -126,7 +128,8 @@ def _planned(study: Study, name: str) -> int:
     return len(study.corpus.entries) * study.design.gates[name].runs
 
 
-def _gate(study: Study, name: str, counted: list[Call]) -> Record:
+def _gate(study: Study, journal: Chain, name: str, counted: list[Call], made_again: int) -> Record:
+    last = last_stop(journal, name) or {}
     identities = identities_behind(counted, lambda call: call.start["identity"])
     return {
         "kind": study.design.gates[name].kind,
@@ -135,6 +138,8 @@ def _gate(study: Study, name: str, counted: list[Call]) -> Record:
         "standIn": any(identity.get("standIn") for identity in identities),
         "calls": len(counted),
         "expectedCalls": _planned(study, name),
+        **({"madeAgain": made_again} if made_again else {}),
+        **({"waiting": {"reason": last["detail"], "remedy": last["remedy"]}} if "remedy" in last else {}),
     }
 
 

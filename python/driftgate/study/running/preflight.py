@@ -1,7 +1,6 @@
 """Uncounted calls that prove a gate works before it is shown a corpus item."""
 
 import sys
-from collections import Counter
 from collections.abc import Mapping
 from datetime import timedelta
 from functools import partial
@@ -11,7 +10,8 @@ from driftgate.gates.gate import LEAKED, Change, Gate
 from driftgate.records.documents import Record
 from driftgate.runs import clock
 from driftgate.runs.journal import JOURNAL, Call, CallKey, Mode
-from driftgate.runs.outage import OUTAGES
+from driftgate.runs.outage import Paused, Service
+from driftgate.scoring.failures import is_overload, may_be_the_service
 from driftgate.runs.runner import Runner
 
 MOST_SKEW = timedelta(minutes=2)
@@ -21,14 +21,18 @@ _STALE_AFTER = timedelta(minutes=10)
 class Preflight:
     """For one gate, after its `start` line."""
 
-    def __init__(self, runner: Runner, gate: Gate, start: Record, *, needs_date_header: bool) -> None:
+    def __init__(
+        self, runner: Runner, gate: Gate, start: Record, items: Mapping[str, Change], *, dated: bool
+    ) -> None:
         self._runner = runner
         self._gate = gate
         self._start = start
         self._name: str = start["gate"]
-        self._needs_date_header = needs_date_header
+        self._items = items
+        self._needs_date_header = dated
 
     def probe(self) -> None:
+        """Raises Unavailable unless the gate has no isolation probe, or has passed it."""
         probe = self._gate.probe()
         if probe is None:
             return
@@ -42,7 +46,7 @@ class Preflight:
             if failure is None:
                 return
             if failure != LEAKED:
-                raise Unavailable(
+                raise (Paused if may_be_the_service(failure) else Unavailable)(
                     f"The isolation probe failed ({failure}), so no review was counted",
                     "Its transcript and the client's messages are in the last line of "
                     f"{JOURNAL}. Mend the cause and run again.",
@@ -52,19 +56,30 @@ class Preflight:
             "Mend the isolation, and say what changed in the gate's entry with `driftgate amend`.",
         )
 
-    def practise(self, items: Mapping[str, Change]) -> list[Call]:
-        """One call on each practice item."""
-        calls = [self._practise_on(item, change) for item, change in items.items()]
+    def practise_on_each(self) -> list[Call]:
+        """One call on each practice item. Raises Paused if none works."""
+        calls = [self._practise_on(item) for item in self._items]
         if not any(self._problem(call) is None for call in calls):
             raise self._failed(calls[-1])
         return calls
 
-    def practise_until_it_works(self, items: Mapping[str, Change]) -> None:
-        if not items or self._is_known_to_work():
+    def practise(self) -> Call:
+        """One call on the practice item that has been tried least."""
+        tried = [call.key.item for call in self._earlier("practice")]
+        return self._practise_on(min(self._items, key=tried.count))
+
+    def practise_until_it_works(self, service: Service) -> None:
+        """Waits out an overloaded service, but not a wrong key or address. Raises Paused."""
+        calls = self._same_setup()
+        was_down = bool(calls) and service.may_be_down(calls[-1])
+        if was_down:
+            service.wait_as_asked(calls[-1])
+        elif not self._gate.paid or self._is_known_to_work():
             return
-        tries = Counter(call.key.item for call in self._earlier("practice"))
-        for item in sorted(items, key=lambda item: tries[item]):
-            call = self._practise_on(item, items[item])
+        for _ in self._items:
+            call = self.practise()
+            if is_overload(call.answer.failure):
+                call = service.wait_out([call])
             if self._problem(call) is None:
                 return
         raise self._failed(call)
@@ -84,19 +99,18 @@ class Preflight:
             clock.wait_until(until, longest=MOST_SKEW * 2)
 
     def _is_known_to_work(self) -> bool:
-        """A key or a service may have gone since, so an old or a refused call vouches for nothing."""
+        """A key or a service may have gone since, so an old call vouches for nothing."""
         calls = self._same_setup()
         return (
             any(call.key.mode == "practice" and self._problem(call) is None for call in calls)
-            and calls[-1].answer.failure not in OUTAGES
             and (calls[-1].key.mode != "practice" or self._problem(calls[-1]) is None)
             and clock.now() - clock.parse_stamp(calls[-1].intent["at"]) < _STALE_AFTER
         )
 
-    def _practise_on(self, item: str, change: Change) -> Call:
+    def _practise_on(self, item: str) -> Call:
         run = sum(call.key.item == item for call in self._earlier("practice")) + 1
         key = self._key("practice", item, run)
-        return self._runner.call(key, partial(self._gate.judge, change), paid=self._gate.paid)
+        return self._runner.call(key, partial(self._gate.judge, self._items[item]), paid=self._gate.paid)
 
     def _problem(self, call: Call) -> str | None:
         if call.answer.failure or not self._needs_date_header:
@@ -107,8 +121,8 @@ class Preflight:
             return f"clock skew: the server and this machine are {abs(lag).total_seconds():.0f} s apart"
         return None
 
-    def _failed(self, call: Call) -> Unavailable:
-        return Unavailable(
+    def _failed(self, call: Call) -> Paused:
+        return Paused(
             f"The practice calls failed ({self._problem(call)}), so no further item was used",
             "The replies are in the journal. Check the key, the endpoint and the clock, and run again.",
         )

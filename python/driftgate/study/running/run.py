@@ -1,22 +1,27 @@
 """Makes the calls of a study that have not been started yet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Literal
 
-from driftgate.decisions.keys import parse_address
 from driftgate.errors import InputError, Unavailable
-from driftgate.gates.gate import Change, Context, Gate, Options
+from driftgate.gates.gate import Change, Gate, Options
 from driftgate.gates.kinds import create_gate, kind_of
-from driftgate.runs import clock, outage
-from driftgate.runs.journal import Call, CallKey
-from driftgate.runs.progress import with_progress
+from driftgate.records.money import PRICE
+from driftgate.runs import clock
+from driftgate.runs.batch import Batch, Job
+from driftgate.runs.journal import Call, CallKey, counted_calls
+from driftgate.runs.outage import Paused, Service
+from driftgate.runs.prices import PriceGuard
 from driftgate.runs.runner import Runner, Stopped, open_runner
+from driftgate.scoring.failures import may_be_the_service
 from driftgate.study.folder import Study
-from driftgate.study.registration.document import budget_of
+from driftgate.study.registration.document import budget_of, context_of
 from driftgate.study.results.compute import refuse_lost_calls
+from driftgate.study.running.attempts import final_calls, is_made_again, last_attempts
 from driftgate.study.running.hang_stop import HANG_STOP, HangStop
+from driftgate.study.running.practice import practice_items
 from driftgate.study.running.preflight import Preflight
 
 
@@ -38,8 +43,6 @@ def run_study(
     for name in (*named, *options.endpoints):
         if name not in gates:
             raise InputError(f"This study has no gate {name!r}; it has {', '.join(gates) or 'none'}")
-    if practice and not study.corpus.practice():
-        raise InputError(f"{path} has no practice items (practice/*.patch)")
     with open_runner(path, budget_of(study.registration)) as runner:
         now = Study.open(path)
         if now.terms.log.head != study.terms.log.head:
@@ -57,114 +60,111 @@ class _GateRunner:
         self._options = options
         self._design = study.design.gates[name]
         self._settings = study.registration["gates"][name]
+        self._kind = kind_of(name, self._settings)
+        self._context = context_of(study.registration, name, options)
         self._series = study.terms.series(name)
+        mine = (name, self._series)
+        self._earlier = [call for call in counted_calls(runner.calls) if (call.key.gate, call.key.series) == mine]
+        self._hang_stop = HangStop(self._settings, final_calls(study.terms, self._earlier))
 
     def run(self, *, is_named: bool, practice: bool) -> GateRun:
-        mine = (self._name, "counted", self._series)
-        counted = (
-            call for call in self._runner.calls if (call.key.gate, call.key.mode, call.key.series) == mine
-        )
-        hang_stop = HangStop(self._settings, counted)
-        if reason := hang_stop.reason():
-            return self._hung(reason)
-        pending = self._pending()
-        if not pending and not practice:
-            return GateRun(self._name, "complete")
         try:
-            gate, changes, preflight = self._start(is_named)
-            preflight.probe()
-            if practice:
-                return GateRun(
-                    self._name, "practised", practice=preflight.practise(self._study.corpus.practice())
-                )
-            if gate.paid:
-                preflight.practise_until_it_works(self._study.corpus.practice())
-            preflight.wait_for_the_servers_clock()
-            return self._make_calls(gate, changes, pending, hang_stop, preflight)
+            if practice and not self._hang_stop.reason():
+                _, preflight, _ = self._start(is_named)
+                return GateRun(self._name, "practised", practice=preflight.practise_on_each())
+            if (pending := self._pending()) and not self._hang_stop.reason():
+                self._make_calls(pending, *self._start(is_named))
         except Unavailable as error:
-            return GateRun(self._name, "unavailable", error.reason, error.remedy)
+            if not practice:
+                self._runner.note_waiting(self._name, self._series, error)
+            state: Literal["paused", "unavailable"] = "paused" if isinstance(error, Paused) else "unavailable"
+            return GateRun(self._name, state, error.reason, error.remedy)
         except Stopped as stop:
             amend = f"driftgate amend {self._study.path} --set spendCap.usd=N --reason WHY"
             return GateRun(self._name, "stopped", f"At the cap: {stop}", f"To go on, run `{amend}`.")
+        if reason := self._hang_stop.reason():
+            remedy = "Revisit the design. An amendment to this gate starts a new run of it."
+            return GateRun(self._name, "stopped", reason, remedy)
+        return GateRun(self._name, "complete")
 
     def _pending(self) -> list[CallKey]:
-        planned = (
-            CallKey(self._name, entry["id"], run, "counted", self._series)
-            for entry in self._study.corpus.entries
-            for run in range(1, self._design.runs + 1)
-        )
-        return [key for key in planned if not self._runner.has_started(key)]
+        made, pending = last_attempts(self._earlier), []
+        for item in self._changes:
+            for run in range(1, self._design.runs + 1):
+                key = CallKey(self._name, item, run, "counted", self._series)
+                if key not in made:
+                    pending.append(key)
+                elif is_made_again(self._study.terms, made[key]):
+                    pending.append(key._replace(attempt=made[key].key.attempt + 1))
+        return pending
 
-    def _start(self, is_named: bool) -> tuple[Gate, dict[str, Change], Preflight]:
-        if kind_of(self._name, self._settings).must_be_named and not is_named:
+    @cached_property
+    def _changes(self) -> dict[str, Change]:
+        """In the order in which the gate takes them."""
+        corpus = self._study.corpus
+        return {entry["id"]: corpus.change(entry["id"]) for entry in corpus.entries}
+
+    def _start(self, is_named: bool) -> tuple[Gate, Preflight, PriceGuard]:
+        """Checks all that needs no call, writes the `start` line, and has the gate pass its probe."""
+        if self._kind.must_be_named and not is_named:
             raise Unavailable(
                 "It runs a program that the study names",
                 f"Read gates.{self._name} in the registration, then pass --gate {self._name}.",
             )
-        study, registration = self._study, self._study.registration
-        price = registration.get("cost", {}).get(self._name, {})
-        context = Context(self._options, price, registration["decisionRules"])
-        gate = create_gate(self._name, self._design.kind, self._settings, context)
-        changes = {entry["id"]: study.corpus.change(entry["id"]) for entry in study.corpus.entries}
+        gate = create_gate(self._name, self._design.kind, self._settings, self._context)
         refused = gate.paid and not self._options.allow_spend
         try:
-            identity = gate.prepare(list(changes.values()))
+            identity = gate.prepare(list(self._changes.values()))
         except Unavailable as error:
             raise Unavailable(error.reason, error.remedy + " Then pass --allow-spend." * refused) from None
         if refused:
             raise Unavailable("Its calls cost money and send code off this machine", "Pass --allow-spend.")
+        prices = self._price_guard(gate)
+        prices.before_any_call()
 
-        needs_date_header = self._design.dated
-        not_before = clock.parse_stamp(study.terms.not_before)
-        clock.wait_until(clock.next_whole_second(not_before) if needs_date_header else not_before)
-        start = self._runner.start(
-            self._name, identity, study.terms.current.sha256, study.terms.not_before, self._series
+        terms, dated = self._study.terms, self._design.dated
+        not_before = clock.parse_stamp(terms.not_before)
+        clock.wait_until(clock.next_whole_second(not_before) if dated else not_before)
+        start = self._runner.start(self._name, identity, terms.current.sha256, terms.not_before, self._series)
+        preflight = Preflight(self._runner, gate, start, practice_items(self._study.corpus), dated=dated)
+        preflight.probe()
+        return gate, preflight, prices
+
+    def _price_guard(self, gate: Gate) -> PriceGuard:
+        listed = "" if self._kind.local else f"cost.{self._name}.{PRICE} or "
+        remedy = f"Amend {listed}spendCap.leastCallUsd.{self._name}, the price of a call. 0 is a price."
+        pricing = gate.pricing if gate.paid else "free"
+        return PriceGuard(self._name, pricing, self._context.price, self._runner.ledger, remedy)
+
+    def _make_calls(self, pending: list[CallKey], gate: Gate, preflight: Preflight, prices: PriceGuard) -> None:
+        service = Service(self._name, preflight.practise, self._options.wait_seconds, self._suspicion(gate))
+        preflight.practise_until_it_works(service)
+        prices.after_an_answer()
+        preflight.wait_for_the_servers_clock()
+        batch = Batch(
+            self._runner,
+            service,
+            prices,
+            paid=gate.paid,
+            concurrency=self._design.concurrency,
+            is_made_again=partial(is_made_again, self._study.terms),
+            is_enough=self._is_enough,
         )
-        return gate, changes, Preflight(self._runner, gate, start, needs_date_header=needs_date_header)
+        batch.run(self._job(gate, key) for key in pending)
+        if reason := self._hang_stop.reason():
+            self._runner.stop(HANG_STOP, reason)
 
-    def _make_calls(
-        self,
-        gate: Gate,
-        changes: dict[str, Change],
-        pending: list[CallKey],
-        hang_stop: HangStop,
-        preflight: Preflight,
-    ) -> GateRun:
-        watch = outage.OutageWatch()
-        for key in with_progress(self._name, pending, self._runner.ledger):
-            self._refuse_unpriced_calls()
-            if (pause := watch.reason_to_pause()) and not self._answers_a_practice_item(preflight):
-                return GateRun(self._name, "paused", f"{pause}, and each is an abstention", outage.REMEDY)
-            call = self._runner.call(key, partial(gate.judge, changes[key.item]), paid=gate.paid)
-            watch.add(call.answer.failure)
-            hang_stop.add(call)
-            if reason := hang_stop.reason():
-                self._runner.stop(HANG_STOP, reason)
-                return self._hung(reason)
-        return GateRun(self._name, "complete")
+    def _suspicion(self, gate: Gate) -> Callable[[str | None], bool]:
+        """Which of the gate's failures may be a service's. A program's exit code does not say whose it was."""
+        if self._kind.must_be_named:
+            return lambda failure: gate.paid and failure is not None
+        return may_be_the_service
 
-    def _refuse_unpriced_calls(self) -> None:
-        """Only where a bill is certain: a server of one's own may well be free."""
-        addresses = (self._settings.get("endpoint"), self._options.endpoints.get(self._name))
-        if (
-            self._design.kind == "systemone"
-            and self._design.usd_per_million_tokens is None
-            and not self._runner.ledger.knows_a_price_of(self._name)
-            and any(parse_address(address).own_variable for address in addresses if address)
-        ):
-            raise Unavailable(
-                "It has no listed price and its replies state no cost, so the cap could not hold",
-                f"Amend cost.{self._name}.usdPerMillionInputTokens, or spendCap.leastCallUsd.{self._name}.",
-            )
+    def _job(self, gate: Gate, key: CallKey) -> Job:
+        change = self._changes[key.item]
+        # No token is shorter than a byte.
+        return Job(key, partial(gate.judge, change), self._design.cost_of(len(change.state.encode())))
 
-    def _answers_a_practice_item(self, preflight: Preflight) -> bool:
-        practice = self._study.corpus.practice()
-        try:
-            preflight.practise_until_it_works(practice)
-        except Unavailable:
-            return False
-        return bool(practice)
-
-    def _hung(self, reason: str) -> GateRun:
-        remedy = "Revisit the design. An amendment to this gate starts a new run of it."
-        return GateRun(self._name, "stopped", reason, remedy)
+    def _is_enough(self, call: Call) -> bool:
+        self._hang_stop.add(call)
+        return self._hang_stop.reason() is not None
