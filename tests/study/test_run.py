@@ -84,9 +84,12 @@ def unpriced_study(folder, endpoint):
     return small_study(folder, edit=edit)
 
 
-@pytest.mark.parametrize("endpoint", ["https://jev-ai.pro/api/v1/systemone", "https://models.example/v1/systemone"])
 @pytest.mark.parametrize(
-    ("price", "spent"), [("spendCap.leastCallUsd.jev=1", "$6.0000"), ("cost.jev.usdPerMillionInputTokens=0", "$0.0000")]
+    "endpoint", ["https://jev-ai.pro/api/v1/systemone", "https://models.example/v1/systemone"]
+)
+@pytest.mark.parametrize(
+    ("price", "spent"),
+    [("spendCap.leastCallUsd.jev=1", "$6.0000"), ("cost.jev.usdPerMillionInputTokens=0", "$0.0000")],
 )
 def test_a_hosted_gate_with_no_price_is_refused_before_any_call(tmp_path, jev, endpoint, price, spent):
     study = unpriced_study(tmp_path / "study", endpoint)

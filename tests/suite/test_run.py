@@ -190,7 +190,9 @@ def test_an_outage_costs_one_case(tmp_path, server, status):
 
     server.answer = lambda _: reply()
     run("suite", "run", folder, "--allow-spend")
-    assert [each for each in server.states if each != PRACTICE.state] == [f"state of {name}" for name in "abcdefgh"]
+    assert [each for each in server.states if each != PRACTICE.state] == [
+        f"state of {name}" for name in "abcdefgh"
+    ]
     scored = score(folder)["configurations"]["m1"]
     assert (scored["noul"]["unavailable"], scored["noul"]["matches"], scored["calls"]["reruns"]) == (1, 7, 0)
     run("audit", folder)

@@ -70,7 +70,10 @@ class CommandGate(Gate):
                 return Answer(failure="workspace", cost_usd=cost, evidence={"problem": problem})
             finished = self._run(scratch, passed)
             outputs = {"stdout": finished.stdout, "stderr": finished.stderr}
-            kept = {name: without_folders(scratch.scrub(text, passed)[-KEPT_CHARACTERS:]) for name, text in outputs.items()}
+            kept = {
+                name: without_folders(scratch.scrub(text, passed)[-KEPT_CHARACTERS:])
+                for name, text in outputs.items()
+            }
         decision = None if finished.stopped else self._decision(finished)
         code = finished.exit_code
         failure = finished.stopped or (None if decision else f"exit-{code}" if code >= 0 else "crashed")

@@ -64,8 +64,9 @@ class Batch:
 
     def _recover(self) -> None:
         failed, self._failed = self._failed, []
-        if limited := [call.answer.retry_after or 0 for call in failed if call.answer.failure == _RATE_LIMITED]:
-            self._pace.slow_down(monotonic(), max(limited))
+        limited = [call.answer for call in failed if call.answer.failure == _RATE_LIMITED]
+        if limited:
+            self._pace.slow_down(monotonic(), max(each.retry_after or 0 for each in limited))
         if failed:
             self.service.wait_out(failed)
             self._pace.note_start(monotonic())

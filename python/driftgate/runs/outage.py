@@ -58,12 +58,14 @@ class Service:
             failed, backoff = [call], min(2 * backoff or 1, _LONGEST_BACKOFF_SECONDS)
 
     def wait_as_asked(self, earlier: Call) -> None:
-        """Honours the Retry-After of an earlier run. One past the limit does not keep a new run from trying."""
+        """Honours the Retry-After of an earlier run. One past the limit does not bar a new run."""
         if 0 < (asked := _seconds_still_asked(earlier)) <= self._wait_seconds:
             sleep(asked)
 
     def _paused(self, reason: str) -> Paused:
-        remedy = "Check the service, the key and its credit, then run again for the rest. --wait waits longer."
+        remedy = (
+            "Check the service, the key and its credit, then run again. --wait gives it longer."
+        )
         return Paused(reason, remedy)
 
 

@@ -28,4 +28,6 @@ class PriceGuard:
 
     def after_an_answer(self) -> None:
         if self.is_blind:
-            raise Unavailable("Its replies do not say what a call used, so the cap could not hold", self.remedy)
+            raise Unavailable(
+                "Its replies do not say what a call used, so the cap could not hold", self.remedy
+            )

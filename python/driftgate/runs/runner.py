@@ -2,7 +2,6 @@
 
 import json
 import re
-from driftgate.gates.programs import without_folders
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -14,6 +13,7 @@ from typing import Any
 
 from driftgate.errors import DriftgateError, Unavailable
 from driftgate.gates.gate import Answer, Interrupted, OverCap
+from driftgate.gates.programs import without_folders
 from driftgate.records.chain import ChainFile
 from driftgate.records.documents import Record
 from driftgate.records.hashing import sha256
@@ -21,7 +21,16 @@ from driftgate.records.tool import tool_identity
 from driftgate.runs.clock import stamp
 from driftgate.runs.executor import Executor, Reservation
 from driftgate.runs.interrupts import deferred_interrupt
-from driftgate.runs.journal import FORMAT, JOURNAL, Call, CallKey, call_of, calls_in, last_stop, outcome_fields
+from driftgate.runs.journal import (
+    FORMAT,
+    JOURNAL,
+    Call,
+    CallKey,
+    call_of,
+    calls_in,
+    last_stop,
+    outcome_fields,
+)
 from driftgate.runs.ledger import Budget
 from driftgate.runs.lock import locked
 

@@ -90,7 +90,9 @@ def _asker(settings: Record, folder: Path, options: Options) -> Asker:
 def _pending(
     runner: Runner, name: str, cases: Sequence[Case], *, is_rerun: bool
 ) -> Iterator[tuple[CallKey, Case]]:
-    latest = {call.key.item: call for call in runner.calls if call.key.gate == name and call.key.mode != "practice"}
+    latest = {
+        call.key.item: call for call in runner.calls if call.key.gate == name and call.key.mode != "practice"
+    }
     for case in cases:
         call = latest.get(case.id)
         if call is None and not is_rerun:

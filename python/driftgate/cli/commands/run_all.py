@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import wait_option, FOLDER, gate_options, json_flag, print_json
+from driftgate.cli.options import FOLDER, gate_options, json_flag, print_json, wait_option
 
 
 @click.command("run-all")

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import wait_option, gate_options, json_flag, print_json, study_folder
+from driftgate.cli.options import gate_options, json_flag, print_json, study_folder, wait_option
 
 
 @click.group()

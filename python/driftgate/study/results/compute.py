@@ -75,7 +75,9 @@ def compute_results(study: Study, journal: Chain | None = None) -> Results:
             "journalHead": journal.head,
             "labels": {key: study.labels[key] for key in ("engine", "ownLabels") if key in study.labels},
             "ledger": Ledger(budget_of(study.registration), calls).summary(),
-            "gates": {name: _gate(study, journal, name, own, made_again[name]) for name, own in by_gate.items()},
+            "gates": {
+                name: _gate(study, journal, name, own, made_again[name]) for name, own in by_gate.items()
+            },
             "excluded": [
                 {"gate": key.gate, "item": key.item, "run": key.run, "reason": reason}
                 for key, reason in excluded.items()
@@ -115,11 +117,7 @@ def _stop(study: Study, journal: Chain, name: str, counted: list[Call]) -> Recor
     if detail := HangStop(study.registration["gates"][name], counted).reason():
         return {"gate": name, "reason": HANG_STOP, "detail": detail}
     last = last_stop(journal, name)
-    if (
-        last
-        and last["reason"] == SPEND_CAP
-        and len(counted) < _planned(study, name)
-    ):
+    if last and last["reason"] == SPEND_CAP and len(counted) < _planned(study, name):
         return {"gate": name, "reason": SPEND_CAP, "detail": last["detail"]}
     return None
 

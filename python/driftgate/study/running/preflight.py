@@ -11,8 +11,8 @@ from driftgate.records.documents import Record
 from driftgate.runs import clock
 from driftgate.runs.journal import JOURNAL, Call, CallKey, Mode
 from driftgate.runs.outage import Paused, Service
-from driftgate.scoring.failures import is_overload, may_be_the_service
 from driftgate.runs.runner import Runner
+from driftgate.scoring.failures import is_overload, may_be_the_service
 
 MOST_SKEW = timedelta(minutes=2)
 _STALE_AFTER = timedelta(minutes=10)

@@ -64,7 +64,9 @@ class _GateRunner:
         self._context = context_of(study.registration, name, options)
         self._series = study.terms.series(name)
         mine = (name, self._series)
-        self._earlier = [call for call in counted_calls(runner.calls) if (call.key.gate, call.key.series) == mine]
+        self._earlier = [
+            call for call in counted_calls(runner.calls) if (call.key.gate, call.key.series) == mine
+        ]
         self._hang_stop = HangStop(self._settings, final_calls(study.terms, self._earlier))
 
     def run(self, *, is_named: bool, practice: bool) -> GateRun:
@@ -136,7 +138,9 @@ class _GateRunner:
         pricing = gate.pricing if gate.paid else "free"
         return PriceGuard(self._name, pricing, self._context.price, self._runner.ledger, remedy)
 
-    def _make_calls(self, pending: list[CallKey], gate: Gate, preflight: Preflight, prices: PriceGuard) -> None:
+    def _make_calls(
+        self, pending: list[CallKey], gate: Gate, preflight: Preflight, prices: PriceGuard
+    ) -> None:
         service = Service(self._name, preflight.practise, self._options.wait_seconds, self._suspicion(gate))
         preflight.practise_until_it_works(service)
         prices.after_an_answer()
@@ -155,7 +159,7 @@ class _GateRunner:
             self._runner.stop(HANG_STOP, reason)
 
     def _suspicion(self, gate: Gate) -> Callable[[str | None], bool]:
-        """Which of the gate's failures may be a service's. A program's exit code does not say whose it was."""
+        """Which of the gate's failures may be a service's. A program's exit code does not say."""
         if self._kind.must_be_named:
             return lambda failure: gate.paid and failure is not None
         return may_be_the_service
