@@ -3,22 +3,11 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import FOLDER, json_flag, print_json
+from driftgate.cli.options import FOLDER, json_flag
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_GATES = ("jev", "laya", "reviewer")
-_OWN = ("patches", "labels", "labelled_by")
 MAX_ITEMS = 100_000
 MAX_COMMITS = 10_000
-
-
-def _gates(_: click.Context, __: click.Parameter, value: str | None) -> tuple[str, ...] | None:
-    if value is None:
-        return None
-    names = () if value == "none" else tuple(name.strip().lower() for name in value.split(","))
-    if not set(names) <= set(_GATES):
-        raise click.BadParameter(f"expected none, or some of {','.join(_GATES)}")
-    return names
 
 
 @click.command()
@@ -38,8 +27,25 @@ def _gates(_: click.Context, __: click.Parameter, value: str | None) -> tuple[st
     "--history", type=click.IntRange(0, MAX_COMMITS), help="Add this many of the latest real commits."
 )
 @click.option(
-    "--gates", metavar="LIST", callback=_gates, help="Some of jev,laya,reviewer (the default), or none."
+    "--gates",
+    metavar="LIST",
+    multiple=True,
+    help="Some of jev,laya,reviewer (the default) and NAME=KIND:MODEL@BASE_URL, or none.",
 )
+@click.option(
+    "--price",
+    "prices",
+    multiple=True,
+    metavar="NAME=INPUT[,OUTPUT]",
+    help="A hosted gate's price, in dollars for a million tokens.",
+)
+@click.option(
+    "--concurrency",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    help="Calls in flight for each gate. Default with --repo: 8 for a hosted gate, else 1.",
+)
+@click.option("--sequential", is_flag=True, help="Stop each gate once its criteria are decided.")
 @click.option("--reviewer", type=click.Choice(["nina", "driftgate"]), help="Whose agent reviews.")
 @click.option("--patches", type=FOLDER, help="Use your own patches, for prose rules, and generate none.")
 @click.option("--labels", type=_FILE, help="Their labels: a CSV file with the columns patch and label.")
@@ -51,58 +57,8 @@ def command(folder: Path, original: str | None, repo: Path | None, as_json: bool
     \b
         driftgate new my-study --from jev-gate
         driftgate new my-study --repo . --items 400 --seed 7
+        driftgate new my-study --repo . --gates qwen=chat:qwen3:8b@http://localhost:11434/v1
     """
-    from driftgate.cli.output import say
+    from driftgate.cli.starting import start_study
 
-    given = {name: value for name, value in options.items() if value is not None}
-    if repo and original is None:
-        facts = _generate(folder, repo, given)
-    elif original and not repo:
-        facts = _copy(folder, original, given)
-    else:
-        raise click.UsageError("Give either --from or --repo.")
-    if as_json:
-        print_json({"folder": str(folder), **facts})
-        return
-    from driftgate.report.study.new import describe_new_study
-    from driftgate.study.folder import Study
-
-    gates = list(Study.open(folder).registration["gates"])
-    say("\n".join(describe_new_study(str(folder), facts, given.get("history", 0), gates)))
-
-
-def _copy(folder: Path, original: str, given: dict[str, Any]) -> dict[str, Any]:
-    from driftgate.study.copy import bundled_study, copy_study
-    from driftgate.study.layout import REGISTRATION
-
-    if given.keys() - {"reviewer"}:
-        raise click.UsageError("With --from, the only other option is --reviewer. The rest go with --repo.")
-    if Path(original).is_file():
-        raise click.UsageError("--from takes a folder. Unpack an archive with `tar -xf`, then give ./study.")
-    is_folder = (Path(original) / REGISTRATION).is_file() or "/" in original
-    copy_study(Path(original) if is_folder else bundled_study(original), folder, given.get("reviewer"))
-    return {"copiedFrom": original}
-
-
-def _generate(folder: Path, repo: Path, given: dict[str, Any]) -> dict[str, Any]:
-    from driftgate.study.generate.new_study import OwnLabels, Wishes, new_study
-
-    wishes = {name: value for name, value in given.items() if name not in _OWN}
-    if given.keys() & _OWN:
-        if not all(str(given.get(name, "")).strip() for name in _OWN):
-            raise click.UsageError("--patches, --labels and --labelled-by go together.")
-        if given.get("items") or given.get("history"):
-            raise click.UsageError("--patches goes without --items and --history, which no one has labelled.")
-        wishes["own"] = OwnLabels(*(given[name] for name in _OWN))
-    elif given.get("items") == 0 and not given.get("history"):
-        raise click.UsageError("--items 0 needs --history, or the study would be empty.")
-    if "reviewer" in given and "reviewer" not in given.get("gates", _GATES):
-        raise click.UsageError("--reviewer needs the reviewer among --gates.")
-    manifest = new_study(folder, repo, Wishes(**wishes))
-    items = manifest["items"]
-    return {
-        "items": len(items),
-        "drift": sum(item["intent"] == "drift" for item in items),
-        "nearMisses": sum(item["nearMiss"] for item in items),
-        **manifest["generator"],
-    }
+    start_study(folder, original, repo, options, as_json=as_json)

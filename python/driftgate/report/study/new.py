@@ -3,13 +3,16 @@
 import shlex
 from collections.abc import Iterator
 
+from driftgate.gates.pricing import pricing_at
 from driftgate.records.documents import Record
 from driftgate.report.text import counted
 
 _TELLS = ("size", "wording", "path")
 
 
-def describe_new_study(folder: str, facts: Record, commits_wanted: int, gates: list[str]) -> Iterator[str]:
+def describe_new_study(folder: str, facts: Record, commits_wanted: int, registration: Record) -> Iterator[str]:
+    """The lines to print about a draft, and what to do next."""
+    gates = registration["gates"]
     if "copiedFrom" in facts:
         yield f"Copied {facts['copiedFrom']} to {folder}, as a draft."
     else:
@@ -20,6 +23,10 @@ def describe_new_study(folder: str, facts: Record, commits_wanted: int, gates: l
             f"There is no verdict until every gate has run: {', '.join(gates)}. "
             "Leave out any that you cannot run; `driftgate doctor` says what each lacks."
         )
+    for name, settings in gates.items():
+        price = registration.get("cost", {}).get(name, {})
+        if pricing_at(price, settings.get("endpoint")) == "unknown":
+            yield f"{name} has no price, and will not run without one: set cost.{name}, or use --price."
     yield f"\nEdit {folder}/preregistration.json, then:"
     yield from (f"  driftgate {step} {shlex.quote(folder)}" for step in ("plan", "register"))
 

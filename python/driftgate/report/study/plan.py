@@ -12,6 +12,8 @@ from driftgate.scoring.costs import as_number
 from driftgate.scoring.design import Design
 from driftgate.scoring.metrics import RATES
 from driftgate.scoring.power import MOST_ITEMS
+from driftgate.runs.clock import spell_duration
+from driftgate.study.planning.costs import Expense
 from driftgate.study.planning.plan import Outlook, Plan
 
 
@@ -31,7 +33,7 @@ def plan_json(plan: Plan) -> Record:
         ],
         "cost": {
             "gates": {
-                each.gate: {"calls": each.calls, "usd": as_number(each.usd), "basis": each.basis}
+                each.gate: {"calls": each.calls, "usd": as_number(each.usd), "basis": each.basis, "concurrency": each.concurrency, "seconds": each.seconds}
                 for each in plan.expenses
             },
             "spentUsd": as_number(plan.spent_usd),
@@ -136,12 +138,14 @@ def _row(outlook: Outlook, design: Design) -> list[str | Paragraph]:
 
 
 def _costs(plan: Plan) -> Iterator[Block]:
-    yield Heading("Expected cost")
+    yield Heading("Expected cost and time")
     if not plan.expenses:
         yield Paragraph("Nothing: this study makes no calls.")
         return
-    rows = [[each.gate, f"{each.calls:,}", money(each.usd), each.basis] for each in plan.expenses]
-    yield Table(["Gate", "Calls left", "Cost", "Basis"], rows, (1, 2))
+    rows = [[each.gate, f"{each.calls:,}", money(each.usd), _time(each), each.basis] for each in plan.expenses]
+    yield Table(["Gate", "Calls left", "Cost", "Time", "Basis"], rows, (1, 2, 3))
+    if plan.design.sequential:
+        yield Paragraph("These are the most: in a sequential design, a gate stops once its criteria are decided.")
     expected, spent, cap = map(money, (plan.expected_usd, plan.spent_usd, plan.cap_usd))
     total = f"{expected}, with the {spent} already spent,"
     match _is_within_cap(plan):
@@ -153,6 +157,13 @@ def _costs(plan: Plan) -> Iterator[Block]:
             )
         case None:
             yield Paragraph(f"At least {total} against a cap of {cap}. Some prices are unknown.", "warn")
+
+
+def _time(expense: Expense) -> str:
+    if expense.seconds is None:
+        return "unknown"
+    at_once = f", {expense.concurrency} at once" if expense.concurrency > 1 and expense.calls else ""
+    return spell_duration(expense.seconds) + at_once
 
 
 def _fits(plan: Plan) -> Iterator[Block]:

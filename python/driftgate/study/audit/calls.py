@@ -13,6 +13,7 @@ from driftgate.study.registration.amend import forbidden_changes
 from driftgate.study.registration.document import context_of
 from driftgate.study.running.attempts import unregistered_attempts
 from driftgate.study.running.practice import practice_items
+from driftgate.study.running.stopping import calls_out_of_order
 
 
 def calls_out_of_terms(study: Study) -> Iterator[str]:
@@ -40,7 +41,9 @@ def calls_out_of_terms(study: Study) -> Iterator[str]:
             or entry["series"] != terms.series(entry["gate"], version)
         ):
             yield f"{JOURNAL}: line {number} starts {entry['gate']} under terms that were not in force"
-    yield from unregistered_attempts(terms, calls_in(journal))
+    calls = calls_in(journal)
+    yield from unregistered_attempts(terms, calls)
+    yield from calls_out_of_order(study, calls)
 
 
 def forbidden_amendments(study: Study) -> Iterator[str]:

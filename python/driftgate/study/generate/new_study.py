@@ -1,6 +1,7 @@
 """Writes a whole study from a repository: generated changes and real commits, or a user's own patches."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -24,6 +25,7 @@ from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
 from driftgate.study.generate.tells import measure_tells
 from driftgate.study.generate.twins import Twins
+from driftgate.study.registration.choices import PRESETS, RunChoices
 from driftgate.study.registration.document import check_registration
 from driftgate.trees.patch import apply_patch
 from driftgate.trees.tree import Tree
@@ -48,10 +50,11 @@ class Wishes:
     items: int = 200
     seed: int = 1
     history: int = 0
-    gates: tuple[str, ...] = ("jev", "laya", "reviewer")
+    gates: Mapping[str, Record | None] = field(default_factory=lambda: dict.fromkeys(PRESETS))
     reviewer: str = "driftgate"
     rule_file: Path | None = None
     own: OwnLabels | None = None
+    choices: RunChoices = field(default_factory=RunChoices)
 
 
 @dataclass
@@ -87,7 +90,7 @@ def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
         "items": [item.entry(item_id) for item_id, item in by_id.items()],
     }
     draft = draft_registration(
-        wishes.gates, wishes.reviewer, contents.description, contents.truth, contents.limits
+        wishes.gates, wishes.reviewer, wishes.choices, contents.description, contents.truth, contents.limits
     )
     check_registration(draft, layout.REGISTRATION)
     files = {

@@ -1,40 +1,44 @@
-"""What a study's remaining calls should cost, and how many of its inputs Laya can read."""
+"""What a study's remaining calls should cost in money and time, and how many inputs each gate can read."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from pathlib import Path
+from math import ceil
+from statistics import fmean
 
-from driftgate.decisions.questions import Refused, parse_question
 from driftgate.errors import Unavailable
+from driftgate.gates.gate import Answer, Kind, Options, Settings
+from driftgate.gates.kinds import kind_of
 from driftgate.runs.journal import Call, counted_calls
-from driftgate.scoring.design import GateDesign
 from driftgate.study.folder import Study
-from driftgate.study.layout import QUESTION
-
-# Two figures from the published data of Odin Labs' EXP 005: its mean review, and about how many more input
-# tokens Jev billed than the state and question held.
-_REVIEW_USD = Decimal("0.2165")
-_TOKENS_PER_REQUEST = 200
-_BYTES_PER_TOKEN = 3
+from driftgate.study.registration.document import context_of
+from driftgate.study.running.attempts import final_calls
+from driftgate.study.running.stopping import stopped_gates
 
 
 @dataclass(frozen=True)
 class Expense:
     gate: str
     calls: int
-    """Those not yet made."""
+    """Those not yet made. A sequential design may stop before all of them."""
     call_usd: Decimal | None
     basis: str
+    concurrency: int
+    call_seconds: float | None
 
     @property
     def usd(self) -> Decimal | None:
         return None if self.call_usd is None else self.calls * self.call_usd
 
+    @property
+    def seconds(self) -> float | None:
+        if self.call_seconds is None:
+            return None if self.calls else 0
+        return ceil(self.calls / self.concurrency) * self.call_seconds
+
 
 @dataclass(frozen=True)
-class LayaFit:
+class Fit:
     gate: str
     inputs: int
     fitting: int | None = None
@@ -44,43 +48,49 @@ class LayaFit:
 
 def expenses(
     study: Study, states: Mapping[str, str], calls: Sequence[Call], given: Mapping[str, Decimal]
-) -> list[Expense]:
-    result = []
+) -> Iterator[Expense]:
+    """Each gate's expense. Its own answered calls are the best guide, and then what its kind usually takes."""
+    mean_bytes = sum(len(state.encode()) for state in states.values()) // len(states)
+    stopped = stopped_gates(study, calls) if calls else {}
     for name, gate in study.design.gates.items():
-        series = study.terms.series(name) if study.is_registered else 0
-        own = [call for call in calls if call.key.gate == name and call.key.series == series]
-        left = len(states) * gate.runs - len(counted_calls(own))
-        price = (given[name], "as given") if name in given else _call_price(gate, own, states)
-        result.append(Expense(name, left, *price))
-    return result
+        kind = kind_of(name, study.registration["gates"][name])
+        own = [call for call in calls if (call.key.gate, call.key.series) == (name, study.terms.series(name))]
+        made = len(final_calls(study.terms, counted_calls(own))) if own else 0
+        answered = [call for call in own if call.key.mode != "probe" and not call.answer.failure]
+        if name in given:
+            usd, basis = given.get(name), "as given"
+        else:
+            price = context_of(study.registration, name).price
+            usd, basis = _call_price(kind, price, [call.answer for call in answered], mean_bytes)
+        yield Expense(
+            gate=name,
+            calls=0 if name in stopped else len(states) * gate.runs - made,
+            call_usd=usd,
+            basis=f"unknown: make practice calls, or pass --cost {name}=USD" if usd is None else basis,
+            concurrency=gate.concurrency,
+            call_seconds=fmean(call.latency_ms or 0 for call in answered) / 1000 if answered else kind.call_seconds,
+        )
 
 
-def laya_fit(study: Study, gate: str, states: Mapping[str, str], weights: Path | None) -> LayaFit:
-    from driftgate.laya.fit import load_fitter
-
-    try:
-        fit = load_fitter(study.registration["gates"][gate], weights)
-    except Unavailable as error:
-        return LayaFit(gate, len(states), problem=str(error))
-    question, fitting = parse_question(study.corpus.question, QUESTION), 0
-    for state in states.values():
-        with suppress(Refused):
-            fitting += fit(state, question).fits
-    return LayaFit(gate, len(states), fitting)
+def fits(study: Study, options: Options) -> Iterator[Fit]:
+    """For each gate whose kind can tell, without a call, which inputs it can read."""
+    corpus = study.corpus
+    for name, settings in study.registration["gates"].items():
+        count_fitting = kind_of(name, settings).count_fitting
+        if count_fitting is None:
+            continue
+        changes = [corpus.change(entry["id"]) for entry in corpus.entries]
+        try:
+            yield Fit(name, len(changes), count_fitting(settings, options, changes))
+        except Unavailable as error:
+            yield Fit(name, len(changes), problem=str(error))
 
 
 def _call_price(
-    gate: GateDesign, calls: Sequence[Call], states: Mapping[str, str]
+    kind: Kind, price: Settings, answers: Sequence[Answer], state_bytes: int
 ) -> tuple[Decimal | None, str]:
-    answers = (call.answer for call in calls if call.key.mode != "probe" and not call.answer.failure)
     if recorded := [answer.cost_usd for answer in answers if answer.cost_usd is not None]:
         return sum(recorded, Decimal(0)) / len(recorded), "the mean of its calls so far"
-    if gate.local:
+    if kind.local and not kind.paid:
         return Decimal(0), "runs locally"
-    if gate.kind == "reviewer":
-        return _REVIEW_USD, "the mean review in EXP 005, whose diffs were small"
-    size = sum(len(state.encode()) for state in states.values()) // len(states)
-    tokens = size // _BYTES_PER_TOKEN + _TOKENS_PER_REQUEST
-    if gate.kind == "systemone" and (cost := gate.cost_of(tokens)) is not None:
-        return cost, f"listed price, at an estimated {tokens:,} tokens a call"
-    return None, f"unknown: make practice calls, or pass --cost {gate.name}=USD"
+    return kind.estimate(price, state_bytes)

@@ -8,20 +8,20 @@ from math import ceil
 from pathlib import Path
 
 from driftgate.errors import InputError
+from driftgate.gates.gate import Options
 from driftgate.runs.journal import calls_in
 from driftgate.runs.ledger import Ledger
-from driftgate.scoring.baselines import best_baseline
+from driftgate.scoring.baselines import best_baseline, resolved
 from driftgate.scoring.design import Criterion, Design
 from driftgate.scoring.metrics import RATES
 from driftgate.scoring.power import Trial
-from driftgate.scoring.score import resolved
 from driftgate.scoring.table import MEANT_LABEL, Label
 from driftgate.study.derived.baselines import run_baseline
 from driftgate.study.derived.inputs import states
 from driftgate.study.derived.labels import primary_labels
 from driftgate.study.folder import Study
 from driftgate.study.layout import BASELINES
-from driftgate.study.planning.costs import Expense, LayaFit, expenses, laya_fit
+from driftgate.study.planning.costs import Expense, Fit, expenses, fits
 from driftgate.study.registration.document import budget_of
 
 
@@ -65,7 +65,7 @@ class Plan:
     expenses: list[Expense]
     spent_usd: Decimal
     cap_usd: Decimal
-    fits: list[LayaFit]
+    fits: list[Fit]
 
     @property
     def expected_usd(self) -> Decimal:
@@ -74,6 +74,7 @@ class Plan:
 
 
 def make_plan(study: Study, assumptions: Assumptions | None = None, weights: Path | None = None) -> Plan:
+    """The plan of a draft, or of what remains of a registered study."""
     assumptions, design = assumptions or Assumptions(), study.design
     if strangers := assumptions.call_usd.keys() - design.gates.keys():
         raise InputError(f"--cost: expected one of {', '.join(design.gates)}, found {min(strangers)!r}")
@@ -90,14 +91,10 @@ def make_plan(study: Study, assumptions: Assumptions | None = None, weights: Pat
         assumptions=assumptions,
         labels=Counter(labels.values()),
         outlooks=[_outlook(each, design.z, assumptions, labels, predictions) for each in criteria],
-        expenses=expenses(study, inputs, calls, assumptions.call_usd),
+        expenses=list(expenses(study, inputs, calls, assumptions.call_usd)),
         spent_usd=ledger.total_usd,
         cap_usd=ledger.budget.cap_usd,
-        fits=[
-            laya_fit(study, name, inputs, weights)
-            for name, gate in design.gates.items()
-            if gate.kind == "laya"
-        ],
+        fits=list(fits(study, Options(laya_weights=weights))),
     )
 
 

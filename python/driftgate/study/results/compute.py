@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from driftgate.records.chain import Chain
 from driftgate.records.documents import Record
 from driftgate.records.tool import tool_identity
-from driftgate.runs import clock
 from driftgate.runs.journal import Call, calls_in, counted_calls, identities_behind, last_stop
 from driftgate.runs.ledger import Ledger
 from driftgate.runs.results import RESULTS, scored_head
@@ -14,12 +13,12 @@ from driftgate.runs.runner import SPEND_CAP
 from driftgate.runs.verify import refuse_lost_tail
 from driftgate.scoring.design import Design
 from driftgate.scoring.score import score
+from driftgate.scoring.sequential import gate_stops
 from driftgate.scoring.table import Item
 from driftgate.study import layout
 from driftgate.study.folder import Study
 from driftgate.study.registration.document import budget_of
-from driftgate.study.results.items import join_items, outcome_of
-from driftgate.study.running.attempts import final_calls
+from driftgate.study.results.items import current_calls, exclusion, items_of
 from driftgate.study.running.hang_stop import HANG_STOP, HangStop
 
 
@@ -43,20 +42,15 @@ def compute_results(study: Study, journal: Chain | None = None) -> Results:
     calls = calls_in(journal)
     series = {name: terms.series(name) for name in design.gates}
     counted = counted_calls(calls)
-    attempts = [call for call in counted if call.key.series == series.get(call.key.gate)]
-    current = final_calls(terms, attempts)
-    made_again = Counter(call.key.gate for call in attempts if call.key.attempt > 1)
-    excluded = {call.key: reason for call in current if (reason := _exclusion(call, design))}
-    outcomes = {
-        (call.key.gate, call.key.item, call.key.run): outcome_of(
-            call.answer, call.latency_ms, is_excluded=call.key in excluded
-        )
-        for call in current
-    }
-    baselines = study.tree.record("baselines", layout.BASELINES)
-    items = join_items(design, study.corpus.entries, study.labels, baselines, outcomes)
+    current = current_calls(study, calls)
+    again = (call.key for call in counted if call.key.attempt > 1)
+    made_again = Counter(key.gate for key in again if key.series == series.get(key.gate))
+    excluded = {call.key: reason for call in current if (reason := exclusion(call, design))}
+    items = items_of(study, current)
+    stopped = gate_stops(design, items)
+    needed = {name: stopped.get(name, len(items)) * gate.runs for name, gate in design.gates.items()}
     by_gate = {name: [call for call in current if call.key.gate == name] for name in design.gates}
-    stops = [stop for name, own in by_gate.items() if (stop := _stop(study, journal, name, own))]
+    stops = [stop for name, own in by_gate.items() if (stop := _stop(study, journal, name, own, needed[name]))]
     superseded = Counter((call.key.gate, call.key.series) for call in counted)
 
     document = {
@@ -76,7 +70,7 @@ def compute_results(study: Study, journal: Chain | None = None) -> Results:
             "labels": {key: study.labels[key] for key in ("engine", "ownLabels") if key in study.labels},
             "ledger": Ledger(budget_of(study.registration), calls).summary(),
             "gates": {
-                name: _gate(study, journal, name, own, made_again[name]) for name, own in by_gate.items()
+                name: _gate(study, journal, name, own, needed[name], made_again[name]) for name, own in by_gate.items()
             },
             "excluded": [
                 {"gate": key.gate, "item": key.item, "run": key.run, "reason": reason}
@@ -99,12 +93,6 @@ def refuse_lost_calls(study: Study, journal: Chain) -> None:
     refuse_lost_tail(journal, scored_head(study.tree, "provenance", "journalHead"), RESULTS)
 
 
-def _exclusion(call: Call, design: Design) -> str | None:
-    needs_header = design.gates[call.key.gate].dated and not call.answer.failure
-    started, not_before = clock.parse_stamp(call.intent["at"]), clock.parse_stamp(call.start["notBefore"])
-    return clock.exclusion(started, call.answer.server_date, not_before, needs_header=needs_header)
-
-
 def _was_published_for(study: Study, call: Call) -> bool:
     return any(
         line["type"] == "published" and line["at"] == call.start["notBefore"]
@@ -112,21 +100,17 @@ def _was_published_for(study: Study, call: Call) -> bool:
     )
 
 
-def _stop(study: Study, journal: Chain, name: str, counted: list[Call]) -> Record | None:
+def _stop(study: Study, journal: Chain, name: str, counted: list[Call], needed: int) -> Record | None:
     """Why the gate's run stands stopped, if it does."""
     if detail := HangStop(study.registration["gates"][name], counted).reason():
         return {"gate": name, "reason": HANG_STOP, "detail": detail}
     last = last_stop(journal, name)
-    if last and last["reason"] == SPEND_CAP and len(counted) < _planned(study, name):
+    if last and last["reason"] == SPEND_CAP and len(counted) < needed:
         return {"gate": name, "reason": SPEND_CAP, "detail": last["detail"]}
     return None
 
 
-def _planned(study: Study, name: str) -> int:
-    return len(study.corpus.entries) * study.design.gates[name].runs
-
-
-def _gate(study: Study, journal: Chain, name: str, counted: list[Call], made_again: int) -> Record:
+def _gate(study: Study, journal: Chain, name: str, counted: list[Call], needed: int, made_again: int) -> Record:
     last = last_stop(journal, name) or {}
     identities = identities_behind(counted, lambda call: call.start["identity"])
     return {
@@ -135,9 +119,9 @@ def _gate(study: Study, journal: Chain, name: str, counted: list[Call], made_aga
         "identities": identities,
         "standIn": any(identity.get("standIn") for identity in identities),
         "calls": len(counted),
-        "expectedCalls": _planned(study, name),
+        "expectedCalls": needed,
         **({"madeAgain": made_again} if made_again else {}),
-        **({"waiting": {"reason": last["detail"], "remedy": last["remedy"]}} if "remedy" in last else {}),
+        **({"waiting": {"reason": last["detail"], "remedy": last["remedy"]}} if "remedy" in last and len(counted) < needed else {}),
     }
 
 

@@ -1,17 +1,47 @@
 """Joins labels, baselines and calls into the table that is scored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from driftgate.errors import Mismatch
 from driftgate.gates.gate import Answer
 from driftgate.records.documents import Record
+from driftgate.runs import clock
+from driftgate.runs.journal import Call, counted_calls
 from driftgate.scoring.design import Design
 from driftgate.scoring.table import NOT_RUN, Item, Outcome
-from driftgate.study.layout import MANIFEST
+from driftgate.study.folder import Study
+from driftgate.study.layout import BASELINES, MANIFEST
+from driftgate.study.running.attempts import final_calls
 
 EXCLUDED = "excluded"
 
 _NOT_RUN = Outcome(failure=NOT_RUN)
+
+
+def current_calls(study: Study, calls: Iterable[Call]) -> list[Call]:
+    """The calls that count: the last attempts, on the corpus, since each gate was last amended."""
+    series = {name: study.terms.series(name) for name in study.design.gates}
+    attempts = (call for call in counted_calls(calls) if call.key.series == series.get(call.key.gate))
+    return final_calls(study.terms, attempts)
+
+
+def exclusion(call: Call, design: Design) -> str | None:
+    """Why the clock rule excludes a call, if it does."""
+    needs_header = design.gates[call.key.gate].dated and not call.answer.failure
+    started, not_before = clock.parse_stamp(call.intent["at"]), clock.parse_stamp(call.start["notBefore"])
+    return clock.exclusion(started, call.answer.server_date, not_before, needs_header=needs_header)
+
+
+def items_of(study: Study, current: Iterable[Call]) -> list[Item]:
+    """The study's table, with the calls that count."""
+    outcomes = {
+        (call.key.gate, call.key.item, call.key.run): outcome_of(
+            call.answer, call.latency_ms, is_excluded=exclusion(call, study.design) is not None
+        )
+        for call in current
+    }
+    baselines = study.tree.record("baselines", BASELINES)
+    return join_items(study.design, study.corpus.entries, study.labels, baselines, outcomes)
 
 
 def outcome_of(answer: Answer, latency_ms: float | None, *, is_excluded: bool) -> Outcome:

@@ -23,6 +23,7 @@ from driftgate.study.running.attempts import final_calls, is_made_again, last_at
 from driftgate.study.running.hang_stop import HANG_STOP, HangStop
 from driftgate.study.running.practice import practice_items
 from driftgate.study.running.preflight import Preflight
+from driftgate.study.running.stopping import EarlyStop, gate_order, item_order
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,11 @@ def run_study(
         if now.terms.log.head != study.terms.log.head:
             raise InputError(f"{path} was amended or published just now. Run again.")
         refuse_lost_calls(now, runner.journal)
-        runs = [_GateRunner(study, runner, name, options) for name in gates if name in named or not named]
-        return [run.run(is_named=bool(named), practice=practice) for run in runs]
+        return [
+            _GateRunner(study, runner, name, options).run(is_named=bool(named), practice=practice)
+            for name in gate_order(study.design)
+            if name in named or not named
+        ]
 
 
 class _GateRunner:
@@ -68,13 +72,14 @@ class _GateRunner:
             call for call in counted_calls(runner.calls) if (call.key.gate, call.key.series) == mine
         ]
         self._hang_stop = HangStop(self._settings, final_calls(study.terms, self._earlier))
+        self._early_stop = EarlyStop(study, name, runner.calls)
 
     def run(self, *, is_named: bool, practice: bool) -> GateRun:
         try:
             if practice and not self._hang_stop.reason():
                 _, preflight, _ = self._start(is_named)
                 return GateRun(self._name, "practised", practice=preflight.practise_on_each())
-            if (pending := self._pending()) and not self._hang_stop.reason():
+            if (pending := self._pending()) and not self._has_enough():
                 self._make_calls(pending, *self._start(is_named))
         except Unavailable as error:
             if not practice:
@@ -103,8 +108,7 @@ class _GateRunner:
     @cached_property
     def _changes(self) -> dict[str, Change]:
         """In the order in which the gate takes them."""
-        corpus = self._study.corpus
-        return {entry["id"]: corpus.change(entry["id"]) for entry in corpus.entries}
+        return {item: self._study.corpus.change(item) for item in item_order(self._study)}
 
     def _start(self, is_named: bool) -> tuple[Gate, Preflight, PriceGuard]:
         """Checks all that needs no call, writes the `start` line, and has the gate pass its probe."""
@@ -171,4 +175,8 @@ class _GateRunner:
 
     def _is_enough(self, call: Call) -> bool:
         self._hang_stop.add(call)
-        return self._hang_stop.reason() is not None
+        self._early_stop.add(call)
+        return self._has_enough()
+
+    def _has_enough(self) -> bool:
+        return self._early_stop.is_reached or self._hang_stop.reason() is not None
