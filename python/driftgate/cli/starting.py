@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from driftgate.cli.options import print_json
-from driftgate.records.documents import write_record
 from driftgate.cli.output import say
+from driftgate.records.documents import write_record
 from driftgate.report.study.new import describe_new_study
 from driftgate.study.copy import bundled_study, copy_study
 from driftgate.study.folder import Study
@@ -54,7 +54,9 @@ def _copy(folder: Path, original: str, given: dict[str, Any], choices: RunChoice
         raise click.UsageError("--from takes a folder. Unpack an archive with `tar -xf`, then give ./study.")
     is_folder = (Path(original) / REGISTRATION).is_file() or "/" in original
     copy_study(Path(original) if is_folder else bundled_study(original), folder, given.get("reviewer"))
-    write_record("preregistration", folder / REGISTRATION, choices.applied_to(Study.open(folder).registration))
+    write_record(
+        "preregistration", folder / REGISTRATION, choices.applied_to(Study.open(folder).registration)
+    )
     return {"copiedFrom": original}
 
 

@@ -63,9 +63,7 @@ class Service:
             sleep(asked)
 
     def _paused(self, reason: str) -> Paused:
-        remedy = (
-            "Check the service, the key and its credit, then run again. --wait gives it longer."
-        )
+        remedy = "Check the service, the key and its credit, then run again. --wait gives it longer."
         return Paused(reason, remedy)
 
 

@@ -10,7 +10,9 @@ from driftgate.report.text import counted
 _TELLS = ("size", "wording", "path")
 
 
-def describe_new_study(folder: str, facts: Record, commits_wanted: int, registration: Record) -> Iterator[str]:
+def describe_new_study(
+    folder: str, facts: Record, commits_wanted: int, registration: Record
+) -> Iterator[str]:
     """The lines to print about a draft, and what to do next."""
     gates = registration["gates"]
     if "copiedFrom" in facts:

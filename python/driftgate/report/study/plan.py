@@ -8,11 +8,11 @@ from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from driftgate.report.study.wording import limit, short_percent
 from driftgate.report.terminal import print_blocks
 from driftgate.report.text import counted, money, percent
+from driftgate.runs.clock import spell_duration
 from driftgate.scoring.costs import as_number
 from driftgate.scoring.design import Design
 from driftgate.scoring.metrics import RATES
 from driftgate.scoring.power import MOST_ITEMS
-from driftgate.runs.clock import spell_duration
 from driftgate.study.planning.costs import Expense
 from driftgate.study.planning.plan import Outlook, Plan
 
@@ -33,7 +33,13 @@ def plan_json(plan: Plan) -> Record:
         ],
         "cost": {
             "gates": {
-                each.gate: {"calls": each.calls, "usd": as_number(each.usd), "basis": each.basis, "concurrency": each.concurrency, "seconds": each.seconds}
+                each.gate: {
+                    "calls": each.calls,
+                    "usd": as_number(each.usd),
+                    "basis": each.basis,
+                    "concurrency": each.concurrency,
+                    "seconds": each.seconds,
+                }
                 for each in plan.expenses
             },
             "spentUsd": as_number(plan.spent_usd),
@@ -142,10 +148,14 @@ def _costs(plan: Plan) -> Iterator[Block]:
     if not plan.expenses:
         yield Paragraph("Nothing: this study makes no calls.")
         return
-    rows = [[each.gate, f"{each.calls:,}", money(each.usd), _time(each), each.basis] for each in plan.expenses]
+    rows = [
+        [each.gate, f"{each.calls:,}", money(each.usd), _time(each), each.basis] for each in plan.expenses
+    ]
     yield Table(["Gate", "Calls left", "Cost", "Time", "Basis"], rows, (1, 2, 3))
     if plan.design.sequential:
-        yield Paragraph("These are the most: in a sequential design, a gate stops once its criteria are decided.")
+        yield Paragraph(
+            "These are the most: in a sequential design, a gate stops once its criteria are decided."
+        )
     expected, spent, cap = map(money, (plan.expected_usd, plan.spent_usd, plan.cap_usd))
     total = f"{expected}, with the {spent} already spent,"
     match _is_within_cap(plan):

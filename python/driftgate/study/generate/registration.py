@@ -49,7 +49,9 @@ def draft_registration(
     subject, *others = [*chosen, LINTER]
     criteria = _rates(protocol, subject)
     if subject != LINTER:
-        criteria += [_about(each, subject) for each in protocol["criteria"] if each["id"] == "jev-vs-best-baseline"]
+        criteria += [
+            _about(each, subject) for each in protocol["criteria"] if each["id"] == "jev-vs-best-baseline"
+        ]
     cascade, cascade_criteria = _cascade(protocol, chosen, {**cost, **choices.prices})
     cap = protocol["spendCap"]
     least = {name: usd for name, usd in cap.get("leastCallUsd", {}).items() if name in presets}

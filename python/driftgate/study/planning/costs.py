@@ -68,7 +68,9 @@ def expenses(
             call_usd=usd,
             basis=f"unknown: make practice calls, or pass --cost {name}=USD" if usd is None else basis,
             concurrency=gate.concurrency,
-            call_seconds=fmean(call.latency_ms or 0 for call in answered) / 1000 if answered else kind.call_seconds,
+            call_seconds=fmean(call.latency_ms or 0 for call in answered) / 1000
+            if answered
+            else kind.call_seconds,
         )
 
 

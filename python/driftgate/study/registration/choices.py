@@ -57,7 +57,9 @@ def parse_price(text: str) -> tuple[str, Record]:
     except ValueError:
         prices = []
     if len(prices) not in (1, 2) or not all(0 <= price < math.inf for price in prices):
-        raise InputError(f"--price: expected NAME=INPUT or NAME=INPUT,OUTPUT, such as gpt=0.4,1.6; found {text!r}")
+        raise InputError(
+            f"--price: expected NAME=INPUT or NAME=INPUT,OUTPUT, such as gpt=0.4,1.6; found {text!r}"
+        )
     basis = "Listed price, as the study's owner gave it, times the tokens in each reply. Not an invoice."
     return name, {**dict(zip((PRICE, OUTPUT_PRICE), prices, strict=False)), "basis": basis}
 
@@ -81,7 +83,8 @@ class RunChoices:
         chosen: Record = {"cost": {**draft.get("cost", {}), **self.prices}} if self.prices else {}
         if self.concurrency:
             chosen["gates"] = {
-                name: settings | ({CONCURRENCY: self.concurrency} if kind_of(name, settings).concurrent else {})
+                name: settings
+                | ({CONCURRENCY: self.concurrency} if kind_of(name, settings).concurrent else {})
                 for name, settings in gates.items()
             }
         if self.sequential_seed is not None:

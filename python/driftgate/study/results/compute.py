@@ -50,7 +50,9 @@ def compute_results(study: Study, journal: Chain | None = None) -> Results:
     stopped = gate_stops(design, items)
     needed = {name: stopped.get(name, len(items)) * gate.runs for name, gate in design.gates.items()}
     by_gate = {name: [call for call in current if call.key.gate == name] for name in design.gates}
-    stops = [stop for name, own in by_gate.items() if (stop := _stop(study, journal, name, own, needed[name]))]
+    stops = [
+        stop for name, own in by_gate.items() if (stop := _stop(study, journal, name, own, needed[name]))
+    ]
     superseded = Counter((call.key.gate, call.key.series) for call in counted)
 
     document = {
@@ -70,7 +72,8 @@ def compute_results(study: Study, journal: Chain | None = None) -> Results:
             "labels": {key: study.labels[key] for key in ("engine", "ownLabels") if key in study.labels},
             "ledger": Ledger(budget_of(study.registration), calls).summary(),
             "gates": {
-                name: _gate(study, journal, name, own, needed[name], made_again[name]) for name, own in by_gate.items()
+                name: _gate(study, journal, name, own, needed[name], made_again[name])
+                for name, own in by_gate.items()
             },
             "excluded": [
                 {"gate": key.gate, "item": key.item, "run": key.run, "reason": reason}
@@ -110,7 +113,9 @@ def _stop(study: Study, journal: Chain, name: str, counted: list[Call], needed: 
     return None
 
 
-def _gate(study: Study, journal: Chain, name: str, counted: list[Call], needed: int, made_again: int) -> Record:
+def _gate(
+    study: Study, journal: Chain, name: str, counted: list[Call], needed: int, made_again: int
+) -> Record:
     last = last_stop(journal, name) or {}
     identities = identities_behind(counted, lambda call: call.start["identity"])
     return {
@@ -121,7 +126,11 @@ def _gate(study: Study, journal: Chain, name: str, counted: list[Call], needed: 
         "calls": len(counted),
         "expectedCalls": needed,
         **({"madeAgain": made_again} if made_again else {}),
-        **({"waiting": {"reason": last["detail"], "remedy": last["remedy"]}} if "remedy" in last and len(counted) < needed else {}),
+        **(
+            {"waiting": {"reason": last["detail"], "remedy": last["remedy"]}}
+            if "remedy" in last and len(counted) < needed
+            else {}
+        ),
     }
 
 

@@ -41,7 +41,9 @@ def run_study(
     """Runs the named gates, or all. A gate that cannot run does not keep the others from it."""
     study.verify()
     path, gates = study.path, study.design.gates
-    for name in (*named, *options.endpoints):
+    # A cascade's stages are reached as NAME.STAGE.
+    reached = (name if name in gates else name.rpartition(".")[0] or name for name in options.endpoints)
+    for name in (*named, *reached):
         if name not in gates:
             raise InputError(f"This study has no gate {name!r}; it has {', '.join(gates) or 'none'}")
     with open_runner(path, budget_of(study.registration)) as runner:
