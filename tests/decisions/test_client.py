@@ -67,7 +67,7 @@ def test_a_p_that_is_no_probability_abstains(jev, p):
     [
         (noul(0.9, model="jev-1.14.0"), "unexpected-release"),
         (noul(0.9, model=None), "unexpected-release"),
-        (noul(0.9) | {"answers": {"q": {"type": "refusal", "noul": 0.9}}}, "malformed-answer"),
+        (noul(0.9) | {"answers": {"q": {"type": "refusal", "noul": 0.9}}}, "refusal"),
         (noul(0.9) | {"answers": []}, "malformed-answer"),
         ([], "malformed-answer"),
         (noul(0.1) | {"usage": {"truncated": True}}, "input-cut"),

@@ -182,7 +182,7 @@ def test_a_server_whose_weights_change_after_prepare_gives_abstentions(served):
     fit = requests.post(
         served.replace("systemone", "fit"), json=body, headers={"Authorization": f"Bearer {KEY}"}
     )
-    reply = fit.json() | {"answers": {"q": {"type": "noul", "noul": 0.25}}}
+    reply = fit.json() | {"model": "laya", "answers": {"q": {"type": "noul", "noul": 0.25}}}
     with FakeJev(lambda _: reply) as server:
         laya = gate(tiny_settings(), endpoints={"laya": server.url})
         laya.prepare([])
@@ -218,3 +218,14 @@ def test_a_study_records_the_fit_before_the_first_call(tmp_path):
     in_id_order = sorted(path.stem for path in study.glob("corpus/*.patch"))
     assert [each["item"] for each in entries if each["type"] == "intent"] == in_id_order
     run("audit", study)
+
+
+def test_several_questions_get_the_p_that_each_gets_alone_here_and_through_a_server(served, monkeypatch):
+    monkeypatch.setenv("DRIFTGATE_SERVE_KEY", KEY)
+    questions = {"a": QUESTION, "b": {"type": "noul", "instructions": "Is a secret logged?"}}
+    for options in ({"laya_weights": tiny_repository()}, {"endpoints": {"laya": served}}):
+        laya = gate(tiny_settings(), **options)
+        laya.prepare([])
+        alone = {name: laya.ask(SMALL.state, {name: question}).p for name, question in questions.items()}
+        assert laya.ask(SMALL.state, questions).probabilities == pytest.approx(alone)
+        assert alone["a"] != alone["b"] and laya.ask(LONG.state, questions).too_long

@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +14,7 @@ from tests.support.laya import our_server, tiny_checkpoint, tiny_repository, ups
 from tests.support.suites import bundled_cases, case, copy_bundled, frozen_suite, journal, score
 
 TOO_LONG = "word " * 2000
+UNPINNED = {"kind": "laya", "model": "english", "revision": "a" * 40}
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +66,7 @@ def test_upstreams_agent_is_a_runtime_that_gives_the_same_answers_and_cuts_nothi
 
     # Upstream's own libraries come first, and ours supply the rest.
     start = "import sys; sys.path += sys.argv[1:3]; from driftgate.cli import main; main(sys.argv[3:])"
-    paths = (PACKAGE.parent, sysconfig.get_path("purelib"))
+    paths = (PACKAGE.parent, Path(pytest.__file__).parents[1])
     command = [upstream_python(), "-P", "-c", start, *paths, "suite", "run", folder, "--json"]
     done = subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": "1"}, capture_output=True, check=True)
     assert json.loads(done.stdout)["callsMade"] == {"m2": 19}
@@ -90,11 +91,17 @@ def test_upstreams_agent_is_a_runtime_that_gives_the_same_answers_and_cuts_nothi
 
 def test_stand_in_weights_never_pass_for_the_pinned_checkpoints(tmp_path):
     folder = copy_bundled(tmp_path / "suite")
-    output = run("suite", "run", folder, "--offline", "--laya-weights", tiny_repository()).output
+    output = run("suite", "run", folder, "--offline", "--laya-weights", tiny_repository(), exit_code=2).output
     assert "laya-typed-decisions: did not run. typed-decisions/model.safetensors" in output
-    assert "A stand-in answered for laya-english" in output
+    assert "laya-english: did not run. model.safetensors" in output
 
-    english = score(folder)["configurations"]["laya-english"]
+
+def test_weights_for_a_revision_without_pins_are_a_stand_in(tmp_path):
+    folder = frozen_suite(tmp_path, [case("a")], UNPINNED)
+    output = run("suite", "run", folder, "--offline", "--laya-weights", tiny_repository()).output
+    assert "A stand-in answered for m1" in output
+
+    english = score(folder)["configurations"]["m1"]
     [identity] = english["identities"]
     assert english["servedModels"] == [identity["model"]]
     assert identity["model"].startswith("laya-custom-")
@@ -111,7 +118,7 @@ def test_the_two_checkpoints_are_kept_apart(tmp_path):
 
 
 def test_a_server_on_the_host_answers_with_its_hashes_held_to_the_pins(tmp_path):
-    named = ({"kind": "laya", "model": model} for model in ("english", "typed-decisions"))
+    named = (UNPINNED, {"kind": "laya", "model": "typed-decisions"})
     folder = frozen_suite(tmp_path, [case("a"), case("long", state=TOO_LONG)], *named, laya(""))
     with our_server(model=tiny_checkpoint("")) as address:
         output = run(

@@ -9,13 +9,11 @@ from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
 import requests
-from urllib3.exceptions import ConnectTimeoutError
 
 from driftgate import __version__
 from driftgate.decisions.exchange import Exchange, read_reply
-from driftgate.decisions.keys import find_key, parse_address
+from driftgate.decisions.keys import find_key, keys_in_use, parse_address
 from driftgate.decisions.model import Model
-from driftgate.decisions.systemone import SystemOne
 
 T = TypeVar("T")
 
@@ -38,9 +36,11 @@ class Client:
         self._key()
 
     def url_for_the_record(self) -> str:
-        return _blank(self.address.url, self._key()) or ""
+        """The address, with any key in its query blanked."""
+        return _blank(self.address.url, *keys_in_use()) or ""
 
     def ask(self, body: Mapping[str, Any]) -> Exchange:
+        """Posts the body once. A failure is in the result."""
         key = self._key()
         deadline = time.monotonic() + self._timeout
         exchange = in_time(self._timeout, lambda: self._post(body, key, deadline))
@@ -78,22 +78,7 @@ class Client:
                     return _receive(exchange, response, deadline, self._model.largest_reply)
         except (OSError, ValueError) as error:
             timed_out = isinstance(error, requests.Timeout) or time.monotonic() >= deadline
-            failure = "timeout" if timed_out else f"error:{type(error).__name__}"
-            # urllib3 reports a refused connection and an unknown host as kinds of this error.
-            cause = getattr(error.args[0], "reason", None) if error.args else None
-            return replace(exchange, failure=failure, was_sent=not isinstance(cause, ConnectTimeoutError))
-
-
-def SystemOneClient(
-    endpoint: str, timeout_seconds: float, *, chosen_by_user: bool, key_variable: str | None = None
-) -> Client:
-    settings = {
-        "model": "",
-        "endpoint": endpoint,
-        "timeoutSeconds": timeout_seconds,
-        "keyVariable": key_variable,
-    }
-    return Client(SystemOne(settings), endpoint if chosen_by_user else None)
+            return replace(exchange, failure="timeout" if timed_out else f"error:{type(error).__name__}")
 
 
 def in_time(seconds: float, exchange: Callable[[], T]) -> T | None:
@@ -134,10 +119,11 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     return max(wait.total_seconds(), 0)
 
 
-def _blank(text: str | None, key: str | None) -> str | None:
-    if text is None or key is None or len(key) < _SHORTEST_KEY:
-        return text
-    return re.sub("".join(map(_spellings, key)), "[key]", text)
+def _blank(text: str | None, *keys: str | None) -> str | None:
+    for key in keys:
+        if text and key and len(key) >= _SHORTEST_KEY:
+            text = re.sub("".join(map(_spellings, key)), "[key]", text)
+    return text
 
 
 def _spellings(character: str) -> str:

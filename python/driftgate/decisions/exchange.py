@@ -22,13 +22,6 @@ class Exchange:
     server_date: str | None = None
     retry_after: float | None = None
     """The seconds that the service asked us to wait."""
-    was_sent: bool = True
-    """False if no connection was made."""
-
-    @property
-    def turned_away(self) -> bool:
-        """Whether the service declined before a model saw the request, so that nothing was answered."""
-        return not self.was_sent or self.status in (408, 429, 503, 529)
 
 
 def read_reply(exchange: Exchange) -> Exchange:

@@ -79,6 +79,11 @@ def find_key(address: Address, wanted: str | None, *, chosen_by_user: bool) -> s
     return key
 
 
+def keys_in_use() -> list[str]:
+    """Every key that is set, longest first, so that none of them reaches a record."""
+    return sorted({os.environ.get(name, "").strip() for name in ALL_KEYS} - {""}, key=len, reverse=True)
+
+
 def _own_variable(parts: Url) -> str | None:
     origins = {f"https://{host}": variable for host, variable in SERVICES.items()}
     for variable, host_variable in OWN_SERVERS.items():
@@ -110,7 +115,3 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return host == "localhost"
-
-
-def variable_for_loopback(address: Address) -> None:
-    """Goes once gates/typed.py no longer imports it."""

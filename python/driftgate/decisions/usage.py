@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from driftgate.records.money import token_cost
-
 # A figure past these is a broken reply, not a bill.
 _MOST_TOKENS = 10**12
 _MOST_USD = 10**9
@@ -22,10 +20,8 @@ def input_tokens(reply: Mapping[str, Any]) -> int | None:
     return count(usage_of(reply).get("input_tokens"))
 
 
-def cost_usd(reply: Mapping[str, Any], usd_per_million_tokens: Decimal | None) -> Decimal | None:
-    """At the listed price where there is one, else what the service reports. None is unknown."""
-    if usd_per_million_tokens is not None:
-        return token_cost(input_tokens(reply), usd_per_million_tokens)
+def stated_cost(reply: Mapping[str, Any]) -> Decimal | None:
+    """What the service says that the call cost, in dollars."""
     reported: Any = usage_of(reply).get("cost")
     if type(reported) not in (int, Decimal) or not 0 <= reported <= _MOST_USD:
         return None
@@ -38,5 +34,6 @@ def was_cut(reply: Mapping[str, Any]) -> bool:
 
 
 def usage_of(reply: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A reply's `usage` object, or an empty one."""
     usage = reply.get("usage")
     return usage if isinstance(usage, dict) else {}

@@ -13,6 +13,8 @@ from driftgate.trees.tree import Tree
 
 INTERRUPTED = "interrupted"
 """The failure of a call that was cut off."""
+QUESTION_ID = "q"
+"""What a typed gate calls the one question about a change."""
 LEAKED = "canary-leaked"
 """The failure of a probe that read what it must not."""
 
@@ -71,6 +73,11 @@ class Answer:
     """By question, when one call asked several. The journal keeps only `p`."""
 
 
+def only_p(probabilities: Mapping[str, float | None]) -> float | None:
+    """An answer's `p`, which it has only if one question was asked."""
+    return next(iter(probabilities.values())) if len(probabilities) == 1 else None
+
+
 @dataclass(frozen=True)
 class Options:
     """What only the command line may decide, never a file."""
@@ -103,6 +110,10 @@ class Gate:
 
     def judge(self, change: Change) -> Answer:
         """One call, never retried. A failed call is an Answer, not an exception."""
+        raise NotImplementedError
+
+    def ask(self, state: str, questions: Mapping[str, Mapping[str, Any]]) -> Answer:
+        """Of a typed gate: one call with up to 64 yes-or-no questions. See `Answer.probabilities`."""
         raise NotImplementedError
 
 

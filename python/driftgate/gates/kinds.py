@@ -16,7 +16,12 @@ from driftgate.scoring.design import Design, GateDesign
 
 _MODULES = {
     "systemone": "typed",
+    "chat": "typed",
+    "messages": "typed",
+    "openai-decisions": "typed",
     "laya": "laya",
+    "chat-reviewer": "chat_reviewer",
+    "messages-reviewer": "chat_reviewer",
     "reviewer": "reviewer",
     "command": "command",
     "cascade": "cascade.gate",

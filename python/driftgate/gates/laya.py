@@ -7,13 +7,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from driftgate.decisions.model import MALFORMED, TOO_LONG, Questions
 from driftgate.decisions.questions import InvalidRequest, Noul, Refused, parse_question
 from driftgate.errors import DriftgateError, InputError, Unavailable
-from driftgate.gates.gate import Answer, Change, Context, Gate, Kind, Options, Settings
+from driftgate.gates.gate import QUESTION_ID, Answer, Change, Context, Gate, Kind, Options, Settings, only_p
 from driftgate.laya import Laya, source
-
-QUESTION_ID = "q"
-REFUSED = "refused-input"
 
 
 class LocalLayaGate(Gate):
@@ -38,22 +36,35 @@ class LocalLayaGate(Gate):
         return describe(self._source, self._laya.identity, fits)
 
     def judge(self, change: Change) -> Answer:
+        return self.ask(change.state, {QUESTION_ID: change.question})
+
+    def ask(self, state: str, questions: Questions) -> Answer:
+        nouls = parse_nouls(questions)
         try:
-            response = self._laya.ask(change.state, questions_of(change))
+            response = self._laya.ask(state, nouls)
         except Refused as refusal:
-            return Answer(failure=REFUSED, evidence={"fit": refusal.counts})
+            return Answer(failure=TOO_LONG, too_long=True, evidence={"fit": refusal.counts})
         except InvalidRequest as error:
-            return Answer(failure=REFUSED, evidence={"problem": str(error)})
+            return Answer(failure=TOO_LONG, evidence={"problem": str(error)})
         except DriftgateError:
-            return Answer(failure="malformed-answer")
-        return Answer(p=response.nouls[QUESTION_ID].noul, tokens=response.input_tokens)
+            return Answer(failure=MALFORMED)
+        probabilities = {name: answer.noul for name, answer in response.nouls.items()}
+        return Answer(p=only_p(probabilities), probabilities=probabilities, tokens=response.input_tokens)
 
 
 def questions_of(change: Change) -> dict[str, Noul]:
-    question = parse_question(change.question, "The gate question")
-    if not isinstance(question, Noul):
-        raise InputError(f"The gate question must be a noul, not a {question.type}")
-    return {QUESTION_ID: question}
+    return parse_nouls({QUESTION_ID: change.question})
+
+
+def parse_nouls(questions: Questions) -> dict[str, Noul]:
+    """Raises InputError unless each is a yes-or-no question."""
+    nouls = {}
+    for name, document in questions.items():
+        question = parse_question(document, "The gate question")
+        if not isinstance(question, Noul):
+            raise InputError(f"The gate question must be a noul, not a {question.type}")
+        nouls[name] = question
+    return nouls
 
 
 def describe(

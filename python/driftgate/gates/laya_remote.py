@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from driftgate.decisions.client import SystemOneClient
+from driftgate.decisions.client import Client
 from driftgate.decisions.exchange import Exchange
 from driftgate.decisions.keys import SERVE_KEY
-from driftgate.decisions.usage import input_tokens
+from driftgate.decisions.model import MALFORMED, TOO_LONG, UNEXPECTED_RELEASE, Questions
+from driftgate.decisions.systemone import SystemOne
 from driftgate.errors import InputError, Unavailable
-from driftgate.gates.gate import Answer, Change, Gate, Options
-from driftgate.gates.laya import QUESTION_ID, REFUSED, describe, questions_of
-from driftgate.gates.typed import noul_probability
+from driftgate.gates.gate import QUESTION_ID, Answer, Change, Gate, Options, only_p
+from driftgate.gates.laya import describe, parse_nouls
 from driftgate.laya import source
 from driftgate.laya.sequence import MAX_CHARACTERS, too_many_characters
 from driftgate.records.documents import Record, parse_record
@@ -26,15 +26,14 @@ class RemoteLayaGate(Gate):
         self._source = source.Source.from_settings(settings)
         self._server = endpoint.rstrip("/").removesuffix("/systemone").removesuffix("/v1")
         timeout = settings.get("timeoutSeconds", DEFAULT_TIMEOUT_SECONDS)
-        self._asker, self._measurer = (
-            SystemOneClient(
-                f"{self._server}/v1/{route}", timeout, chosen_by_user=True, key_variable=SERVE_KEY
-            )
-            for route in ("systemone", "fit")
-        )
+        # The reply's identity is checked, which says more than its model's name.
+        reached = {"timeoutSeconds": timeout, "keyVariable": SERVE_KEY, "acceptedServedModelPrefixes": [""]}
+        self._model = SystemOne({"model": "laya", **reached})
+        self.client = Client(self._model, f"{self._server}/v1/systemone")
+        self._measurer = Client(self._model, f"{self._server}/v1/fit")
 
     def prepare(self, changes: Sequence[Change]) -> Mapping[str, Any]:
-        if not (self._asker.address.is_loopback or self._options.allow_spend):
+        if not (self.client.address.is_loopback or self._options.allow_spend):
             raise Unavailable(
                 f"Asking Laya at {self._server} sends code off this machine", "Pass --allow-spend."
             )
@@ -43,23 +42,34 @@ class RemoteLayaGate(Gate):
         source.verify(self._source, hashes, f"the server at {self._server}")
         self._check_settings()
         # The name follows from the hashes, whatever the server calls itself.
-        identity = {**self._identity, "model": source.model_name(hashes), "endpoint": self._asker.address.url}
+        identity = {**self._identity, "model": source.model_name(hashes), "endpoint": self.client.address.url}
         return describe(self._source, identity, [self._fit(change) for change in changes])
 
     def judge(self, change: Change) -> Answer:
-        if len(change.state) > MAX_CHARACTERS:
-            return Answer(failure=REFUSED, evidence={"fit": self._fit(change)})
-        exchange = self._asker.ask(_request(change))
-        if counts := _refusal(exchange):
-            return Answer(failure=REFUSED, evidence={"fit": counts})
-        reply = exchange.document or {}
-        p, failure = noul_probability(reply), exchange.failure
+        return self.ask(change.state, {QUESTION_ID: change.question})
+
+    def ask(self, state: str, questions: Questions) -> Answer:
+        if len(state) > MAX_CHARACTERS:
+            return _too_long(too_many_characters(len(state)).counts)
+        exchange = self.client.ask(self._request(state, questions))
+        counts = _refusal(exchange)
+        if counts:
+            return _too_long(counts)
+        reply = self._model.read(state, questions, exchange)
+        probabilities = {name: reply.p(name) for name in questions}
+        failure = reply.failure
         # The server may have been restarted with other weights.
-        if not failure and reply.get("identity") != self._identity:
-            failure = "unexpected-release"
-        elif not failure and p is None:
-            failure = "malformed-answer"
-        return Answer(p=None if failure else p, failure=failure, tokens=input_tokens(reply))
+        if not failure and (exchange.document or {}).get("identity") != self._identity:
+            failure = UNEXPECTED_RELEASE
+        elif not failure and None in probabilities.values():
+            failure = MALFORMED
+        if failure:
+            return Answer(failure=failure, tokens=reply.input_tokens, retry_after=exchange.retry_after)
+        return Answer(p=only_p(probabilities), probabilities=probabilities, tokens=reply.input_tokens)
+
+    def _request(self, state: str, questions: Questions) -> Record:
+        parse_nouls(questions)
+        return self._model.request(state, questions)
 
     def _check_settings(self) -> None:
         for field, option, wanted in (
@@ -76,7 +86,7 @@ class RemoteLayaGate(Gate):
     def _fit(self, change: Change) -> Mapping[str, Any]:
         if len(change.state) > MAX_CHARACTERS:
             return too_many_characters(len(change.state)).counts
-        fit: Record = self._measure(_request(change))["fit"]
+        fit: Record = self._measure(self._request(change.state, {QUESTION_ID: change.question}))["fit"]
         return fit
 
     def _measure(self, request: Mapping[str, Any]) -> Record:
@@ -97,9 +107,8 @@ class RemoteLayaGate(Gate):
         )
 
 
-def _request(change: Change) -> Record:
-    questions_of(change)
-    return {"model": "laya", "state": change.state, "questions": {QUESTION_ID: change.question}}
+def _too_long(counts: Mapping[str, Any]) -> Answer:
+    return Answer(failure=TOO_LONG, too_long=True, evidence={"fit": counts})
 
 
 def _refusal(exchange: Exchange) -> Record | None:

@@ -1,122 +1,92 @@
-"""A hosted typed-decision model, such as Jev, asked one yes-or-no question about each change."""
+"""A model behind an endpoint, in any wire format, asked yes-or-no questions about a change."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
+from functools import partial
 from typing import Any
 
-from driftgate.decisions.exchange import Exchange, read_reply
-from driftgate.decisions.keys import parse_address
-from driftgate.decisions.usage import cost_usd, input_tokens, was_cut
-from driftgate.gates.gate import Answer, Change, Context, Gate, Kind, Settings
-from driftgate.gates.pricing import pricing_at
-from driftgate.records.money import listed_price
+from driftgate.decisions.exchange import Exchange
+from driftgate.decisions.formats import FORMATS, TEXT_FORMATS
+from driftgate.decisions.model import Model, Questions
+from driftgate.decisions.prompt import QUESTION_PROMPT_SHA256
+from driftgate.decisions.text_model import TextModel
+from driftgate.gates.endpoint import PROMPT_PIN, EndpointGate, flaw_in_call, recorded_call, text_estimate
+from driftgate.gates.gate import QUESTION_ID, Answer, Change, Context, Kind, Settings, only_p
 
-QUESTION_ID = "q"
-DEFAULT_TIMEOUT_SECONDS = 15
-
-_FROM_THE_REPLY = ("p", "decision", "failure", "cost_usd", "tokens")
+_ANSWER_TOKENS = 20
 
 
-class TypedGate(Gate):
-    paid = True
-
-    def __init__(self, name: str, settings: Mapping[str, Any], context: Context) -> None:
-        # An audit reads replies with this module, and is spared the import of requests.
-        from driftgate.decisions.client import SystemOneClient
-
-        self._model: str = settings["model"]
-        self._reader = ReplyReader(settings, context.price)
-        self._registered: str = settings["endpoint"]
-        chosen = context.options.endpoints.get(name)
-        self.pricing = pricing_at(context.price, self._registered, chosen)
-        self._client = SystemOneClient(
-            chosen or self._registered,
-            settings.get("timeoutSeconds", DEFAULT_TIMEOUT_SECONDS),
-            chosen_by_user=chosen is not None,
-            key_variable=settings.get("keyVariable") or parse_address(self._registered).own_variable,
-        )
-
-    def prepare(self, changes: Sequence[Change]) -> Mapping[str, Any]:
-        self._client.check_key()
-        identity = {"endpoint": self._client.url_for_the_record(), "model": self._model}
-        return identity if self._client.address.url == self._registered else {**identity, "standIn": True}
+class TypedGate(EndpointGate):
+    def __init__(self, name: str, settings: Settings, context: Context) -> None:
+        model = _model(settings)
+        prompt_sha256 = QUESTION_PROMPT_SHA256 if isinstance(model, TextModel) else None
+        super().__init__(name, model, context, prompt_sha256)
 
     def judge(self, change: Change) -> Answer:
-        return self._reader.answer(self._client.ask(request_body(self._model, change)))
+        return self.ask(change.state, {QUESTION_ID: change.question})
+
+    def ask(self, state: str, questions: Questions) -> Answer:
+        exchange = self.client.ask(self._model.request(state, questions))
+        return _answer(self._model, self._price, state, questions, exchange)
 
 
-class ReplyReader:
-    """Turns a reply into an answer and its cost. An audit reads the kept replies the same way."""
-
-    def __init__(self, settings: Mapping[str, Any], price: Mapping[str, Any]) -> None:
-        self.accepted: tuple[str, ...] = tuple(
-            settings.get("acceptedServedModelPrefixes", [settings["model"]])
-        )
-        self._price = listed_price(price)
-
-    def answer(self, exchange: Exchange) -> Answer:
-        reply = exchange.document or {}
-        served = reply.get("model")
-        p = noul_probability(reply)
-        failure = exchange.failure
-        if not failure and not (isinstance(served, str) and served.startswith(self.accepted)):
-            failure = "unexpected-release"
-        elif not failure and was_cut(reply):
-            failure = "input-cut"
-        elif not failure and p is None:
-            failure = "malformed-answer"
-        unread = unread_answer(exchange, self._price)
-        evidence = {"servedModel": served if isinstance(served, str) else None, **unread.evidence}
-        return replace(unread, p=None if failure else p, failure=failure, evidence=evidence)
+def _model(settings: Settings) -> Model:
+    return FORMATS[settings.get("kind", "systemone")](settings)
 
 
-def unread_answer(exchange: Exchange, price: Decimal | None) -> Answer:
-    """What a call cost, and its envelopes, whatever the questions were."""
-    reply = exchange.document or {}
-    return Answer(
-        failure=exchange.failure,
-        cost_usd=cost_usd(reply, price),
-        tokens=input_tokens(reply),
-        server_date=exchange.server_date,
-        evidence={"request": exchange.request, "status": exchange.status, "reply": exchange.text},
+def _answer(model: Model, price: Settings, state: str, questions: Questions, exchange: Exchange) -> Answer:
+    """The call fails only if no question has a p."""
+    reply = model.read(state, questions, exchange)
+    call = recorded_call(exchange, reply, price)
+    probabilities = {name: reply.p(name) for name in questions}
+    abstentions = {name: reply.abstention(name) for name in questions if probabilities[name] is None}
+    evidence = dict(call.evidence)
+    sources = {name: reply.source(name) for name in questions if reply.source(name)}
+    if sources and isinstance(model, TextModel):
+        evidence["pFrom"] = sources
+    is_unanswered = len(abstentions) == len(questions)
+    if abstentions and not is_unanswered:
+        evidence["abstentions"] = abstentions
+    return replace(
+        call,
+        p=only_p(probabilities),
+        probabilities=probabilities,
+        failure=next(iter(abstentions.values())) if is_unanswered else None,
+        evidence=evidence,
     )
 
 
-def kept_exchange(answer: Answer) -> Exchange:
-    """The reply in an answer's evidence, read again. A recorded failure stands only if none was kept."""
-    if isinstance(reply := answer.evidence.get("reply"), str):
-        return read_reply(Exchange({}, answer.evidence.get("status"), text=reply))
-    return Exchange({}, failure=answer.failure or "no reply")
-
-
-def request_body(model: str, change: Change) -> dict[str, Any]:
-    return {"model": model, "state": change.state, "questions": {QUESTION_ID: change.question}}
-
-
-def noul_probability(reply: Mapping[str, Any]) -> float | None:
-    """The answer to our one question, if it is a number from 0 to 1. Nothing is coerced."""
-    answers = reply.get("answers")
-    answer = answers.get(QUESTION_ID) if isinstance(answers, dict) else None
-    if not isinstance(answer, dict) or answer.get("type") != "noul":
-        return None
-    p: Any = answer.get("noul")
-    return float(p) if type(p) in (int, Decimal) and 0 <= p <= 1 else None
-
-
 def _flaw(settings: Settings, context: Context, change: Change, answer: Answer) -> str | None:
-    """A failure is held to its reply too, or an unwelcome answer could be passed off as one."""
-    if answer.evidence.get("request") != request_body(settings["model"], change):
-        return "the request that was kept is not this item's"
-    again = ReplyReader(settings, context.price).answer(kept_exchange(answer))
-    if any(getattr(again, name) != getattr(answer, name) for name in _FROM_THE_REPLY):
-        return "the reply does not give the recorded answer and cost"
-    return None
+    model, questions = _model(settings), {QUESTION_ID: change.question}
+    read = partial(_answer, model, context.price, change.state, questions)
+    return flaw_in_call(model, model.request(change.state, questions), answer, read)
+
+
+def _draft(kind: str, name: str, base_url: str | None) -> dict[str, Any]:
+    model = FORMATS[kind]({"model": name})
+    # Unlike the others', a System One gate's endpoint is taken as it stands, so a base URL is completed here.
+    if kind == "systemone" and base_url and not base_url.rstrip("/").endswith(("/systemone", "/decisions")):
+        base_url = f"{base_url.rstrip('/').removesuffix('/v1')}/v1/systemone"
+    settings = {"kind": kind, "model": name, "endpoint": model.full_url(base_url or model.endpoint)}
+    return settings | ({PROMPT_PIN: QUESTION_PROMPT_SHA256} if kind in TEXT_FORMATS else {})
 
 
 def kind(settings: Settings) -> Kind:
-    # Jev takes 32,000 tokens of state, and no token is shorter than a byte.
-    return Kind(typed=True, paid=True, dated=True, max_state_bytes=32_000, call_seconds=0.5, flaw=_flaw)
+    name = settings.get("kind", "systemone")
+    # Jev takes 32,000 tokens of state, and no token is shorter than a byte. A model that takes less says so.
+    typed = Kind(typed=True, paid=True, max_state_bytes=32_000, flaw=_flaw, draft=partial(_draft, name))
+    if name in TEXT_FORMATS:
+        return replace(typed, estimate=partial(text_estimate, written=_ANSWER_TOKENS), call_seconds=2)
+    # Only the protocol's clock rule needs a Date header, which llama.cpp and some proxies do not send.
+    return replace(typed, dated=name == "systemone", call_seconds=0.5)
 
 
 create = TypedGate
+
+
+def unread_answer(exchange: Exchange, price: Any) -> Answer:
+    """Goes, with the import of kept_exchange, once suite/calls.py uses suite.askers.answer_in."""
+    reply = _model({"model": ""}).read_envelope(exchange)
+    return recorded_call(exchange, reply, {"usdPerMillionInputTokens": price})
+
+
+from driftgate.gates.endpoint import kept_exchange as kept_exchange  # noqa: E402

@@ -1,19 +1,21 @@
-"""What answers for a configuration: here, any System One endpoint."""
+"""What answers for a configuration: here, a model behind an endpoint, in any wire format."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from driftgate.decisions.keys import parse_address
+from driftgate.decisions.exchange import Exchange
+from driftgate.decisions.formats import FORMATS
+from driftgate.decisions.model import Model
+from driftgate.decisions.prompt import QUESTION_PROMPT_SHA256
+from driftgate.decisions.systemone import SystemOne
+from driftgate.decisions.text_model import TextModel
 from driftgate.errors import Unavailable
-from driftgate.gates.gate import Answer, Options
-from driftgate.gates.typed import unread_answer
+from driftgate.gates.endpoint import EndpointGate, recorded_call
+from driftgate.gates.gate import Answer, Context, Options, Pricing
 from driftgate.records.documents import Record
-from driftgate.records.money import listed_price
 from driftgate.suite.cases import Case
 
 DEFAULT_TIMEOUT_SECONDS = 60
-TYPESAFE = "https://api.typesafe.ai/v1/systemone"
-OPENROUTER = "https://openrouter.ai/api/alpha/decisions"
 
 
 @dataclass(frozen=True)
@@ -23,35 +25,38 @@ class Asker:
     ask: Callable[[Case], Answer]
     """One request, never retried. The evidence holds it as `request`, and the raw text of its `reply`."""
     paid: bool = False
+    pricing: Pricing = "free"
+
+
+def model_of(settings: Record) -> Model:
+    """A configuration's wire format. Laya's is System One, wherever it runs."""
+    return FORMATS.get(settings["kind"], SystemOne)({"timeoutSeconds": DEFAULT_TIMEOUT_SECONDS, **settings})
+
+
+def answer_in(settings: Record, case: Case, exchange: Exchange) -> Answer:
+    """What goes on the journal for one exchange. Its answers are read when the suite is scored."""
+    model = model_of(settings)
+    reply = model.read(case.state, case.questions, exchange)
+    # The matched protocol records whichever System One model answers, and scores its reply as it came.
+    if isinstance(model, SystemOne) and not exchange.failure:
+        reply = replace(reply, failure=None)
+    return recorded_call(exchange, reply, settings)
 
 
 def endpoint_asker(settings: Record, options: Options) -> Asker:
-    from driftgate.decisions.client import SystemOneClient
-
-    model = settings["model"]
-    # Only OpenRouter puts the maker before a model's name.
-    frozen = settings.get("endpoint") or (OPENROUTER if model.startswith("typesafe/") else TYPESAFE)
-    chosen = options.endpoints.get(settings["id"])
-    client = SystemOneClient(
-        chosen or frozen,
-        settings.get("timeoutSeconds", DEFAULT_TIMEOUT_SECONDS),
-        chosen_by_user=chosen is not None,
-        key_variable=settings.get("keyVariable") or parse_address(frozen).own_variable,
-    )
-    shown = client.address.url.partition("?")[0]  # A query may hold a key.
+    """Raises Unavailable without --allow-spend, or without the endpoint's key."""
+    model = model_of(settings)
+    prompt_sha256 = QUESTION_PROMPT_SHA256 if isinstance(model, TextModel) else None
+    gate = EndpointGate(settings["id"], model, Context(options, price=settings), prompt_sha256)
     if not options.allow_spend:
+        shown = gate.client.address.url.partition("?")[0]  # A query may hold a key.
         raise Unavailable(f"It would send the cases to {shown}, which may charge", "Add --allow-spend.")
-    client.check_key()
-    price = listed_price(settings)
-    # Of the services that are sure to bill, only OpenRouter says in its replies what a call cost.
-    if price is None and client.address.own_variable not in (None, parse_address(OPENROUTER).own_variable):
-        raise Unavailable(
-            f"The replies of {shown} state no cost, so the cap could not hold",
-            "Give the configuration its usdPerMillionInputTokens, and freeze again.",
-        )
-
-    identity: Record = {"endpoint": client.url_for_the_record(), "model": model}
+    identity = dict(gate.prepare([]))
     # A plain endpoint shows no hashes, so nothing says that it holds the Laya checkpoint that is named.
-    if client.address.url != frozen or settings["kind"] == "laya":
+    if settings["kind"] == "laya":
         identity["standIn"] = True
-    return Asker(identity, lambda case: unread_answer(client.ask(case.request(model)), price), paid=True)
+
+    def ask(case: Case) -> Answer:
+        return answer_in(settings, case, gate.client.ask(model.request(case.state, case.questions)))
+
+    return Asker(identity, ask, paid=True, pricing=gate.pricing)

@@ -48,7 +48,7 @@ class Freeze:
 
 def has_endpoint(configuration: Record) -> bool:
     """Whether its calls go to a service that may charge. Any other is Laya, run here or by our server."""
-    return configuration["kind"] == "systemone" or "endpoint" in configuration
+    return configuration["kind"] != "laya" or "endpoint" in configuration
 
 
 def read_suite(tree: Tree) -> Suite:

@@ -9,16 +9,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from driftgate import __version__
-from driftgate.decisions.client import SystemOneClient
-from driftgate.decisions.exchange import parse_reply
-from driftgate.decisions.keys import SERVE_KEY
+from driftgate.decisions.model import TOO_LONG, UNEXPECTED_RELEASE
 from driftgate.decisions.questions import Refused, parse_questions
 from driftgate.decisions.usage import input_tokens
 from driftgate.errors import Unavailable
 from driftgate.gates.gate import Answer, Options
-from driftgate.gates.laya import REFUSED
 from driftgate.gates.laya_remote import RemoteLayaGate
-from driftgate.gates.typed import unread_answer
 from driftgate.laya import source
 from driftgate.laya.agent import Laya
 from driftgate.laya.backends import choose_backend
@@ -28,7 +24,7 @@ from driftgate.laya.upstream import load_agent
 from driftgate.records.documents import Record
 from driftgate.records.hashing import sha256
 from driftgate.records.pins import dump_pin_list, pin
-from driftgate.suite.askers import DEFAULT_TIMEOUT_SECONDS, Asker
+from driftgate.suite.askers import DEFAULT_TIMEOUT_SECONDS, Asker, answer_in
 from driftgate.suite.cases import Case
 
 Runtime = tuple[Record, Callable[[Case], Record]]
@@ -53,7 +49,7 @@ def laya_asker(settings: Record, folder: Path, options: Options) -> Asker:
         try:
             reply = answer(case)
         except Refused as refusal:
-            return Answer(failure=REFUSED, evidence=evidence | {"fit": dict(refusal.counts)})
+            return Answer(failure=TOO_LONG, evidence=evidence | {"fit": dict(refusal.counts)})
         except Exception as error:
             # Whatever a runtime raises, the case is unavailable and the rest are asked.
             print(f"{settings['id']}: {error!r}", file=sys.stderr)
@@ -67,18 +63,17 @@ def served_laya_asker(settings: Record, endpoint: str, options: Options) -> Aske
     """Through a `driftgate serve`, whose hashes are held to the pins as a study's gate holds them."""
     if (named := _named(settings)) is None:
         raise Unavailable("Its model is a folder, which a server cannot be held to", "Leave out --endpoint.")
-    pinned = {"revision": named.revision, "subdir": named.subdir}
-    identity = dict(RemoteLayaGate(endpoint, pinned, options).prepare([]))
-    del identity["fit"]
     timeout = settings.get("timeoutSeconds", DEFAULT_TIMEOUT_SECONDS)
-    client = SystemOneClient(identity["endpoint"], timeout, chosen_by_user=True, key_variable=SERVE_KEY)
+    pinned = {"revision": named.revision, "subdir": named.subdir, "timeoutSeconds": timeout}
+    gate = RemoteLayaGate(endpoint, pinned, options)
+    identity = dict(gate.prepare([]))
+    del identity["fit"]
 
     def ask(case: Case) -> Answer:
-        answer = unread_answer(client.ask(case.request(identity["model"])), None)
-        served = (parse_reply(answer.evidence["reply"] or "") or {}).get("model")
+        answer = answer_in(settings, case, gate.client.ask(case.request(identity["model"])))
         # The server may have been restarted with other weights.
-        if not answer.failure and served != identity["model"]:
-            return replace(answer, failure="unexpected-release")
+        if not answer.failure and answer.evidence["servedModel"] != identity["model"]:
+            return replace(answer, failure=UNEXPECTED_RELEASE)
         return answer
 
     return Asker(identity | _origin(settings, named, is_stand_in="standIn" in identity), ask)

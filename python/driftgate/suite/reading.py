@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, Literal, get_args
 
+from driftgate.decisions.model import Abstention
 from driftgate.decisions.usage import was_cut
 from driftgate.suite.cases import Label
 
@@ -49,6 +50,8 @@ def _read(question: Mapping[str, Any], answer: Any) -> Reading:
     kind = question["type"]
     if answer is None:
         return Reading("missing", problem="the reply has no answer to this question")
+    if isinstance(answer, Abstention):
+        return Reading("missing", problem=f"the model abstained: {answer.reason}")
     if isinstance(answer, dict) and answer.get("type") == "refusal":
         return Reading("missing", problem="the model refused")
     if not isinstance(answer, dict) or answer.get("type") != kind:

@@ -6,9 +6,13 @@ from decimal import Decimal
 from typing import Any
 
 from driftgate.decisions.exchange import parse_reply
+from driftgate.decisions.model import Model
+from driftgate.decisions.systemone import SystemOne
+from driftgate.gates.endpoint import kept_exchange
 from driftgate.records.documents import Record
 from driftgate.runs.journal import Call
 from driftgate.scoring.table import NOT_RUN
+from driftgate.suite.askers import model_of
 from driftgate.suite.cases import Case, Label
 from driftgate.suite.nesting import DEEPEST, is_too_deep
 from driftgate.suite.reading import LONGEST_SHOWN, Reading, read_answers, shortened
@@ -62,14 +66,17 @@ class Row:
         }
 
 
-def rows_of(configuration: str, case: Case, call: Call | None) -> Iterator[Row]:
-    readings, served = _read_call(case, call)
+def rows_of(settings: Any, case: Case, call: Call | None) -> Iterator[Row]:
+    """`settings` is the configuration's entry in suite.json."""
+    if isinstance(settings, str):  # Goes once results.py passes the entry.
+        settings = {"id": settings, "kind": "systemone", "model": ""}
+    readings, served = _read_call(model_of(settings), case, call)
     model = served[:LONGEST_SHOWN] if isinstance(served, str) else None
     for question, reading in readings.items():
-        yield Row(configuration, case, question, reading, call, model)
+        yield Row(settings["id"], case, question, reading, call, model)
 
 
-def _read_call(case: Case, call: Call | None) -> tuple[Mapping[str, Reading], Any]:
+def _read_call(model: Model, case: Case, call: Call | None) -> tuple[Mapping[str, Reading], Any]:
     """A reading for each question, and whatever the reply gives as its model."""
     failure = call.answer.failure if call else NOT_RUN
     text = str(call.answer.evidence.get("reply") or "") if call else ""
@@ -77,6 +84,9 @@ def _read_call(case: Case, call: Call | None) -> tuple[Mapping[str, Reading], An
         reading = Reading("unavailable", raw=shortened(text) or None, problem=failure)
     elif (reply := parse_reply(text)) is None or is_too_deep(reply):
         reading = Reading("invalid", raw=shortened(text) or None, problem=_UNREADABLE)
+    elif call and not isinstance(model, SystemOne):
+        read = model.read(case.state, case.questions, kept_exchange(call.answer))
+        return read_answers(case.questions, {"answers": read.answers}), read.served_model
     else:
         return read_answers(case.questions, reply), reply.get("model")
     return dict.fromkeys(case.questions, reading), None
