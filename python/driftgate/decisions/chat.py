@@ -41,7 +41,7 @@ class Chat(TextModel):
                 "type": "json_schema",
                 "json_schema": {"name": "reply", "strict": True, "schema": prompt.schema},
             },
-            "max_completion_tokens" if is_openai else "max_tokens": self.most_output_tokens,
+            "max_completion_tokens" if is_openai else "max_tokens": self.most_output_tokens(prompt),
         }
         if not reasons:
             body["temperature"] = 0

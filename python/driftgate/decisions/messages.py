@@ -23,7 +23,7 @@ class Messages(TextModel):
     def body(self, prompt: Prompt, *, wants_p: bool) -> Record:
         return {
             "model": self.name,
-            "max_tokens": self.most_output_tokens,
+            "max_tokens": self.most_output_tokens(prompt),
             "system": prompt.system,
             "messages": prompt.turns,
             "output_config": {"format": {"type": "json_schema", "schema": prompt.schema}},

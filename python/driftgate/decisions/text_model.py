@@ -17,8 +17,9 @@ NO_VERDICT = "no-verdict"
 OUTPUT_CUT = "output-cut"
 LOW_MASS = "low-mass"
 CONFLICTING = "conflicting-answer"
-DEFAULT_OUTPUT_TOKENS = 2048
 
+_TOKENS_TO_REASON = 2000
+_TOKENS_PER_FIELD = 48
 _HALF = Decimal("0.5")
 
 
@@ -53,9 +54,10 @@ class TextModel(Model):
     default_timeout_seconds = 120
     largest_reply = 2**23  # Log-probabilities take about 500 bytes a token.
 
-    @property
-    def most_output_tokens(self) -> int:
-        return int(self.settings.get("maxOutputTokens", DEFAULT_OUTPUT_TOKENS))
+    def most_output_tokens(self, prompt: Prompt) -> int:
+        """The limit on what the model may write, which by default grows with the number of questions."""
+        usual = _TOKENS_TO_REASON + _TOKENS_PER_FIELD * len(prompt.schema["properties"])
+        return int(self.settings.get("maxOutputTokens", usual))
 
     def body(self, prompt: Prompt, *, wants_p: bool) -> Record:
         """This format's request for a prompt."""

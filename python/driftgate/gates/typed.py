@@ -9,7 +9,14 @@ from driftgate.decisions.formats import FORMATS, TEXT_FORMATS
 from driftgate.decisions.model import Model, Questions
 from driftgate.decisions.prompt import QUESTION_PROMPT_SHA256
 from driftgate.decisions.text_model import TextModel
-from driftgate.gates.endpoint import PROMPT_PIN, EndpointGate, flaw_in_call, recorded_call, text_estimate
+from driftgate.gates.endpoint import (
+    PROMPT_PIN,
+    EndpointGate,
+    flaw_in_call,
+    kept_exchange,
+    recorded_call,
+    text_estimate,
+)
 from driftgate.gates.gate import QUESTION_ID, Answer, Change, Context, Kind, Settings, only_p
 
 _ANSWER_TOKENS = 20
@@ -55,6 +62,11 @@ def _answer(model: Model, price: Settings, state: str, questions: Questions, exc
     )
 
 
+def reread(settings: Settings, context: Context, state: str, questions: Questions, answer: Answer) -> Answer:
+    """What `ask(state, questions)` gave, computed again from the reply in the answer's evidence."""
+    return _answer(_model(settings), context.price, state, questions, kept_exchange(answer))
+
+
 def _flaw(settings: Settings, context: Context, change: Change, answer: Answer) -> str | None:
     model, questions = _model(settings), {QUESTION_ID: change.question}
     read = partial(_answer, model, context.price, change.state, questions)
@@ -81,12 +93,3 @@ def kind(settings: Settings) -> Kind:
 
 
 create = TypedGate
-
-
-def unread_answer(exchange: Exchange, price: Any) -> Answer:
-    """Goes, with the import of kept_exchange, once suite/calls.py uses suite.askers.answer_in."""
-    reply = _model({"model": ""}).read_envelope(exchange)
-    return recorded_call(exchange, reply, {"usdPerMillionInputTokens": price})
-
-
-from driftgate.gates.endpoint import kept_exchange as kept_exchange  # noqa: E402

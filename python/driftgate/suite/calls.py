@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from driftgate.gates.typed import kept_exchange, unread_answer
+from driftgate.gates.endpoint import kept_exchange
 from driftgate.records.documents import Record
-from driftgate.records.money import listed_price
 from driftgate.runs.journal import JOURNAL, Call, CallKey
+from driftgate.suite.askers import answer_in, model_of
 from driftgate.suite.cases import Case, quoted
 from driftgate.suite.folder import Freeze, Suite, has_endpoint
 from driftgate.suite.layout import FREEZE
@@ -46,7 +46,7 @@ def unfit_calls(suite: Suite, freeze: Freeze, calls: Sequence[Call]) -> Iterator
         if call.start["termsSha256"] != freeze.sha256:
             problem = f"was made under another {FREEZE}"
         elif key.mode == "practice" and key.gate in suite.configurations:
-            if _was_sent(call, PRACTICE.request("")):
+            if _was_sent(call, suite, PRACTICE):
                 continue
             problem = "is marked as practice, but did not send the practice case"
         elif key.gate not in suite.configurations or key.item not in cases:
@@ -55,7 +55,7 @@ def unfit_calls(suite: Suite, freeze: Freeze, calls: Sequence[Call]) -> Iterator
             problem = "is repeated, or is a rerun that is not marked as the next one"
         elif earlier and not (earlier.answer.failure and call.start["identity"].get(RERUN_REASON)):
             problem = "is a rerun that lacks a failed call before it, or a reason"
-        elif not _was_sent(call, cases[key.item].request("")):
+        elif not _was_sent(call, suite, cases[key.item]):
             problem = "did not send the frozen state and questions, in their order"
         else:
             continue
@@ -64,25 +64,31 @@ def unfit_calls(suite: Suite, freeze: Freeze, calls: Sequence[Call]) -> Iterator
 
 def costs_against_replies(suite: Suite, calls: Sequence[Call]) -> Iterator[str]:
     """Replaying the ledger proves nothing if a cost could be lowered, or a call kept off it."""
+    cases = {case.id: case for case in suite.cases}
     for call in calls:
         settings = suite.configurations.get(call.key.gate)
         if not (settings and has_endpoint(settings)):
             continue
-        cost = unread_answer(kept_exchange(call.answer), listed_price(settings)).cost_usd
+        again = answer_in(settings, cases.get(call.key.item, PRACTICE), kept_exchange(call.answer))
         if not call.intent["paid"]:
             yield f"{_named(call)} was kept off the ledger"
-        elif cost != call.answer.cost_usd:
+        elif again.cost_usd != call.answer.cost_usd:
             yield f"{_named(call)} has a cost that its reply does not give"
+        elif bool(again.failure) != bool(call.answer.failure):
+            yield f"{_named(call)} is recorded as {call.answer.failure or 'answered'}, against its reply"
 
 
 def _named(call: Call) -> str:
     return f"{JOURNAL}: the call to {quoted(call.key.gate)} for case {quoted(call.key.item)}"
 
 
-def _was_sent(call: Call, frozen: Record) -> bool:
+def _was_sent(call: Call, suite: Suite, case: Case) -> bool:
     sent = call.answer.evidence.get("request")
     if not isinstance(sent, dict):
         # A call that was cut off left no envelope.
         return sent is None and call.answer.failure is not None
-    # As text, because equal dicts may differ in order.
-    return all(json.dumps(sent.get(field)) == json.dumps(frozen[field]) for field in ("state", "questions"))
+    frozen = model_of(suite.configurations[call.key.gate]).request(case.state, case.questions)
+    # As text, because equal dicts may differ in order. Laya is asked by the name that its hashes give it.
+    return all(
+        json.dumps(sent.get(field)) == json.dumps(frozen[field]) for field in frozen.keys() - {"model"}
+    )
