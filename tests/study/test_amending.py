@@ -5,6 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from driftgate.study import web
 from driftgate.study.registration import publish as publishing
 from driftgate.trees.git import git
 from tests.support.cli import run
@@ -77,8 +78,8 @@ def test_one_run_has_one_price(study):
 
 
 def test_publishing_gives_up_on_a_server_that_drips(study, jev, monkeypatch):
-    monkeypatch.setattr(publishing, "_TIMEOUT_SECONDS", 0.05)
-    monkeypatch.setattr(publishing, "_download", lambda url: threading.Event().wait(0.5) or b"")
+    monkeypatch.setattr(web, "_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(web, "_reply_or_problem", lambda *_: threading.Event().wait(0.5) or b"")
     amend(study, "retryProtocol.readinessGateMaxAttempts=1")
     assert "too slow" in run("publish", study, "--url", jev.url, exit_code=2).output
 

@@ -12,6 +12,7 @@ from driftgate.cli.auditing import audit
 from driftgate.records.archive import read_archive, write_archive
 from driftgate.records.chain import ChainFile
 from driftgate.records.hashing import sha256
+from driftgate.records.secrets import WITHHELD
 from driftgate.study.registration import register as registering
 from tests.support.cli import run
 from tests.support.studies import edit_json, journal, small_study
@@ -255,6 +256,15 @@ def test_an_archive_may_be_gzipped(archive):
     run("audit", zipped)
     zipped.write_bytes(zipped.read_bytes()[:-99])
     assert "not a whole tar archive" in run("audit", zipped, exit_code=2).output
+
+
+@pytest.mark.parametrize(("content", "exit_code"), [(b"SMTP_PASS=opensesame\n", 2), (WITHHELD, 0), (b"", 0)])
+def test_a_file_that_exists_to_hold_secrets_is_not_packed(tmp_path, content, exit_code):
+    study = small_study(tmp_path / "study", red=1, green=1, registered=False)
+    (study / "base/.env.local").write_bytes(content)
+    run("register", study)
+    output = run("pack", study, "--output", tmp_path / "study.tar", exit_code=exit_code).output
+    assert ("base/.env.local" in output) == bool(exit_code) != (tmp_path / "study.tar").exists()
 
 
 def test_a_study_that_fails_its_audit_is_not_packed(finished, tmp_path):

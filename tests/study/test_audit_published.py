@@ -7,18 +7,34 @@ import pytest
 
 from driftgate.records.hashing import sha256, sha256_file
 from driftgate.records.pins import dump_pin_list
+from driftgate.study.audit.published import score_differences
 from tests.support.cli import run
+from tests.support.peers import shared
 from tests.support.studies import edit_json, read_json, small_study
 
 STUDY = "experiments/jev-gate"
 NOT_BEFORE = "2026-09-28T18:36:49Z"
 LATER = "2026-09-28T19:00:00.000Z"
+INTEGRITY = f"sha512-{'A' * 86}=="
+NINA = {"release": "0.34.0", "commit": "b" * 40, "tarball": {"integrity": INTEGRITY}}
+CHANGES = {
+    "01": {
+        "reviewer": {"replaces": "Prose.", "nina": NINA, "workspace": {"description": "A scratch folder."}},
+        "spotlight": {"criteria": []},
+    },
+    "02": {"reviewer": {"allowedTools": ["Read(./**)"], "settings": {"sandbox": {}}, "command": "claude -p"}},
+}
 
 
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2) + "\n")
     return sha256_file(path)
+
+
+def name_scripts(baselines):
+    for each in baselines["baselines"].values():
+        each["script"] = f"scripts/{each.pop('builtin')}.mjs"
 
 
 def pin_as_published(root):
@@ -30,8 +46,17 @@ def pin_as_published(root):
     edit_json(
         study / "inputs.json", lambda inputs: [item.update(stateTokens=400) for item in inputs["items"]]
     )
+    edit_json(study / "inputs.json", lambda inputs: inputs.update(note="Words.", tokenizer={}, stats={}))
+    practice = sorted(study.glob("practice/*"))
+    rows = [
+        {"id": f"p0{n}", "intent": "GREEN", "patch": each.read_text()} for n, each in enumerate(practice, 1)
+    ]
+    shutil.rmtree(study / "practice")
+    write(study / "practice/practice-rows.json", {"kind": "practice-rows", "items": rows})
+    write(study / "practice/author-practice.mjs", "// makes the rows\n")
     hashes = {f"{name}Sha256": sha256_file(study / f"{name}.json") for name in ("inputs", "labels")}
     edit_json(study / "baselines.json", lambda baselines: baselines.update(hashes))
+    edit_json(study / "baselines.json", name_scripts)
     write(study / "corpus-spec.json", {})
     named = [
         "blueprint.json",
@@ -56,8 +81,10 @@ def pin_as_published(root):
         "corpusSha256": sha256_file(study / "corpus.sha256"),
         "inputsSha256": hashes["inputsSha256"],
     }
+    registration["gates"]["reviewer"] |= {"release": "0.28.10", "allowedTools": ["Read"]}
+    del registration["gates"]["reviewer"]["integrity"]
     first = {
-        "file": f"{STUDY}/preregistration.json",
+        "file": "preregistration.json",
         "sha256": write(study / "preregistration.json", registration),
     }
     terms, parent = {"parentSha256": first["sha256"]}, first
@@ -67,14 +94,14 @@ def pin_as_published(root):
             "id": f"amendment-{number}",
             "parent": parent,
             "date": "2026-09-28",
-            "reason": "A reason.",
+            "reason": {"summary": "A reason.", "founder": ["Some words."]},
             "notBefore": "When this is merged.",
-            "changes": {"reviewer": {"install": "prose"}},
+            "changes": CHANGES[number],
             "spend": {"alreadySpentUsd": 5.5808946},
             "files": {f"probe/{number}.json": write(root / f"probe/{number}.json", {})},
         } | ({"preregistration": first} if number == "02" else {})
         terms[field] = write(study / f"amendment-{number}.json", amendment)
-        parent = {"file": f"{STUDY}/amendment-{number}.json", "sha256": terms[field]}
+        parent = {"file": f"amendment-{number}.json", "published": "When merged.", "sha256": terms[field]}
     return terms
 
 
@@ -167,6 +194,7 @@ def test_it_passes_and_lists_spotlight_as_not_recomputed(root):
     findings = audit(root)
     assert "results/results.json: spotlight is not recomputed." in findings["notes"]
     assert "The ledger stands at $8.5821 of $100." in findings["notes"]
+    assert findings["result"].startswith("The claim is not refuted, but not established")
     assert "--root" in run("audit", root / STUDY, exit_code=2).output
 
 
@@ -206,3 +234,81 @@ def test_a_changed_or_extra_file_is_named(root, name):
 def test_an_edited_call_is_found(root, name, change, message):
     edit_json(root / STUDY / f"results/{name}.json", lambda record: record["calls"][0].update(change))
     assert message in "\n".join(audit(root, exit_code=1)["mismatches"])
+
+
+@pytest.mark.parametrize("path", ["<ws>/repo/src/a.ts", "<tmp>/x", "~/x"])
+def test_a_review_that_was_hashed_before_it_was_scrubbed_is_not_proved_but_no_mismatch(root, path):
+    def store(text):
+        edit_json(root / STUDY / "results/reviewer.json", lambda run: run["calls"][0].update(result=text))
+
+    assert not any("resultSha256" in each for each in audit(root)["cannotProve"])
+    store(f"I read `{path}`.\nVERDICT: REJECTED")
+    assert any("resultSha256 names: c001 run 1." in each for each in audit(root)["cannotProve"])
+    store(f"I read `{path}`.\nVERDICT: APPROVED")
+    assert "its answer gives ACCEPT" in audit(root, exit_code=1)["mismatches"][0]
+
+
+def test_a_checkout_with_no_runs_proves_nothing_about_calls(root):
+    shutil.rmtree(root / STUDY / "results")
+    findings = audit(root)
+    assert not any(word in each for each in findings["proved"] for word in ("call", "run", "ledger"))
+    assert findings["result"].startswith("The claim is undecided")
+
+
+@pytest.mark.parametrize(
+    ("command", "spoil"),
+    [
+        ("inputs", lambda inputs: inputs["items"][0].update(state="Another.")),
+        (
+            "baselines",
+            lambda scores: scores["baselines"]["heuristic-lint"]["predictions"].update(c001="GREEN"),
+        ),
+        ("baselines", lambda scores: scores["baselines"].update(other=scores["baselines"]["heuristic-lint"])),
+    ],
+)
+def test_a_check_passes_over_extra_fields_but_not_over_a_difference(root, command, spoil):
+    run(command, root / STUDY, "--check")
+    edit_json(root / STUDY / f"{command}.json", spoil)
+    run(command, root / STUDY, "--check", exit_code=1)
+
+
+def test_a_copy_has_the_amendments_and_practice_items_and_can_be_registered(root, tmp_path):
+    run("new", (copy := tmp_path / "copy"), "--from", root / STUDY)
+    draft = read_json(copy / "preregistration.json")
+    reviewer = draft["gates"]["reviewer"]
+    assert (reviewer["release"], reviewer["integrity"]) == ("0.34.0", INTEGRITY)
+    assert reviewer["allowedTools"] == ["Read(./**)"]
+    assert draft["spendCap"]["alreadySpentUsd"] == 5.5808946
+    assert draft["limits"][-2:] == [
+        "Not taken from amendment-01 of the original: spotlight.",
+        "Not taken from amendment-02 of the original: reviewer.settings.",
+    ]
+    rows = read_json(root / STUDY / "practice/practice-rows.json")["items"]
+    assert rows
+    assert {each.stem: each.read_text() for each in copy.glob("practice/*")} == {
+        row["id"]: row["patch"] for row in rows
+    }
+    assert not (copy / "spend-ledger.jsonl").exists()
+    run("register", copy)
+    run("audit", copy)
+
+
+def test_the_true_registration_can_be_copied_and_run_and_keeps_its_comment_only_items(root, tmp_path):
+    true = shared("spec/jev-gate-preregistration.json")
+    shutil.copy(true, root / STUDY / "preregistration.json")
+    edit_json(
+        root / STUDY / "manifest.json", lambda each: [item.pop("commentOnly", 0) for item in each["items"]]
+    )
+    run("new", (copy := tmp_path / "copy"), "--from", root / STUDY)
+    draft = read_json(copy / "preregistration.json")
+    assert draft["commentOnlyRed"]["ids"] == read_json(true)["commentOnlyRed"]["ids"] != []
+    assert draft["gates"]["reviewer"]["release"] == "0.34.0"
+    run("register", copy)
+    assert "Audit passed" in run("run-all", copy, "--offline").output
+
+
+def test_the_true_results_lack_no_field_that_the_audit_compares():
+    true = read_json(shared("reference/exp005/published.json"))
+    table = ("--items", shared("reference/exp005/items.csv"))
+    scores = json.loads(run("score", shared("spec/jev-gate-preregistration.json"), *table, "--json").stdout)
+    assert list(score_differences("results.json", true, scores)) == []

@@ -35,7 +35,8 @@ def released(kind, folder):
 
 
 def replace_in(path, old, new):
-    assert old in (text := path.read_text())
+    text = path.read_text()
+    assert old in text
     path.write_text(text.replace(old, new))
 
 

@@ -6,13 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from driftgate.bundled import EXPERIMENTS, IS_CHECKOUT
+from driftgate.compat import published
 from driftgate.errors import InputError
 from driftgate.records.documents import Record, dump_json
 from driftgate.study import layout
 from driftgate.study.folder import Study
 from driftgate.study.registration.amend import reviewer_change
 from driftgate.study.registration.document import check_registration
+from driftgate.study.registration.pinning import corpus_files
 from driftgate.study.registration.terms import merge_patch
+from driftgate.study.timestamps import TOKEN
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree
@@ -26,18 +29,42 @@ def bundled_study(name: str) -> Path:
     return studies[name]
 
 
-def copy_study(source: Path, target: Path, reviewer: str | None = None) -> None:
-    """An unregistered copy with no calls. Amendments become part of its draft."""
+def copy_study(source: Path, target: Path, reviewer: str | None = None) -> list[str]:
+    """An unregistered copy with no calls, whose draft includes the amendments. Says what it left out."""
     study = Study.open(source)
-    draft = _as_draft(study.registration)
+    is_published = not study.is_registered and published.pins_start_at_a_root(study.registration)
+    draft, files, left_out = _from_published(study) if is_published else _from_ours(study)
     if reviewer:
         draft = merge_patch(draft, reviewer_change(draft, reviewer))
     check_registration(draft, layout.REGISTRATION)
+    create_folder(target, files | {layout.REGISTRATION: dump_json(draft)})
+    return left_out
+
+
+def _from_ours(study: Study) -> tuple[Record, dict[str, bytes], list[str]]:
     files = _without_results(study.tree)
     for name in list(files):
-        if name in (layout.REGISTRATION_LOG, layout.CORPUS_PINS) or layout.AMENDMENT.fullmatch(name):
+        is_record = layout.AMENDMENT.fullmatch(name) or TOKEN.fullmatch(name)
+        if is_record or name in (layout.REGISTRATION_LOG, layout.CORPUS_PINS):
             del files[name]
-    create_folder(target, files | {layout.REGISTRATION: dump_json(draft)})
+    return _as_draft(study.registration, study), files, []
+
+
+def _from_published(study: Study) -> tuple[Record, dict[str, bytes], list[str]]:
+    """Only the corpus is taken. The rest of that folder is its own runner's code and records."""
+    tree = study.tree
+    paths = sorted(filter(layout.AMENDMENT.fullmatch, tree.paths()))
+    amendments = [tree.record("published-amendment", path) for path in paths]
+    registration, left_out = published.apply_amendments(study.registration, amendments)
+    files = {
+        path: tree.read(path)
+        for path in corpus_files(tree)
+        if path.endswith(".patch") or not path.startswith("practice/")
+    }
+    if published.PRACTICE_ROWS in tree.paths():
+        files |= published.practice_patches(tree.record("published-practice", published.PRACTICE_ROWS))
+    draft = _as_draft(registration, study)
+    return draft | {"limits": [*draft.get("limits", ()), *left_out]}, files, left_out
 
 
 def bundled_experiments(here: Path) -> list[Path]:
@@ -81,7 +108,7 @@ def _without_results(tree: Tree) -> dict[str, bytes]:
     return {path: tree.read(path) for path in kept}
 
 
-def _as_draft(registration: Record) -> Record:
+def _as_draft(registration: Record, study: Study) -> Record:
     """Leaves out what `register` fills in, so that each fact has one place to be edited in."""
     draft = {
         key: value for key, value in registration.items() if key not in ("files", "rulesText", "gateQuestion")
@@ -90,7 +117,9 @@ def _as_draft(registration: Record) -> Record:
     draft["corpus"] = _only(registration.get("corpus", {}), "description")
     draft["baselines"] = [_only(each, "id", "builtin", "description") for each in draft.get("baselines", [])]
     draft["bestBaseline"] = _only(registration.get("bestBaseline", {}), "rule", "scope")
-    if "commentOnlyRed" in draft:
+    if "commentOnlyRed" in draft and any(
+        entry.get("commentOnly") for entry in study.corpus.manifest["items"]
+    ):
         draft["commentOnlyRed"] = _only(draft["commentOnlyRed"], "note")
     return draft
 

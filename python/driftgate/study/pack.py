@@ -10,11 +10,14 @@ from driftgate.errors import InputError
 from driftgate.records.archive import Archive, read_archive, write_archive
 from driftgate.records.atomic import replacing
 from driftgate.records.pins import broken_pins, dump_pin_list, parse_pin_list
+from driftgate.records.secret_signs import holds_secrets
+from driftgate.records.secrets import WITHHELD
 from driftgate.runs.journal import JOURNAL
 from driftgate.runs.results import RESULTS, is_worded
 from driftgate.study import layout
 from driftgate.study.files import StudyFiles
 from driftgate.study.registration.pinning import corpus_files, registration_pins
+from driftgate.study.timestamps import TOKEN
 from driftgate.suite.layout import RECORDS as SUITE_RECORDS
 from driftgate.suite.layout import REPORTS as SUITE_REPORTS
 from driftgate.trees.paths import Listing
@@ -65,6 +68,7 @@ def pack(tree: Tree, output: Path) -> None:
     """
     files = StudyFiles(tree)
     paths = _records(files) - _WORDED_REPORTS
+    _refuse_secrets(files, paths)
     checksums = dump_pin_list({path: _digest(files, path) for path in paths})
 
     def open_file(name: str) -> IO[bytes]:
@@ -99,7 +103,17 @@ def checksum_mismatches(archive: Tree) -> Iterator[str]:
 
 def _records(files: StudyFiles) -> set[str]:
     named = {path for path in files.paths() if path in _RECORDS or layout.AMENDMENT.fullmatch(path)}
+    named.update(filter(TOKEN.fullmatch, files.paths()))
     return named | corpus_files(files) | registration_pins(files).keys()
+
+
+def _refuse_secrets(files: StudyFiles, paths: Set[str]) -> None:
+    for path in sorted(filter(holds_secrets, paths)):
+        if path.startswith("base/") and files.read(path).strip() not in (b"", WITHHELD.strip()):
+            raise InputError(
+                f"{path}: a file of this name holds secrets, so nothing was packed. It is pinned: copy the "
+                "study with `driftgate new --from`, empty the file there, and register the copy."
+            )
 
 
 def _digest(files: StudyFiles, path: str) -> str:

@@ -10,8 +10,14 @@ from driftgate.cli.options import FOLDER, json_flag, print_json
 @click.option(
     "--root", type=FOLDER, help="The checkout that holds the published study, whose pins start there."
 )
+@click.option(
+    "--timestamp-root",
+    metavar="FILE.pem",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The root certificate of a time-stamping authority that you trust.",
+)
 @json_flag
-def command(path: Path, root: Path | None, as_json: bool) -> None:
+def command(path: Path, root: Path | None, timestamp_root: Path | None, as_json: bool) -> None:
     """Re-hash and recompute a study or suite, offline.
 
     \b
@@ -20,7 +26,7 @@ def command(path: Path, root: Path | None, as_json: bool) -> None:
     from driftgate.cli.auditing import audit
     from driftgate.cli.study_output import print_findings
 
-    findings = audit(path, root)
+    findings = audit(path, root, timestamp_root=timestamp_root)
     if as_json:
         print_json(findings.to_json())
     else:

@@ -14,6 +14,7 @@ from driftgate.runs.stored import Recomputed, StoredResults
 from driftgate.runs.verify import calls_past_the_cap, repeated_calls
 from driftgate.study import layout
 from driftgate.study.audit import calls as audit_calls
+from driftgate.study.audit.timestamps import VerifyToken, audit_timestamps
 from driftgate.study.derived.derive import Derived, derive_baselines, derive_inputs, derive_labels
 from driftgate.study.derived.labels import NATIVE, engine_name
 from driftgate.study.derived.summary import baseline_summary, corpus_summary
@@ -27,7 +28,7 @@ WordVerdict = Callable[[Results], str]
 
 NOT_RECOMPUTED = "Labels, baselines and results were not recomputed from files that do not match."
 CANNOT_PROVE = [
-    "The times: they come from the runner's own clock, and Date headers are as the runner recorded them.",
+    "The times in the records: they come from the runner's own clock, and it also kept the Date headers.",
     "That each answer came from the model named. Services do not sign their replies.",
     "That no other run was made and thrown away, or that the whole record was not rewritten. "
     "Hold the hashes below against ones that were published at the time.",
@@ -35,7 +36,11 @@ CANNOT_PROVE = [
 
 
 def audit_study(
-    study: Study, render_reports: Render, word_verdict: WordVerdict, rebuilt_under: str | None = None
+    study: Study,
+    render_reports: Render,
+    word_verdict: WordVerdict,
+    rebuilt_under: str | None = None,
+    verify_token: VerifyToken | None = None,
 ) -> Findings:
     """`rebuilt_under` is the hash of terms whose derived files the caller has just rebuilt, natively."""
     findings = Findings(cannot_prove=list(CANNOT_PROVE))
@@ -61,6 +66,7 @@ def audit_study(
     )
     if chained:
         _audit_calls(study, findings)
+        audit_timestamps(study, findings, verify_token)
     if not (pinned and chained):
         findings.notes.append(NOT_RECOMPUTED)
         return findings

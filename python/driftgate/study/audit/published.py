@@ -5,22 +5,24 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
+from driftgate.compat.published import apply_amendments
 from driftgate.errors import InputError
 from driftgate.records.compare import differences
 from driftgate.records.documents import Record, parse_json
 from driftgate.records.pins import broken_pins, parse_pin_list
+from driftgate.records.schema import without_later_fields
 from driftgate.runs.findings import Findings
 from driftgate.runs.results import RESULTS
 from driftgate.scoring.score import score
 from driftgate.study import layout
-from driftgate.study.audit.own import CANNOT_PROVE, NOT_RECOMPUTED, stated_facts
+from driftgate.study.audit.own import CANNOT_PROVE, NOT_RECOMPUTED, WordVerdict, stated_facts
 from driftgate.study.audit.published_runs import Runs
-from driftgate.study.derived.baselines import build_baselines
-from driftgate.study.derived.inputs import build_inputs
+from driftgate.study.derived.derive import derive_baselines, derive_inputs
 from driftgate.study.derived.labelling import build_labels, find_engine
 from driftgate.study.files import StudyFiles
 from driftgate.study.folder import Study
 from driftgate.study.registration.pinning import pin_mismatches
+from driftgate.study.results.compute import Results
 from driftgate.study.results.items import join_items
 from driftgate.trees.folder import FolderTree
 
@@ -37,29 +39,55 @@ _SCORES = (
 )
 
 
-def audit_published(study: Study, root: Path) -> Findings:
+def audit_published(study: Study, root: Path, word_verdict: WordVerdict) -> Findings:
+    """Re-hashes and recomputes the study, which lies in the checkout at `root`."""
     if not study.path.resolve().is_relative_to(root.resolve()):
         raise InputError(f"{study.path} is not inside {root}")
     audit = _Audit(study, root)
     findings = audit.findings
     findings.hashes[layout.REGISTRATION] = study.tree.sha256(layout.REGISTRATION)
+    has_runs = any(f"results/{name}.json" in study.tree.paths() for name in study.design.gates)
     intact = [
         findings.check("Every file that the registration pins is there and unchanged.", audit.pins),
-        findings.check("The amendments form one chain, and their pins hold.", audit.amendment_chain),
-        findings.check("Each run names this registration and its amendments.", audit.run_parents),
+        findings.check(
+            "The amendments form one chain, and their pins hold." if audit.amendments else None, audit.chain
+        ),
+        findings.check(
+            "Each run names this registration and its amendments." if has_runs else None, audit.parents
+        ),
     ]
     if not all(intact):
         findings.notes.append(NOT_RECOMPUTED)
         return findings
     findings.check("The native engine gives the same labels and violations.", audit.labels)
     findings.check("The inputs and baselines rebuild, and the registration's counts follow.", audit.derived)
-    findings.check(
-        "Every call keeps the clock rule, and its decision follows from its answer.", audit.runs.calls
-    )
-    findings.check("The ledger holds every paid call, within the cap.", audit.ledger)
-    findings.check("The results recompute from the calls.", audit.results)
+    if has_runs:
+        findings.check(
+            "Every call keeps the clock rule, and its decision follows from its answer.", audit.runs.calls
+        )
+        findings.check("The ledger holds every paid call, within the cap.", audit.ledger)
+        findings.cannot_prove += audit.runs.scrubbed_reviews()
+    else:
+        findings.notes.append("No call has been made.")
     findings.notes += audit.changed_runner_code()
+    with findings.catching():
+        results = audit.recompute()
+        path = next((name for name in (RESULTS, "results.json") if name in study.tree.paths()), None)
+        if path:
+            findings.check("The results recompute from the calls.", lambda: audit.results(path, results))
+        else:
+            findings.notes.append("There is no results.json to compare with.")
+        if not findings.mismatches:
+            findings.result = word_verdict(results)
     return findings
+
+
+def score_differences(path: str, stored: Record, scores: Record) -> Iterator[str]:
+    """Where the study's results differ from our scores. They hold prose too, and lack our later fields."""
+    expected = without_later_fields("results", {key: scores[key] for key in _SCORES}, stored)
+    yield from differences(path, stored, expected, allow_extra=True)
+    if bool(stored.get("partial")) != bool(scores["partial"]):
+        yield f"{path}: partial: the calls say {scores['partial']}"
 
 
 class _Audit:
@@ -75,7 +103,7 @@ class _Audit:
         return Runs(self._study)
 
     @cached_property
-    def _amendments(self) -> list[str]:
+    def amendments(self) -> list[str]:
         return sorted(path for path in self._files.paths() if layout.AMENDMENT.fullmatch(path))
 
     def pins(self) -> Iterator[str]:
@@ -87,10 +115,10 @@ class _Audit:
         outside = {path: pins[path] for path in pins if not path.startswith(self._prefix)}
         yield from broken_pins(outside, self._root.read)
 
-    def amendment_chain(self) -> Iterator[str]:
+    def chain(self) -> Iterator[str]:
         parent = layout.REGISTRATION
-        for path in self._amendments:
-            amendment = self._files.record("amendment", path)
+        for path in self.amendments:
+            amendment = self._files.record("published-amendment", path)
             self.findings.hashes[path] = self._files.sha256(path)
             for field, name in (("parent", parent), ("preregistration", layout.REGISTRATION)):
                 if field in amendment:
@@ -99,7 +127,7 @@ class _Audit:
             yield from broken_pins(amendment.get("files", {}), self._root.read)
             parent = path
 
-    def run_parents(self) -> Iterator[str]:
+    def parents(self) -> Iterator[str]:
         for path, run in self.runs.by_file.items():
             for name, digest in _named_terms(run).items():
                 yield from (
@@ -115,41 +143,28 @@ class _Audit:
         return differences(layout.LABELS, _graded(self._study.labels), _graded(fresh))
 
     def derived(self) -> Iterator[str]:
-        study = self._study
-        inputs = {"items": build_inputs(study.corpus)["items"]}
-        yield from differences(
-            layout.INPUTS, self._files.record("inputs", layout.INPUTS), inputs, allow_extra=True
-        )
-        baselines = build_baselines(study.corpus, study.registration, study.labels)
-        for scores in baselines["baselines"].values():
-            del scores["builtin"], scores["description"]
-        stored = self._files.record("baselines", layout.BASELINES)
-        yield from differences(layout.BASELINES, stored, baselines, allow_extra=True)
-        yield from stated_facts(study)
+        yield from derive_inputs(self._study, check=True).mismatches
+        yield from derive_baselines(self._study, check=True).mismatches
+        yield from stated_facts(self._study)
 
     def ledger(self) -> Iterator[str]:
-        spent = self._study.registration["spendCap"].get("alreadySpentUsd", 0)
-        for path in self._amendments:
-            spent = self._files.record("amendment", path).get("spend", {}).get("alreadySpentUsd", spent)
-        return self.runs.ledger(spent, self.findings.notes)
+        amendments = (self._files.record("published-amendment", path) for path in self.amendments)
+        cap = apply_amendments(self._study.registration, amendments).registration["spendCap"]
+        return self.runs.ledger(cap.get("alreadySpentUsd", 0), self.findings.notes)
 
-    def results(self) -> Iterator[str]:
+    def recompute(self) -> Results:
         study = self._study
-        path = next((name for name in (RESULTS, "results.json") if name in self._files.paths()), None)
-        if path is None:
-            self.findings.notes.append("There is no results.json to compare with.")
-            return
+        baselines = self._files.record("baselines", layout.BASELINES)
+        items = join_items(study.design, study.corpus.entries, study.labels, baselines, self.runs.outcomes())
+        return Results(study.registration, study.design, items, score(study.design, items, self.runs.stopped))
+
+    def results(self, path: str, recomputed: Results) -> Iterator[str]:
         stored = parse_json(self._files.read(path), path)
         if not isinstance(stored, dict):
             raise InputError(f"{path}: expected an object")
-        baselines = self._files.record("baselines", layout.BASELINES)
-        items = join_items(study.design, study.corpus.entries, study.labels, baselines, self.runs.outcomes())
-        scores = score(study.design, items, self.runs.stopped)
-        expected = {key: scores[key] for key in _SCORES}
-        expected["parentSha256"] = self._files.sha256(layout.REGISTRATION)
-        yield from differences(path, stored, expected, allow_extra=True)
-        if bool(stored.get("partial")) != bool(scores["partial"]):
-            yield f"{path}: partial: the calls say {scores['partial']}"
+        parent = {"parentSha256": self._files.sha256(layout.REGISTRATION)}
+        yield from differences(path, stored, parent, allow_extra=True)
+        yield from score_differences(path, stored, recomputed.document)
         if "spotlight" in stored:
             self.findings.notes.append(f"{path}: spotlight is not recomputed.")
 

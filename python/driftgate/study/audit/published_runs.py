@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from decimal import Decimal
 
+from driftgate.compat.published import was_scrubbed
+from driftgate.errors import abridged
 from driftgate.gates.gate import Answer
 from driftgate.gates.reviewer.verdict import read_verdict
 from driftgate.records.documents import Record, parse_record
@@ -39,6 +41,20 @@ class Runs:
             seen.add(key)
             if problem:
                 yield "{}: {}, run {}: ".format(*key) + problem
+
+    def scrubbed_reviews(self) -> list[str]:
+        """What cannot be proved about reviews whose local paths were replaced after they were hashed."""
+        scrubbed = [
+            f"{call['id']} run {call.get('run', 1)}"
+            for _, call in self._made()
+            if not _matches_its_hash(call) and was_scrubbed(call.get("result") or "")
+        ]
+        if not scrubbed:
+            return []
+        return [
+            f"That these reviews are the text that resultSha256 names: {', '.join(abridged(scrubbed))}. "
+            "The runner hashed each before it replaced local paths. Verdicts were read from the stored text."
+        ]
 
     def outcomes(self) -> dict[tuple[str, str, int], Outcome]:
         outcomes = {}
@@ -98,7 +114,7 @@ class Runs:
             decision = None if p is None else typed_decision(p, self._study.design.decision_threshold)
         else:
             text = call.get("result") or ""
-            if call.get("resultSha256") not in (None, sha256(text.encode(errors="replace"))):
+            if not _matches_its_hash(call) and not was_scrubbed(text):
                 return "its text does not match resultSha256"
             decision = read_verdict(text, registration["decisionRules"].get("verdictPattern")).decision
         if decision != call.get("decision"):
@@ -110,3 +126,7 @@ class Runs:
         if listed is not None and not math.isclose(call.get("costUsd") or 0, listed, rel_tol=0, abs_tol=1e-9):
             return f"its tokens cost ${listed} at the listed price"
         return None
+
+
+def _matches_its_hash(call: Record) -> bool:
+    return call.get("resultSha256") in (None, sha256((call.get("result") or "").encode(errors="replace")))

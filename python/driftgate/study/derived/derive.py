@@ -15,6 +15,9 @@ from driftgate.study.derived.leaks import find_leaks
 from driftgate.study.folder import Study
 from driftgate.study.layout import BASELINES, INPUTS, INPUTS_PINS, LABELS
 
+# What else a baseline holds only describes it, each tool in its own way.
+_SCORES = ("scored", "correct", "accuracy", "missedRed", "falseReject", "predictions")
+
 
 @dataclass
 class Derived:
@@ -47,7 +50,9 @@ def derive_labels(study: Study, engine: str = "auto", *, check: bool = False) ->
 def derive_inputs(study: Study, *, check: bool = False) -> Derived:
     result = Derived(build_inputs(study.corpus))
     if check or study.is_registered:
-        _compare(study, "inputs", INPUTS, result)
+        if stored := _stored(study, "inputs", INPUTS, result):
+            # Another tool's file may hold more, such as token counts.
+            result.mismatches += differences(INPUTS, stored, result.record, allow_extra=True)
         return result
     refuse_leaks(study)
     _write(study, "inputs", INPUTS, result)
@@ -61,7 +66,7 @@ def derive_baselines(study: Study, *, check: bool = False) -> Derived:
             raise InputError(f"{path} is missing. Run `driftgate {command} {study.path}` first.")
     result = Derived(build_baselines(study.corpus, study.registration, study.labels))
     if check or study.is_registered:
-        _compare(study, "baselines", BASELINES, result)
+        _compare_baselines(study, result)
     else:
         _write(study, "baselines", BASELINES, result)
     return result
@@ -86,9 +91,13 @@ def _stored(study: Study, kind: str, path: str, result: Derived) -> Record | Non
     return None
 
 
-def _compare(study: Study, kind: str, path: str, result: Derived) -> None:
-    if stored := _stored(study, kind, path, result):
-        result.mismatches += differences(path, stored, result.record)
+def _compare_baselines(study: Study, result: Derived) -> None:
+    def scores(record: Record) -> Record:
+        by_name = {name: {key: own[key] for key in _SCORES} for name, own in record["baselines"].items()}
+        return {"baselines": by_name, **{key: record[key] for key in ("inputsSha256", "labelsSha256")}}
+
+    if stored := _stored(study, "baselines", BASELINES, result):
+        result.mismatches += differences(BASELINES, scores(stored), scores(result.record))
 
 
 def _write(study: Study, kind: str, path: str, result: Derived) -> None:

@@ -5,12 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
-import requests
-
-from driftgate import __version__
-from driftgate.decisions.client import in_time
 from driftgate.errors import DriftgateError, InputError
 from driftgate.records.documents import Record
 from driftgate.records.pins import broken_pins
@@ -18,11 +14,10 @@ from driftgate.runs.lock import locked
 from driftgate.study.folder import Study
 from driftgate.study.layout import REGISTRATION
 from driftgate.study.registration.logbook import log_event
+from driftgate.study.web import fetch, shown_address
 from driftgate.trees.git import GitError, git
 
 DEFAULT_ATTEMPTS = 10
-_TIMEOUT_SECONDS = 15
-_LARGEST_FILE = 16 * 2**20
 # scheme://login@host/path, or ssh's short form login@host:path.
 _REMOTE = re.compile(r"(?:(?P<scheme>[\w+]+://)|(?=[^/:]+:[^:]))(?:[^/]*@)?(?P<place>[^?#]+)")
 
@@ -68,23 +63,12 @@ def publish(path: Path, place: Place, wait_seconds: float, on_attempt: Callable[
 
 def at_url(url: str) -> Place:
     """`url` serves the registration's bytes, or ends in a slash; amendments lie beside it."""
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        raise InputError("--url: not a valid address") from None
-    if parts.scheme not in ("http", "https") or "@" in parts.netloc:
-        raise InputError(
-            "--url: expected an http(s) address that anyone can read, with no user name or password"
-        )
+    place = shown_address(url, "--url")
 
     def read(name: str) -> bytes:
-        address = url if name == REGISTRATION and not url.endswith("/") else urljoin(url, name)
-        got = in_time(_TIMEOUT_SECONDS, lambda: _download(address))
-        if not isinstance(got, bytes):
-            raise DriftgateError(f"{name}: {got or 'the reply is too slow'}")
-        return got
+        return fetch(url if name == REGISTRATION and not url.endswith("/") else urljoin(url, name), name)
 
-    return Place(parts._replace(query="", fragment="").geturl(), read)
+    return Place(place, read)
 
 
 def at_git_ref(folder: Path, ref: str) -> Place:
@@ -130,23 +114,3 @@ def _public_address(remote: str) -> str | None:
     """The host and path, without a login or query that may hold a token. None for a folder or a helper."""
     found = _REMOTE.match(remote)
     return f"{found['scheme'] or ''}{found['place']}" if found and found["scheme"] != "file://" else None
-
-
-def _download(url: str) -> bytes | str:
-    """The file, or why it cannot be had."""
-    headers = {"User-Agent": f"driftgate/{__version__}", "Cache-Control": "no-cache"}
-    data = bytearray()
-    try:
-        # An auth that adds nothing keeps ~/.netrc out: what needs a login is not public.
-        with requests.get(
-            url, headers=headers, auth=lambda request: request, timeout=_TIMEOUT_SECONDS, stream=True
-        ) as reply:
-            if reply.status_code != 200:
-                return f"HTTP {reply.status_code}"
-            for chunk in reply.iter_content(2**16):
-                data += chunk
-                if len(data) > _LARGEST_FILE:
-                    return "the reply is too large"
-    except (OSError, ValueError) as error:
-        return type(error).__name__
-    return bytes(data)
