@@ -1,0 +1,5 @@
+"""Turns instructions for agents (AGENTS.md, CLAUDE.md, Cursor's and Copilot's) into prose rules."""
+
+from driftgate.compat.instructions.tables import Instructions, LeftOut, brief, find_instructions
+
+__all__ = ["Instructions", "LeftOut", "brief", "find_instructions"]
