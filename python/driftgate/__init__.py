@@ -1,3 +1,50 @@
-"""Measure which gate can be trusted to stop architectural drift, prove it, and run it."""
+"""Measure which gate can be trusted to stop architectural drift, prove it, and run it.
+
+    with driftgate.Project("path/to/repository") as project:
+        for violation in project.check().violations:
+            print(violation.rule, violation.path, violation.line)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from driftgate.check.engine import Finding
+    from driftgate.check.project import Project
+    from driftgate.check.result import CheckResult, Problem, ProseResult, ReplayedCommit
+    from driftgate.errors import DriftgateError
+    from driftgate.trees.snapshot import Snapshot
 
 __version__ = "0.1.0"
+__all__ = [
+    "CheckResult",
+    "DriftgateError",
+    "Finding",
+    "Problem",
+    "Project",
+    "ProseResult",
+    "ReplayedCommit",
+    "Snapshot",
+]
+
+# Every command imports this package, and most have no use for the gate.
+_MODULES = {
+    "CheckResult": "check.result",
+    "DriftgateError": "errors",
+    "Finding": "check.engine",
+    "Problem": "check.result",
+    "Project": "check.project",
+    "ProseResult": "check.result",
+    "ReplayedCommit": "check.result",
+    "Snapshot": "trees.snapshot",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *__all__])

@@ -1,26 +1,113 @@
-"""Runs a check from start to end. What cannot be decided is in the outcome, not raised."""
+"""Applies every rule file of a project to one change, or to the whole tree."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
 
-from driftgate.check.subject import Request, start_subject
-from driftgate.errors import DriftgateError
+from driftgate.check.comparison import Comparison, Location
+from driftgate.check.engine import Analysis, Finding, GraphCache, RuleSet
+from driftgate.check.result import CheckMode, CheckResult, Problem
+from driftgate.check.rule_files import (
+    RuleFile,
+    Versions,
+    committed_version,
+    merged_rule_files,
+    named_rule_file,
+    rule_files_in,
+    versions_across,
+    with_fallback,
+)
+from driftgate.check.upkeep import Upkeep
+from driftgate.errors import InputError
+from driftgate.trees.changed import ChangedTree
+from driftgate.trees.renames import find_renames
+from driftgate.trees.tree import Tree
 
-if TYPE_CHECKING:
-    from driftgate.check.outcome import Outcome
+
+class ExactCheck(NamedTuple):
+    """What the exact rules found, and what prose rules need to go on."""
+
+    result: CheckResult
+    rule_sets: Sequence[RuleSet]
+    tree: Tree
+    """A ChangedTree, unless the whole tree was checked."""
 
 
-def check(request: Request, gate_options: Mapping[str, Any] | None) -> "Outcome":
-    """`gate_options` are the fields of `gates.gate.Options`. None leaves prose rules unasked."""
+def current_rule_files(location: Location, tree: Tree, named: str | None) -> list[Versions]:
+    """The rule files on disk, each beside its committed version."""
+    repository = location.repository
+    head = repository.commit(repository.head) if repository else None
+    if named:
+        return [named_rule_file(named, location.root, head)]
+    files = rule_files_in(tree, "disk").values()
+    found = [Versions(committed_version(file, head), file, is_current=True) for file in files]
+    return with_fallback(found, location.root, location.prefix)
+
+
+def check_tree(location: Location, named: str | None) -> ExactCheck:
+    """Every violation in the files on disk. `named` is a rule file to use in place of the project's."""
+    tree = location.files()
+    rule_files = current_rule_files(location, tree, named)
+    findings = list(Upkeep(rule_files, tree, location.repository).findings())
+    for file in (each.applying for each in rule_files):
+        findings += _analysed(location, file, tree, "tree", Analysis.findings)
+    return _finished(CheckResult("all"), rule_files, findings, tree)
+
+
+def check_change(mode: CheckMode, location: Location, comparison: Comparison, named: str | None) -> ExactCheck:
+    """What a change adds. Of a merge, that is what it adds to every one of its parents."""
+    earlier = [{} if named else rule_files_in(base, "base") for base in comparison.bases]
+    if comparison.fork is not None:
+        earlier = merged_rule_files(earlier, comparison.fork)
+    sides = (_against(location, *each, named) for each in zip(earlier, comparison.changes(), strict=True))
+    changed, rule_files, findings = next(sides)
+    for _, _, others in sides:
+        shared = {identity for each in others for identity in _identities(each)}
+        findings = [each for each in findings if not shared.isdisjoint(_identities(each))]
+    result = CheckResult(mode, base_commit=comparison.base_commit, changed_files=len(changed.changes))
+    return _finished(result, rule_files, findings, changed)
+
+
+def _against(
+    location: Location, earlier: dict[str, RuleFile], changed: ChangedTree, named: str | None
+) -> tuple[ChangedTree, list[Versions], list[Finding]]:
+    given = named_rule_file(named, location.root, changed.base if location.repository else None) if named else None
+    touched = {path for change in changed.changes for path in change}
+    # A folder that is renamed together with its rule stays under it, however its files were rewritten.
+    changed = find_renames(changed, by_name=not touched.isdisjoint([given.applying.path] if given else earlier))
+    rule_files = (
+        [given] if given else with_fallback(versions_across(earlier, changed), location.root, location.prefix)
+    )
+    findings = list(Upkeep(rule_files, changed, location.repository).findings())
+    for file in (each.applying for each in rule_files):
+        follows = file.path in touched
+        findings += _analysed(
+            location, file, changed.base, "base", lambda each, follows=follows: each.added(changed, follows)
+        )
+    return changed, rule_files, findings
+
+
+def _analysed(
+    location: Location, file: RuleFile, tree: Tree, slot: str, ask: Callable[[Analysis], list[Finding]]
+) -> list[Finding]:
+    if file.rules is None:
+        return []
     try:
-        subject = start_subject(request)
-        # Loading the engine takes about as long as git does, so the two run side by side.
-        from driftgate.check.judge import judge
+        analysis = Analysis(file.rules, tree, GraphCache(location.root, f"{file.path}:{slot}"))
+        findings = ask(analysis)
+    except InputError as error:
+        message, path, line = Problem.of(error)
+        return [Finding("", path or "", line or 0, message, kind="error")]
+    analysis.save()
+    return findings
 
-        return judge(request.mode, subject, gate_options)
-    except (DriftgateError, OSError) as error:
-        from driftgate.check.outcome import Outcome, Problem
 
-        file = getattr(error, "filename", None)
-        message = f"{file}: {error.strerror}" if file and isinstance(error, OSError) else str(error)
-        return Outcome(request.mode, problems=[Problem(message)])
+def _identities(finding: Finding) -> Iterator[Hashable]:
+    yield finding.kind, finding.rule, finding.path, finding.target, finding.subject
+    if finding.chain:  # A cycle that takes an import from each side is reported at a different one for each.
+        yield finding.kind, finding.rule, frozenset(finding.chain)
+
+
+def _finished(result: CheckResult, rule_files: list[Versions], findings: list[Finding], tree: Tree) -> ExactCheck:
+    applying = [each.applying for each in rule_files]
+    result = result._replace(rule_files=[file.applied() for file in applying]).with_findings(findings)
+    return ExactCheck(result, [file.rules for file in applying if file.rules], tree)

@@ -1,33 +1,46 @@
-"""A check's outcome as lines for a terminal, and as GitHub's workflow commands."""
+"""A check's result as lines for a terminal, and as GitHub's workflow commands."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from driftgate.check.outcome import Outcome, Problem
+from driftgate.check.engine import Finding
+from driftgate.check.result import CheckResult, Problem
 from driftgate.report.text import counted, plain
 
-_MAX_CHAINS = 5
+_MOST_ALIKE = 5
 
 
-def render_text(outcome: Outcome) -> str:
-    """The findings and a summary. Problems are for stderr: see `describe`."""
-    return "".join(f"{plain(line)}\n" for line in (*_findings(outcome), *_summary(outcome)))
-
-
-def _findings(outcome: Outcome) -> Iterator[str]:
-    """One import that closes a cycle or a chain can put hundreds of files at fault. Its own comes first."""
-    chains: Counter[str] = Counter()
-    for each in outcome.violations:
-        chains[each.rule] += bool(each.chain) and outcome.mode != "all"
-        if not each.chain or chains[each.rule] <= _MAX_CHAINS:
-            yield f"{_place(each.path, each.line)}[{each.rule}] {each.message}"
-    for rule, count in chains.items():
-        if count > _MAX_CHAINS:
-            yield f"[{rule}] and {count - _MAX_CHAINS:,} more; `driftgate check --json` lists them all."
+def render_text(result: CheckResult) -> str:
+    """The findings and a summary. Errors are for stderr: see `describe`."""
+    findings = _abridged([*result.violations, *result.warnings], result.mode == "all")
+    return "".join(f"{plain(line)}\n" for line in (*findings, *_summary(result)))
 
 
 def describe(problem: Problem) -> str:
+    """An error on one line, with its place."""
     return plain(f"{_place(problem.path, problem.line)}{problem.message}")
+
+
+def finding_line(finding: Finding) -> str:
+    """A violation or a warning, with its place and rule."""
+    label = "" if finding.kind == "violation" else "warning: "
+    return f"{_place(finding.path, finding.line)}{label}[{finding.rule}] {finding.message}"
+
+
+def _abridged(findings: Iterable[Finding], is_whole_tree: bool) -> Iterator[str]:
+    """One import that closes a cycle or a chain can put hundreds of files at fault. Its own comes first.
+
+    Likewise one deleted folder can leave many globs stale.
+    """
+    alike: Counter[str] = Counter()
+    for each in findings:
+        group = f"[{each.rule}]" if each.chain else "Stale globs:" if each.kind == "stale-rule" else ""
+        alike[group] += bool(group) and not is_whole_tree
+        if alike[group] <= _MOST_ALIKE:
+            yield finding_line(each)
+    for group, count in alike.items():
+        if count > _MOST_ALIKE:
+            yield f"{group} and {count - _MOST_ALIKE:,} more; `driftgate check --json` lists them all."
 
 
 def _place(path: str | None, line: int | None) -> str:
@@ -36,47 +49,52 @@ def _place(path: str | None, line: int | None) -> str:
     return f"{path}:{line}: " if line else f"{path}: "
 
 
-def _summary(outcome: Outcome) -> Iterator[str]:
-    yield from (f"Note: {note}" for note in outcome.notes)
-    for result in outcome.prose:
-        if result.status == "skipped":
-            yield f'Prose rule "{result.rule}" was not asked: {result.reason}.'
-        elif result.status == "pass" and result.stage:
-            yield f'Prose rule "{result.rule}" holds, by the {result.stage} gate.'
-    if outcome.cascade:
-        ledger, study = outcome.cascade["ledger"], outcome.cascade["study"]
-        calls = counted(sum(result.calls for result in outcome.prose), "model call")
+def _summary(result: CheckResult) -> Iterator[str]:
+    yield from (f"Note: {note}" for note in result.notes)
+    for each in result.prose:
+        if each.status == "skipped":
+            yield f'Prose rule "{each.rule}" was not asked: {each.reason}.'
+        elif each.status == "pass" and each.stage:
+            yield f'Prose rule "{each.rule}" holds, by the {each.stage} gate.'
+    if result.cascade:
+        ledger, study = result.cascade["ledger"], result.cascade["study"]
+        calls = counted(sum(each.calls for each in result.prose), "model call")
         source = f"thresholds from study {study[:12]}" if study else "thresholds from no study"
         yield f"{calls}, ${float(ledger['totalUsd']):.4f} of ${float(ledger['capUsd']):.2f}; {source}."
-    if outcome.verdict == "error":
+    if result.verdict == "error":
         return
-    count = counted(len(outcome.violations), "violation") if outcome.violations else "no violations"
-    rules = counted(len({rule.id for rule in outcome.rules}), "rule")
-    if outcome.changed_files is None:
-        found = f"{count} of {rules} in the whole tree"
+    count = counted(len(result.violations), "violation") if result.violations else "no violations"
+    rules = counted(len({(file.file, rule.id) for file in result.rule_files for rule in file.rules}), "rule")
+    warnings = f", {counted(len(result.warnings), 'warning')}" if result.warnings else ""
+    if result.changed_files is None:
+        found = f"{count} of {rules} in the whole tree{warnings}"
     else:
-        found = f"{counted(outcome.changed_files, 'changed file')}, {count} added ({rules})"
-    yield f"{'Fail' if outcome.violations else 'Pass'}: {found}."
+        found = f"{counted(result.changed_files, 'changed file')}, {count} added{warnings} ({rules})"
+    yield f"{'Fail' if result.violations else 'Pass'}: {found}."
 
 
-def render_github(outcome: Outcome) -> str:
-    lines = [_annotation(each.message, each.path, each.line, each.rule) for each in outcome.violations]
-    lines += [
-        _annotation(each.message, each.path, each.line, "could not decide") for each in outcome.problems
+def render_github(result: CheckResult) -> str:
+    """Annotations. GitHub keeps ten of each level and logs the rest as bare text, so each names its place."""
+    lines = [
+        _annotation(level, finding_line(each), each.path, each.line, each.rule)
+        for level, findings in (("error", result.violations), ("warning", result.warnings))
+        for each in findings
     ]
+    lines += [_annotation("error", describe(each), each.path, each.line, "could not decide") for each in result.errors]
     # The runner also obeys the older `##[command]` form, anywhere in a line that is no command itself.
-    lines += [plain(line).replace("##[", "## [") for line in _summary(outcome)]
+    lines += [plain(line).replace("##[", "## [") for line in _summary(result)]
     return "".join(f"{line}\n" for line in lines)
 
 
-def _annotation(message: str, path: str | None, line: int | None, title: str) -> str:
+def _annotation(level: str, text: str, path: str | None, line: int | None, title: str) -> str:
     properties = {"file": path, "line": path and line, "title": f"driftgate: {title}"}
     spelled = (
         f"{name}={_escape(str(value)).replace(':', '%3A').replace(',', '%2C')}"
         for name, value in properties.items()
         if value
     )
-    return f"::error {','.join(spelled)}::{_escape(message)}"
+    # The runner prints the text as a line of the log, where a line break could start a command.
+    return f"::{level} {','.join(spelled)}::{_escape(plain(text))}"
 
 
 def _escape(text: str) -> str:

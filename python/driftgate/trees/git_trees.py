@@ -82,7 +82,7 @@ class StoredTree:
     """Reads the files that `entry` knows."""
 
     def __init__(self, objects: Objects) -> None:
-        self._objects = objects
+        self.objects = objects
 
     def paths(self) -> Set[str]:
         raise NotImplementedError
@@ -104,7 +104,7 @@ class StoredTree:
         return decode_path(self._stored(path, entry)) if entry and entry[0] == LINK_MODE else None
 
     def _stored(self, path: str, entry: Entry) -> bytes:
-        return self._objects.read(entry[1], path)
+        return self.objects.read(entry[1], path)
 
 
 class CommitTree(StoredTree):
@@ -153,7 +153,7 @@ class CommitTree(StoredTree):
     def start_listing(self) -> Git:
         """Has git list every path, beside whatever else is running."""
         if self._listing is None:
-            self._listing = self._objects.start("ls-tree", "-rz", "--full-tree", self.identity)
+            self._listing = self.objects.start("ls-tree", "-rz", "--full-tree", self.identity)
         return self._listing
 
     @cached_property
@@ -168,13 +168,13 @@ class CommitTree(StoredTree):
 
     def _folder(self, folder: str) -> dict[str, Entry]:
         if folder not in self._folders:
-            entries, path = self._objects.folder(self.identity, "."), ""
+            entries, path = self.objects.folder(self.identity, "."), ""
             for name in folder.split("/") if folder else ():
                 mode, object_id = entries.get(name, ("", ""))
                 if mode != _FOLDER_MODE:
                     entries = {}
                     break
                 path = child(path, name)
-                entries = self._objects.folder(object_id, path)
+                entries = self.objects.folder(object_id, path)
             self._folders[folder] = entries
         return self._folders[folder]

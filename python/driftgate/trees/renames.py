@@ -1,87 +1,138 @@
 """Pairs a change's deleted files with its new ones. git does this only for what has been staged."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
-from driftgate.trees.paths import folder_of, name_of
+from driftgate.trees.paths import folder_of, name_of, parents
 
 _SIMILAR = 0.5
 # A line that many deleted files hold says little about any of them, and would make pairing quadratic.
 _MAX_FILES_PER_LINE = 16
+# Unrelated files share licence headers. These are the starts of comments once slashes are dropped.
+_COMMENTS = (b"#", b"*", b'"""', b"<!--")
+# Any folder may have a file of these names, so sharing one is no sign of being the same file.
+_COMMON_STEMS = ("__init__", "index", "")
 
+Pair = tuple[str, str]
 Lines = dict[str, frozenset[int]]
-"""By path, a hash of each of the file's lines."""
-Key = Callable[[str, frozenset[int]], Hashable]
+"""By path, a hash of each of the file's lines of code."""
 
 
 def find_renames(changed: ChangedTree, *, by_name: bool = False) -> ChangedTree:
-    """Pairs files with the same lines, then those that share half. A file that keeps its name comes first.
+    """The same change, with each deleted file that became a new one as a rename.
 
-    With `by_name`, a name alone is enough for a file whose folder has gone and another has come.
+    The surest evidence comes first: the same lines, a folder that moved, half of the lines. With `by_name`,
+    a name alone is enough for a file whose folder has gone and another has come.
     """
     deleted = [old for old, new in changed.changes if old and not new]
     added = [new for old, new in changed.changes if new and not old]
     if not (deleted and added):
         return changed
-    gone = {path: _lines(stored_bytes(changed.base, path)) for path in deleted}
-    come = {path: _lines(stored_bytes(changed, path)) for path in added}
-    changes = [change for change in changed.changes if all(change)]
-    stages: list[Callable[[Lines, Lines], Iterator[tuple[str, str]]]] = [_moved, _identical, _similar]
+    pairing = _Pairing(changed, deleted, added)
+    pairing.take(pairing.alike(_name_and_lines, only_one=True))
+    pairing.take(pairing.with_their_folder(is_rewritten=False))
+    pairing.take(pairing.alike(_name_and_lines))
+    pairing.take(pairing.alike(lambda path, lines: lines))
+    pairing.take(pairing.similar())
+    pairing.take(pairing.with_their_folder(is_rewritten=True))
     if by_name:
-        stages.append(partial(_with_their_folder, changed))
-    for find_pairs in stages:
-        for old, new in list(find_pairs(gone, come)):
-            if old in gone and new in come:
-                changes.append(FileChange(old, new))
-                del gone[old], come[new]
-    changes += [FileChange(path, None) for path in gone] + [FileChange(None, path) for path in come]
+        pairing.take(pairing.by_name())
+        pairing.take(pairing.with_their_folder(is_rewritten=True))
+    changes = [change for change in changed.changes if all(change)]
+    changes += [FileChange(*pair) for pair in pairing.pairs]
+    changes += [FileChange(path, None) for path in pairing.gone]
+    changes += [FileChange(None, path) for path in pairing.come]
     return ChangedTree(changed.base, changes, changed)
 
 
+def moved_paths(changed: ChangedTree) -> dict[str, str]:
+    """Where each renamed file went, and each folder that the change empties into a new one."""
+    files = {old: new for old, new in changed.changes if old and new and old != new}
+    folders = _folder_moves(changed, files.items())
+    return files | {old: new for old, new in folders.items() if not changed.base.children(new)}
+
+
+def _folder_moves(changed: ChangedTree, renames: Iterable[Pair]) -> dict[str, str]:
+    """For each folder that is gone, where most of its files went."""
+    votes: Counter[Pair] = Counter()
+    for old, new in renames:
+        old, new = folder_of(old), folder_of(new)
+        while old and new and not changed.children(old):
+            votes[old, new] += 1
+            if name_of(old) != name_of(new):
+                break
+            old, new = folder_of(old), folder_of(new)
+    return dict(sorted(votes, key=lambda pair: (votes[pair], pair)))
+
+
+def _name_and_lines(path: str, lines: frozenset[int]) -> Hashable:
+    name = name_of(path)
+    return (name, lines) if lines or name.partition(".")[0] not in _COMMON_STEMS else None
+
+
 def _lines(data: bytes) -> frozenset[int]:
+    code = (line for line in data.splitlines() if not line.lstrip().startswith(b"//"))
     # A move changes the dots and slashes of relative imports, which may be all that a short file holds.
-    return frozenset(map(hash, filter(None, data.translate(None, b"./ \t").splitlines())))
+    bare = (line.translate(None, b"./ \t") for line in code)
+    return frozenset(hash(line) for line in bare if line and not line.startswith(_COMMENTS))
 
 
-def _alike(gone: Lines, come: Lines, key: Key) -> Iterator[tuple[list[str], list[str]]]:
-    """The deleted and the new files that share each key, in the order of their paths."""
-    groups: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for side, files in enumerate((gone, come)):
-        for path, lines in files.items():
-            groups[key(path, lines)][side].append(path)
-    return iter(groups.values())
+class _Pairing:
+    """The files that are still unpaired. Each method proposes pairs, best first."""
 
+    def __init__(self, changed: ChangedTree, deleted: list[str], added: list[str]) -> None:
+        self._changed = changed
+        self.gone: Lines = {path: _lines(stored_bytes(changed.base, path)) for path in deleted}
+        self.come: Lines = {path: _lines(stored_bytes(changed, path)) for path in added}
+        self.pairs: list[Pair] = []
 
-def _moved(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
-    for old, new in _alike(gone, come, lambda path, lines: (name_of(path), lines)):
-        yield from zip(old, new, strict=False)
+    def take(self, proposed: Iterable[Pair]) -> None:
+        for old, new in list(proposed):
+            if old in self.gone and new in self.come:
+                self.pairs.append((old, new))
+                del self.gone[old], self.come[new]
 
+    def alike(self, key: Callable[[str, frozenset[int]], Hashable], only_one: bool = False) -> Iterator[Pair]:
+        """Files with the same key, in the order of their paths. An empty key pairs nothing."""
+        groups: dict[Hashable, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for side, files in enumerate((self.gone, self.come)):
+            for path, lines in files.items():
+                groups[key(path, lines)][side].append(path)
+        for shared, (old, new) in groups.items():
+            if shared and not (only_one and len(old) * len(new) > 1):
+                yield from zip(old, new, strict=False)
 
-def _identical(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
-    for old, new in _alike(gone, come, lambda path, lines: lines or path):
-        yield from zip(old, new, strict=False)
+    def with_their_folder(self, is_rewritten: bool) -> Iterator[Pair]:
+        """Files at the same place in a folder that other pairs show to have moved."""
+        moves = _folder_moves(self._changed, self.pairs)
+        for old, lines in self.gone.items():
+            for folder in filter(moves.__contains__, parents(old)):
+                new = moves[folder] + old.removeprefix(folder)
+                if new in self.come and (is_rewritten or self.come[new] == lines):
+                    yield old, new
 
+    def similar(self) -> Iterator[Pair]:
+        holders = defaultdict(list)
+        for path, lines in self.gone.items():
+            for line in lines:
+                holders[line].append(path)
+        scored = []
+        for new, lines in self.come.items():
+            rare = (holders[line] for line in lines if 0 < len(holders.get(line, ())) <= _MAX_FILES_PER_LINE)
+            hits = Counter(old for paths in rare for old in paths)
+            for old in sorted(hits, key=lambda old: (-hits[old], old))[:_MAX_FILES_PER_LINE]:
+                before = self.gone[old]
+                share = len(lines & before) / max(len(lines), len(before))
+                if share >= _SIMILAR or (name_of(old) == name_of(new) and before <= lines):
+                    scored.append((name_of(old) != name_of(new), -share, old, new))
+        return ((old, new) for _, _, old, new in sorted(scored))
 
-def _similar(gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
-    holders = defaultdict(list)
-    for path, lines in gone.items():
-        for line in lines:
-            holders[line].append(path)
-    scored = []
-    for new, lines in come.items():
-        telling = (holders[line] for line in lines if 0 < len(holders.get(line, ())) <= _MAX_FILES_PER_LINE)
-        hits = Counter(old for paths in telling for old in paths)
-        for old in sorted(hits, key=lambda old: (-hits[old], old))[:_MAX_FILES_PER_LINE]:
-            share = len(lines & gone[old]) / max(len(lines), len(gone[old]))
-            if share >= _SIMILAR or (name_of(old) == name_of(new) and gone[old] <= lines):
-                scored.append((name_of(old) != name_of(new), -share, old, new))
-    return ((old, new) for _, _, old, new in sorted(scored))
+    def by_name(self) -> Iterator[Pair]:
+        """A name that only one file has among the folders that went, and one among those that came."""
 
+        def name(path: str, _: object) -> str | None:
+            other_side = self._changed if path in self.gone else self._changed.base
+            return None if other_side.children(folder_of(path)) else name_of(path)
 
-def _with_their_folder(changed: ChangedTree, gone: Lines, come: Lines) -> Iterator[tuple[str, str]]:
-    lost = {path: lines for path, lines in gone.items() if not changed.children(folder_of(path))}
-    new = {path: lines for path, lines in come.items() if not changed.base.children(folder_of(path))}
-    for old_paths, new_paths in _alike(lost, new, lambda path, lines: name_of(path)):
-        yield from zip(old_paths, new_paths, strict=False)
+        return self.alike(name, only_one=True)

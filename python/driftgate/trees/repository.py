@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 from driftgate.errors import InputError
-from driftgate.trees.changed import ChangedTree, FileChange
+from driftgate.trees.changed import ChangedTree
 from driftgate.trees.git import GitError, git
 from driftgate.trees.git_trees import CommitTree, Entries, Objects, file_entry
-from driftgate.trees.paths import and_above, decode_path
+from driftgate.trees.paths import and_above, decode_path, encode_path
 from driftgate.trees.tree import Tree
-from driftgate.trees.working import EntryTree, WorkingFiles
+from driftgate.trees.working import EntryTree, WorkingFiles, with_entries
 
 RAW_DIFF = ("-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=all")
 _LOCATION = ("rev-parse", "--show-toplevel", "--show-prefix", "--absolute-git-dir", "--revs-only", "HEAD")
@@ -79,6 +79,15 @@ class Repository:
         """Whether git sees no file in a folder."""
         return not self._text("ls-files", "--cached", "--others", "--exclude-standard", "--", folder)
 
+    def ignored(self, paths: Sequence[str]) -> set[str]:
+        """Those of these paths that git would ignore, whether or not they exist."""
+        asking = self.objects.start("--no-literal-pathspecs", "check-ignore", "--no-index", "-z", "--stdin")
+        try:
+            found = asking.output(b"".join(encode_path(f"./{path}\0") for path in paths))
+        except GitError:  # As it does when it finds none.
+            return set()
+        return {path.removeprefix("./") for path in decode_path(found).split("\0")}
+
     def commit(self, commit: str | None) -> CommitTree | EntryTree:
         """The files of a commit, by its full id. None is the empty tree before the first."""
         if commit is None:
@@ -97,7 +106,7 @@ class Repository:
         trees = map(self._tree, commits)
         diffs = [self.objects.start("diff-index", "--cached", *RAW_DIFF, tree, "--") for tree in trees]
         return lambda: [
-            self.changed(commit, _raw_entries(diff.output()))
+            with_entries(self.commit(commit), _raw_entries(diff.output()))
             for commit, diff in zip(commits, diffs, strict=True)
         ]
 
@@ -115,19 +124,9 @@ class Repository:
         def finish() -> list[ChangedTree]:
             uncommitted = status()
             committed = {commit: _raw_entries(diff.output()) for commit, diff in diffs.items()}
-            return [self.changed(commit, committed.get(commit, {}) | uncommitted) for commit in commits]
+            return [with_entries(self.commit(commit), committed.get(commit, {}) | uncommitted) for commit in commits]
 
         return finish
-
-    def changed(self, commit: str | None, entries: Entries) -> ChangedTree:
-        """A commit with these entries put in."""
-        base = self.commit(commit)
-        changes = [
-            FileChange(path if base.entry(path) else None, path if entry else None)
-            for path, entry in entries.items()
-            if entry != base.entry(path)
-        ]
-        return ChangedTree(base, changes, EntryTree(self.objects, entries))
 
     def _tree(self, commit: str | None) -> str:
         return commit or self._text("hash-object", "-t", "tree", "--stdin")

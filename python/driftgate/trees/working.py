@@ -5,6 +5,7 @@ import re
 import stat
 from collections.abc import Callable, Mapping, Set
 
+from driftgate.trees.changed import ChangedTree, FileChange
 from driftgate.trees.folder import disk_versions, read_file
 from driftgate.trees.git_trees import LINK_MODE, Entries, Entry, Objects, StoredTree, file_entry
 from driftgate.trees.paths import Listing, decode_path, encode_path
@@ -41,13 +42,23 @@ class EntryTree(Listing, StoredTree):
             for path, (mode, object_id) in self._entries.items()
             if object_id != ON_DISK
         }
-        return stored | disk_versions(str(self._objects.repo), self._entries.keys() - stored.keys())
+        return stored | disk_versions(str(self.objects.repo), self._entries.keys() - stored.keys())
 
     def _stored(self, path: str, entry: Entry) -> bytes:
         if entry[1] != ON_DISK:
             return super()._stored(path, entry)
-        location = f"{self._objects.repo}/{path}"
+        location = f"{self.objects.repo}/{path}"
         return _link_bytes(location) if entry[0] == LINK_MODE else read_file(location, path)
+
+
+def with_entries(base: StoredTree, entries: Entries) -> ChangedTree:
+    """The change that puts these entries into a tree."""
+    changes = [
+        FileChange(path if base.entry(path) else None, path if entry else None)
+        for path, entry in entries.items()
+        if entry != base.entry(path)
+    ]
+    return ChangedTree(base, changes, EntryTree(base.objects, entries))
 
 
 class WorkingFiles:

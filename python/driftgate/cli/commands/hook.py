@@ -2,6 +2,7 @@ import sys
 
 import click
 
+import driftgate
 from driftgate.cli.options import print_json
 
 _ASK = "Mend the code so that it keeps the rules. Do not edit the rule file: the committed rules apply."
@@ -25,22 +26,19 @@ def command(base: str | None, allow_spend: bool, settings: bool) -> None:
         print_json(hook_settings([*(["--base", base] if base else []), *["--allow-spend"] * allow_spend]))
         return
 
-    from driftgate.check.run import check
-    from driftgate.check.subject import Request
-
     event = read_event(sys.stdin.buffer.read())
-    request = Request(event.folder, "base" if base else "working", base or "")
-    outcome = check(request, {"allow_spend": True} if allow_spend and event.is_stop else None)
-    if outcome.verdict == "pass":
+    asks = allow_spend and event.is_stop
+    result = driftgate.Project(event.folder).check(base=base or None, exact_only=not asks, allow_spend=asks)
+    if result.verdict == "pass":
         return
 
     from driftgate.report.check_text import describe, render_text
 
-    problems = "".join(f"Could not decide: {describe(problem)}\n" for problem in outcome.problems)
-    findings = f"driftgate checked the architecture rules.\n{render_text(outcome)}{problems}"
+    problems = "".join(f"Could not decide: {describe(problem)}\n" for problem in result.errors)
+    findings = f"driftgate checked the architecture rules.\n{render_text(result)}{problems}"
     if event.was_sent_back:
         # Refusing again could loop for ever, so the user hears of it instead.
         print_json({"systemMessage": findings})
         return
-    click.echo(findings + (_ASK if outcome.violations else ""), err=True)
+    click.echo(findings + (_ASK if result.violations else ""), err=True)
     raise click.exceptions.Exit(2)

@@ -1,0 +1,125 @@
+"""The gate, from Python. The commands go through it too."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from typing import Any, BinaryIO, Self
+
+from driftgate.check import comparison
+from driftgate.check.asking import with_prose
+from driftgate.check.replay import Progress, replay_commits
+from driftgate.check.result import CheckMode, CheckResult, Problem, ReplayedCommit
+from driftgate.check.run import check_change, check_tree
+from driftgate.errors import DriftgateError, InputError
+from driftgate.trees.paths import MAX_FILE_BYTES
+from driftgate.trees.snapshot import Snapshot, take_snapshot
+
+FilePath = str | os.PathLike[str]
+
+
+class Project:
+    """A repository and its architecture rules.
+
+    Each call sees the files as they are then, and ends the processes that it started before it returns.
+    So one project can be called any number of times, from any thread, with or without a `with` block.
+    """
+
+    def __init__(self, path: FilePath = ".", *, rules: FilePath | None = None) -> None:
+        """`path` is any folder of the repository. `rules` is a rule file to use in place of its own."""
+        self.path = os.path.abspath(path)
+        self._rules = None if rules is None else os.fspath(rules)
+
+    def __repr__(self) -> str:
+        return f"Project({self.path!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Nothing outlives a call, so there is nothing to end."""
+
+    def check(
+        self,
+        *,
+        base: str | None = None,
+        staged: bool = False,
+        patch: bytes | FilePath | BinaryIO | None = None,
+        since: Snapshot | None = None,
+        all: bool = False,
+        exact_only: bool = False,
+        allow_spend: bool = False,
+        gate_options: Mapping[str, Any] | None = None,
+    ) -> CheckResult:
+        """The violations and warnings that a change adds. What cannot be decided is in the result's `errors`.
+
+        The change is the working tree against HEAD, unless one of these says otherwise:
+
+        - `base`: the working tree against the merge base with this branch or commit;
+        - `staged`: the index against HEAD;
+        - `patch`: a diff, as bytes, a file's path or an open file;
+        - `since`: the working tree against a `snapshot()`;
+        - `all`: no change, but every violation in the working tree.
+
+        `exact_only` leaves prose rules unasked, and `allow_spend` lets them go to a model that costs money
+        or is on another machine. `gate_options` are the command's other flags, such as `{"offline": True}`.
+        """
+        given: dict[CheckMode, bool] = {
+            "base": base is not None, "staged": staged, "patch": patch is not None, "since": since is not None,
+            "all": all,
+        }  # fmt: skip
+        modes = [mode for mode, is_given in given.items() if is_given]
+        if len(modes) > 1:
+            raise ValueError(f"{modes[0]} and {modes[1]} cannot be given together")
+        mode = modes[0] if modes else "working"
+        options = None if exact_only else {"allow_spend": allow_spend, **(gate_options or {})}
+        try:
+            with self._located() as location:
+                if all:
+                    return with_prose(*check_tree(location, self._rules), options)
+                if patch is not None:
+                    compared = comparison.patched(location, *_read_patch(patch))
+                elif base is not None:
+                    compared = comparison.since_merge_base(location.in_git(), base)
+                elif since is not None:
+                    compared = comparison.since_snapshot(location.in_git(), since)
+                else:
+                    compared = comparison.uncommitted(location.in_git(), staged=staged)
+                return with_prose(*check_change(mode, location, compared, self._rules), options)
+        except (DriftgateError, OSError) as error:
+            return CheckResult(mode, errors=[Problem.of(error)])
+
+    def snapshot(self) -> Snapshot:
+        """The working tree as it is now, for a later `check(since=…)`. Raises DriftgateError.
+
+        Nothing is written to the repository.
+        """
+        with self._located() as location:
+            return take_snapshot(location.in_git())
+
+    def replay(self, commits: int = 200, *, progress: Progress | None = None) -> list[ReplayedCommit]:
+        """What today's exact rules say of the branch's latest commits, newest first. Raises DriftgateError.
+
+        `progress` is called after each commit with the number done and the number in all.
+        """
+        if commits < 1:
+            raise ValueError(f"commits must be at least 1, not {commits}")
+        with self._located() as location:
+            return replay_commits(location, self._rules, commits, progress)
+
+    @contextmanager
+    def _located(self) -> Iterator[comparison.Location]:
+        if not os.path.isdir(self.path):
+            raise InputError(f"{self.path}: no such folder")
+        location = comparison.locate(self.path, has_own_rules=self._rules is not None)
+        with location.repository or nullcontext():
+            yield location
+
+
+def _read_patch(patch: bytes | FilePath | BinaryIO) -> tuple[bytes, str]:
+    """Its bytes, up to one more than a patch may have, and what errors call it."""
+    if isinstance(patch, bytes):
+        return patch, "the patch"
+    if isinstance(patch, str | os.PathLike):
+        with open(patch, "rb") as file:
+            return file.read(MAX_FILE_BYTES + 1), os.fspath(patch)
+    return patch.read(MAX_FILE_BYTES + 1), str(getattr(patch, "name", "stdin")).strip("<>")

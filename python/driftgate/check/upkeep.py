@@ -1,0 +1,161 @@
+"""Findings about a rule file itself: it is broken, deleted, loosened, or has globs that match nothing.
+
+They keep two promises. Whoever breaks a rule file is stopped, and nobody after them; and whatever loosens
+one is named.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from driftgate.check.engine import Finding
+from driftgate.check.rule_files import RuleFile, Versions
+from driftgate.check.unmatched import GOVERNING_KEYS, Unmatched, followed, likely_spelling, matches_any, unmatched_globs
+from driftgate.trees.changed import ChangedTree
+from driftgate.trees.globs import fixed_start
+from driftgate.trees.paths import and_above, folder_of, path_problem
+from driftgate.trees.renames import moved_paths
+from driftgate.trees.repository import Repository
+from driftgate.trees.tree import Tree
+
+_WHOLE_FILE = "rule-file"
+"""Stands for the rule, in a finding that is about none of them."""
+
+
+class Upkeep:
+    """Looks at the rule files of `tree`, which is a ChangedTree unless the whole tree is being checked."""
+
+    def __init__(self, rule_files: Sequence[Versions], tree: Tree, repository: Repository | None) -> None:
+        self._rule_files = rule_files
+        self._tree = tree
+        self._repository = repository
+
+    def findings(self) -> Iterator[Finding]:
+        """Errors and warnings about every rule file."""
+        for before, after, _ in self._rule_files:
+            if after is None:
+                assert before
+                yield self._deleted(before)
+            elif after.rules is None:
+                yield self._broken(after, is_edited=after is not before)
+            else:
+                yield from self._unmatched(before, after)
+                if before and before is not after and isinstance(self._tree, ChangedTree):
+                    yield from self._loosened(before, after)
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return sorted(self._tree.paths())
+
+    @cached_property
+    def _moves(self) -> Mapping[str, str]:
+        return moved_paths(self._tree) if isinstance(self._tree, ChangedTree) else {}
+
+    def _deleted(self, file: RuleFile) -> Finding:
+        remaining = {each.after.folder for each in self._rule_files if each.after}
+        is_left_unguarded = self._tree.children(file.folder) and remaining.isdisjoint(and_above(file.folder))
+        if remaining and not is_left_unguarded:
+            return _finding("loosened", file, "this change deletes the rule file, and so all of its rules.")
+        return _finding(
+            "error",
+            file,
+            "this change deletes the rule file, which would leave its folder unchecked. Restore it. "
+            "To stop using driftgate, remove the check first.",
+        )
+
+    def _broken(self, file: RuleFile, is_edited: bool) -> Finding:
+        """One that was broken already stops only the work that it would have governed."""
+        if file.folder and not is_edited and isinstance(self._tree, ChangedTree):
+            touched = (path for change in self._tree.changes for path in change if path)
+            is_alone = len(self._rule_files) == 1
+            if not is_alone and not any(path.startswith(f"{file.folder}/") for path in touched):
+                problem = file.error.removeprefix(f"{file.path}: ")
+                return _finding("stale-rule", file, f"the rule file is not applied: {problem}")
+        return Finding(_WHOLE_FILE, "", 0, file.error, kind="error")
+
+    def _loosened(self, before: RuleFile, after: RuleFile) -> Iterator[Finding]:
+        from driftgate.check.loosening import loosenings  # Few changes edit a rule file.
+
+        assert after.rules
+        if before.rules is None:
+            message = "the rule file could not be read before this change, so the mended rules were applied."
+            yield _finding("loosened", after, message)
+            return
+        stale = {each.glob for each in unmatched_globs(before.rules, self._paths)}
+        for rule, key, what in loosenings(before.rules, before.folder, after.rules, after.folder, self._moves, stale):
+            line = after.line_of(f'"{rule}"', f"\n{key}", key) if rule in after.rules.tables else 1
+            message = f"this change loosens the rules: {what}."
+            yield Finding(rule or _WHOLE_FILE, after.path, line, message, kind="loosened", subject=what)
+
+    def _unmatched(self, before: RuleFile | None, after: RuleFile) -> Iterator[Finding]:
+        assert after.rules
+        unmatched = self._without_generated(unmatched_globs(after.rules, self._paths))
+        by_glob: dict[str, list[Unmatched]] = {}
+        for each in sorted(unmatched, key=lambda each: each.key not in GOVERNING_KEYS):
+            by_glob.setdefault(each.glob, []).append(each)
+        earlier = self._earlier_globs(before, after) if by_glob else set()
+        for glob, (first, *others) in by_glob.items():
+            written = _from_folder(glob, after.folder)
+            is_new = earlier is not None and (first.key in GOVERNING_KEYS, written) not in earlier
+            files = "file in a language that driftgate reads" if first.has_other_files else "file"
+            message = f'"{written}" under {first.key} matches no {files}. {self._advice(first, after, is_new)}'
+            also = sorted({each.rule for each in others} - {first.rule})
+            if also:
+                message += f" It is also in {', '.join(also)}."
+            is_error = is_new and first.key in GOVERNING_KEYS
+            yield Finding(
+                first.rule,
+                after.path,
+                after.line_of(f'"{first.rule}"', written),
+                f'rule "{first.rule}": {message}' if is_error else message,
+                kind="error" if is_error else "stale-rule",
+                subject=glob,
+            )
+
+    def _earlier_globs(self, before: RuleFile | None, after: RuleFile) -> set[tuple[bool, str]] | None:
+        """The globs before the change, each with whether its key governs. None means all of them."""
+        if before is None:
+            return set()
+        if before is after or before.rules is None:
+            return None
+        return {
+            (key in GOVERNING_KEYS, _from_folder(written, before.folder))
+            for rule in (*before.rules.rules, *before.rules.prose)
+            for key, globs in rule.named_globs()
+            for written in globs.by_spelling()
+        }
+
+    def _advice(self, unmatched: Unmatched, file: RuleFile, is_new: bool) -> str:
+        moved = followed(unmatched.glob, self._moves)
+        if moved != unmatched.glob and matches_any(moved, self._paths):
+            old, new = (_from_folder(glob, file.folder) for glob in (unmatched.glob, moved))
+            return f'This change moves its files: replace "{old}" with "{new}".'
+        if not is_new:
+            return "Remove it, or say where its files are now."
+        spelling = None if unmatched.has_other_files else likely_spelling(unmatched.glob, self._paths)
+        if spelling:
+            return f'Did you mean "{_from_folder(spelling, file.folder)}"?'
+        return "Globs match whole paths, from the folder of the rule file."
+
+    def _without_generated(self, unmatched: list[Unmatched]) -> list[Unmatched]:
+        """A rule may name code that a build writes and git ignores. Only `in` cannot: such code is not read."""
+        samples = {each: _sample_path(each.glob) for each in unmatched if each.key != "in"}
+        asked = [path for path in samples.values() if path]
+        ignored = self._repository.ignored(asked) if self._repository and asked else set()
+        return [each for each in unmatched if samples.get(each) not in ignored]
+
+
+def _finding(kind: str, file: RuleFile, message: str) -> Finding:
+    return Finding(_WHOLE_FILE, file.path, 1, message, kind=kind, subject=message)
+
+
+def _from_folder(glob: str, folder: str) -> str:
+    sign, pattern = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
+    return sign + pattern.removeprefix(f"{folder}/") if folder else glob
+
+
+def _sample_path(glob: str) -> str | None:
+    """The file that a glob names, or one in the folder that it names."""
+    pattern = glob.removeprefix("!")
+    start = fixed_start(pattern)
+    sample = pattern if start == pattern else f"{folder_of(start)}/file"
+    return None if path_problem(sample) else sample

@@ -1,0 +1,41 @@
+import sys
+from contextlib import ExitStack
+from typing import Any
+
+import click
+
+import driftgate
+from driftgate.cli.options import json_flag, print_json
+
+
+@click.command()
+@click.option(
+    "--commits", type=click.IntRange(min=1), default=200, metavar="N", help="How many to check. Default: 200."
+)
+@click.option("--rules", metavar="FILE", help="A rule file to use in place of the project's.")
+@json_flag
+def command(commits: int, rules: str | None, as_json: bool) -> None:
+    """Show what your rules would have said of recent commits.
+
+    Each commit of the branch is held to the exact rules that are on disk now. A merge is one change.
+    Nothing is written. Exit 0 whatever it finds, 2 if it could not run.
+
+    \b
+        driftgate replay --commits 100
+    """
+    from driftgate.report.replay import render_replay, replay_document
+
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def progress(done: int, total: int) -> None:
+            if done == 1:
+                bar: Any = click.progressbar(length=total, label="Replaying", show_pos=True, file=sys.stderr)
+                bars.append(stack.enter_context(bar))
+            bars[0].update(1)
+
+        replayed = driftgate.Project(rules=rules).replay(commits, progress=progress if sys.stderr.isatty() else None)
+    if as_json:
+        print_json(replay_document(replayed))
+    else:
+        click.echo(render_replay(replayed).encode(), nl=False)

@@ -1,0 +1,84 @@
+"""A replay as lines for a terminal, and as JSON (`schemas/replay`)."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from driftgate.check.engine import Finding
+from driftgate.check.result import ReplayedCommit
+from driftgate.report.check_json import json_findings
+from driftgate.report.check_text import describe, finding_line
+from driftgate.report.text import counted, percent, plain
+
+_MOST_FOR_A_COMMIT = 3
+
+
+def replay_document(commits: Sequence[ReplayedCommit]) -> dict[str, Any]:
+    """What `replay --json` prints."""
+    verdicts = Counter(each.result.verdict for each in commits)
+    return {
+        "schemaVersion": 1,
+        "summary": {
+            "commits": len(commits),
+            "blocked": verdicts["fail"],
+            "warned": sum(bool(each.result.warnings) for each in commits),
+            "undecided": verdicts["error"],
+        },
+        "rules": [
+            {"rule": rule, "blocked": _count(found, blocking=True), "warned": _count(found, blocking=False)}
+            for rule, found in _by_rule(commits).items()
+        ],
+        "commits": [
+            {
+                "commit": each.commit,
+                "subject": each.subject,
+                "changedFiles": each.result.changed_files,
+                **json_findings(each.result),
+            }
+            for each in commits
+        ],
+    }
+
+
+def render_replay(commits: Sequence[ReplayedCommit]) -> str:
+    """The findings by rule and commit, and a summary."""
+    return "".join(f"{plain(line)}\n" for line in _lines(commits))
+
+
+def _lines(commits: Sequence[ReplayedCommit]) -> Iterator[str]:
+    titles = {each.commit: f"  {each.commit[:10]} {each.subject}" for each in commits}
+    for rule, found in _by_rule(commits).items():
+        blocked, warned = (counted(_count(found, blocking=each), "commit") for each in (True, False))
+        yield f"[{rule}] would have blocked {blocked}, and warned of {warned}"
+        for commit, findings in found.items():
+            yield titles[commit]
+            yield from (f"    {finding_line(each)}" for each in findings[:_MOST_FOR_A_COMMIT])
+            if len(findings) > _MOST_FOR_A_COMMIT:
+                yield f"    and {len(findings) - _MOST_FOR_A_COMMIT:,} more; --json lists them all"
+        yield ""
+    undecided = [each for each in commits if each.result.errors]
+    if undecided:
+        yield "Could not decide"
+        for each in undecided:
+            yield titles[each.commit]
+            yield from (f"    {describe(problem)}" for problem in each.result.errors[:_MOST_FOR_A_COMMIT])
+        yield ""
+    verdicts = Counter(each.result.verdict for each in commits)
+    yield (
+        f"Of {counted(len(commits), 'commit')}, today's exact rules would have blocked {verdicts['fail']:,} "
+        f"({percent(verdicts['fail'] / len(commits))}), warned of "
+        f"{sum(bool(each.result.warnings) for each in commits):,}, and left {verdicts['error']:,} undecided."
+    )
+
+
+def _by_rule(commits: Sequence[ReplayedCommit]) -> dict[str, dict[str, list[Finding]]]:
+    """Each rule's findings by commit. The rule that blocks most comes first."""
+    rules: dict[str, dict[str, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    for each in commits:
+        for finding in (*each.result.violations, *each.result.warnings):
+            rules[finding.rule][each.commit].append(finding)
+    return dict(sorted(rules.items(), key=lambda rule: (-_count(rule[1], blocking=True), rule[0])))
+
+
+def _count(by_commit: dict[str, list[Finding]], *, blocking: bool) -> int:
+    return sum(any((each.kind == "violation") == blocking for each in found) for found in by_commit.values())
