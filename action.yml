@@ -4,11 +4,11 @@ description: Report the violations of your architecture rules that a pull reques
 inputs:
   base:
     description: >-
-      The branch or commit to compare with. Default: a pull request's or merge queue's base, or what a
-      push replaced. With none of these, the whole tree is checked.
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+      The branch or commit to compare with. Default: what a pull request or merge queue merges into, or
+      what a push replaced. With none of these, the whole tree is checked.
+    default: ""
   rules:
-    description: A rule file or a blueprint, read from the checkout. Without it, the base side's driftgate.toml.
+    description: A rule file or a blueprint, read from the checkout. Without it, each driftgate.toml of the base.
     default: ""
   exact-only:
     description: Set to "true" to leave prose rules unasked.
@@ -40,12 +40,53 @@ runs:
       # Inputs reach the script as variables, so that none is ever read as shell code.
       env:
         BASE: ${{ inputs.base }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        PULL_REQUEST_HEAD: ${{ github.event.pull_request.head.sha }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         RULES: ${{ inputs.rules }}
         EXACT_ONLY: ${{ inputs.exact-only }}
         ALLOW_SPEND: ${{ inputs.allow-spend }}
       run: |
+        fetch() { git fetch --quiet --no-tags "$@" 2>/dev/null || true; }
+        is_shallow() { [[ $(git rev-parse --is-shallow-repository) == true ]]; }
+        has_merge_base() { git merge-base --end-of-options "$1" HEAD >/dev/null 2>&1; }
+        # Fetches as little as it takes to find where HEAD's history left that of a commit or branch.
+        reach() {
+          local head wanted=$1
+          has_merge_base "$1" && return
+          head=$(git rev-parse HEAD)
+          if [[ $1 == origin/* ]]; then wanted="+refs/heads/${1#origin/}:refs/remotes/$1"; fi
+          if is_shallow; then
+            for depth in --depth=2 --depth=100 --unshallow; do
+              fetch "$depth" -- origin "$head" "$wanted"
+              has_merge_base "$1" && return
+            done
+          fi
+          fetch -- origin "$wanted"
+          has_merge_base "$1"
+        }
+
+        # A shallow clone hides HEAD's parents from everything but the commit's own text.
+        read -r first second _ <<<"$(git cat-file commit HEAD | sed -n '1,/^$/s/^parent //p' | tr '\n' ' ')"
+        if [[ -n $BASE ]]; then
+          [[ $BASE =~ ^0+$ ]] || reach "$BASE" || true
+        elif [[ -n $PULL_REQUEST_HEAD ]]; then
+          # The event's base can be older than what GitHub merged into, and lack the rules added since.
+          if [[ $second == "$PULL_REQUEST_HEAD" ]]; then BASE=$first; else BASE=origin/${GITHUB_BASE_REF:-}; fi
+          reach "$BASE" || { BASE=$EVENT_BASE; reach "$BASE"; } || true
+        elif [[ -n $EVENT_BASE ]]; then
+          # A push that creates a branch replaces forty zeros, and a force-push may replace a lost commit.
+          if [[ ! $EVENT_BASE =~ ^0+$ ]] && reach "$EVENT_BASE"; then
+            BASE=$EVENT_BASE
+          elif [[ ${GITHUB_REF_NAME:-} != "$DEFAULT_BRANCH" ]] && reach "origin/$DEFAULT_BRANCH"; then
+            BASE=origin/$DEFAULT_BRANCH
+          elif [[ ! $EVENT_BASE =~ ^0+$ && -n $first ]] && reach "$first"; then
+            echo "::warning title=driftgate::What this push replaced is gone, so only its last commit is checked."
+            BASE=$first
+          fi
+        fi
+
         flags=(--format github)
-        # A push that creates a branch replaces forty zeros.
         if [[ $BASE =~ ^0*$ ]]; then flags+=(--all); else flags+=("--base=$BASE"); fi
         if [[ -n $RULES ]]; then flags+=("--rules=$RULES"); fi
         if [[ $EXACT_ONLY == true ]]; then flags+=(--exact-only); fi

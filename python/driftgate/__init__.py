@@ -1,8 +1,8 @@
 """Measure which gate can be trusted to stop architectural drift, prove it, and run it.
 
-    with driftgate.Project("path/to/repository") as project:
-        for violation in project.check().violations:
-            print(violation.rule, violation.path, violation.line)
+with driftgate.Project("path/to/repository") as project:
+    for violation in project.check().violations:
+        print(violation.rule, violation.path, violation.line)
 """
 
 from importlib import import_module

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.shop import BAD_IMPORT, FILES, RULES, check, found, refusal
+from tests.support.shop import BAD_IMPORT, FILES, RULES, check, found, modes, refusal
 
 ALIASES = '{\n  // paths\n  "compilerOptions": {"paths": {"@/*": ["./src/*"]}},\n}'
 PYTHON = {
@@ -12,19 +12,6 @@ PYTHON = {
     ),
 }
 TS, TSX, PY = "src/domain/a.ts", "src/domain/a.tsx", "shop/domain/a.py"
-
-
-def modes(repo, change):
-    """Makes the change, and yields the flags of each way to judge it."""
-    patch = repo.root.parent / "change.patch"
-    patch.write_bytes(repo.patch(change))
-    yield ["--patch", patch]
-    repo.write(change)
-    yield []
-    repo.git("add", "--all")
-    yield ["--staged"]
-    repo.commit()
-    yield ["--base", "HEAD~"]
 
 
 @pytest.mark.parametrize(
@@ -64,8 +51,9 @@ def test_an_unterminated_template_is_an_error_with_its_place(repo):
 
 
 def test_a_glob_that_matches_nothing_names_its_rule_and_a_likely_spelling(repo):
-    repo.commit({"driftgate.toml": RULES.replace("domain/", "domian/")})
-    for flags in ([], ["--all"], ["--staged"]):
+    repo.write({"driftgate.toml": RULES.replace("domain/", "domian/")})
+    repo.git("add", "--all")
+    for flags in ([], ["--all"], ["--staged"], ["--rules", "driftgate.toml"]):
         message = refusal(repo.root, *flags)
         assert "domain-is-pure" in message
         assert 'Did you mean "src/domain/**"' in message
@@ -130,16 +118,3 @@ def test_a_moved_file_stays_under_its_rule_when_most_of_it_is_new(repo, kept, ru
     code = f"{BAD_IMPORT}{kept}open(db);\nclose(db);\n"
     repo.write({"src/domain/order.ts": None, "src/core/order.ts": code, "driftgate.toml": rules})
     assert found(repo.root) == ["src/core/order.ts:1"]
-
-
-@pytest.mark.parametrize("edit", [RULES.replace("domain/", "domian/"), "[[rule]"])
-def test_a_change_that_breaks_the_rule_file_is_told_so_before_it_is_merged(repo, edit):
-    repo.write({"driftgate.toml": edit})
-    [note] = check(repo.root)["notes"]
-    repo.commit()
-    assert note.endswith(refusal(repo.root, "--all"))
-
-
-def test_a_change_to_the_rule_file_that_is_sound_gets_no_note(repo):
-    repo.write({"driftgate.toml": RULES.replace('"pg"', '"mysql"')})
-    assert check(repo.root)["notes"] == []

@@ -59,7 +59,8 @@ def test_a_file_name_cannot_steer_the_terminal_or_the_runner(repo):
     annotation, summary = output(repo, "github", 1).stdout.splitlines()
     assert annotation.startswith(
         "::error file=src/domain/50%25%2C a%3Ab%0A%3A%3Anotice%3A%3Añ\\x1b[2J.ts,line=1,"
-        'title=driftgate%3A domain-is-pure::imports "../infra/db"'
+        "title=driftgate%3A domain-is-pure::src/domain/50%25, a:b ::notice::ñ\\x1b[2J.ts:1: "
+        '[domain-is-pure] imports "../infra/db"'
     )
     assert summary.startswith("Fail:")
 
@@ -88,3 +89,32 @@ def test_sarif_is_valid_for_each_verdict(repo):
     undecided = sarif_run(repo, 2)
     assert "results" not in undecided
     assert undecided["invocations"][0]["executionSuccessful"] is False
+
+
+def test_a_warning_is_shown_and_counted_in_every_format(repo):
+    repo.write({"src/infra/db.ts": None})
+    words = '"src/infra/**" under `forbid_imports` matches no file.'
+    warning, summary = output(repo, "text", 0).stdout.splitlines()
+    assert warning.startswith(f"driftgate.toml:4: warning: [domain-is-pure] {words}")
+    assert summary == "Pass: 1 changed file, no violations added, 1 warning (1 rule)."
+    assert output(repo, "github", 0).stdout.splitlines() == [
+        f"::warning file=driftgate.toml,line=4,title=driftgate%3A domain-is-pure::{warning}",
+        summary,
+    ]
+    [result] = sarif_run(repo, 0)["results"]
+    assert (result["level"], result["message"]["text"].startswith(words)) == ("warning", True)
+    [entry] = json.loads(output(repo, "json", 0).stdout)["warnings"]
+    assert (entry["rule"], entry["path"], entry["line"]) == ("domain-is-pure", "driftgate.toml", 4)
+
+
+def test_sarif_has_what_github_requires_and_keeps_an_alert_while_its_file_is_edited(repo):
+    def fingerprints(code):
+        repo.write({"src/domain/a.ts": code})
+        found = sarif_run(repo, 1)
+        [rule] = found["tool"]["driver"]["rules"]
+        assert all(rule[name]["text"] for name in ("shortDescription", "fullDescription", "help"))
+        return [each["partialFingerprints"]["primaryLocationLineHash"] for each in found["results"]]
+
+    [alone] = fingerprints(BAD_IMPORT)
+    package, moved_down = fingerprints("import 'pg';\nimport '../infra/db.ts';\n")
+    assert alone == moved_down != package

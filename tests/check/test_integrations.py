@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 import yaml
 
 from tests.support.claude import SYSTEM_PATH, client, scripted_client
@@ -72,25 +71,6 @@ def test_actionlint_accepts_the_action_and_its_steps(tmp_path):
     accepted = lint({"base": "origin/main", "exact-only": "true"})
     assert accepted.returncode == 0, accepted.stdout
     assert 'input "bsae" is not defined' in lint({"bsae": "origin/main"}).stdout
-
-
-@pytest.mark.parametrize(
-    ("base", "status", "text"),
-    [
-        ("HEAD~", 1, f"::error file={A},line=1,"),
-        ("HEAD", 0, "Pass: 0 changed files"),
-        ("0" * 40, 1, "in the whole tree"),
-        ("", 1, "in the whole tree"),
-        ("$(echo HEAD) --all", 2, "there is no commit $(echo HEAD) --all"),
-    ],
-)
-def test_the_actions_script_annotates(repo, tmp_path, base, status, text):
-    repo.commit({A: BAD_IMPORT})
-    (tmp_path / "driftgate").symlink_to(PROGRAMS.parent)
-    step = ACTION["runs"]["steps"][-1]
-    env = dict.fromkeys(step["env"], "") | {"BASE": base, "PATH": SYSTEM_PATH, "RUNNER_TEMP": str(tmp_path)}
-    result = call("bash", "-eo", "pipefail", "-c", step["run"], cwd=repo.root, env=env)
-    assert (result.returncode, text in result.stdout) == (status, True), result.stdout
 
 
 def agent_session(repo, tmp_path, *replies):

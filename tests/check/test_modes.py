@@ -83,13 +83,6 @@ def test_a_base_without_rules_takes_them_from_disk(repo):
     assert check(repo.root, exit_code=1)["rules"]["from"] == "disk"
 
 
-def test_a_change_that_mends_broken_rules_is_told_how_to_try_them(repo):
-    repo.commit({"driftgate.toml": "[[rule]"})
-    repo.write({"driftgate.toml": RULES})
-    assert "--rules driftgate.toml" in refusal(repo.root)
-    check(repo.root, "--rules", "driftgate.toml")
-
-
 def test_a_subfolder_of_a_linked_worktree(repo, tmp_path):
     repo.git("worktree", "add", "--quiet", tmp_path / "linked")
     (tmp_path / "linked" / A).write_text(BAD_IMPORT)
@@ -243,7 +236,7 @@ def test_a_missing_file_is_an_error_in_the_json_too(repo, flag):
 
 
 @pytest.mark.parametrize("flags", [[], ["--all"], ["--staged"], ["--base=main"], ["--rules", "--staged"]])
-def test_the_program_which_starts_git_early_gives_the_same_answers(repo, flags):
+def test_the_program_gives_the_same_answers(repo, flags):
     repo.write({A: BAD_IMPORT, "--staged": RULES, "src/--staged": RULES})
     repo.git("add", "--all")
     for folder in (repo.root, repo.root / "src"):

@@ -41,3 +41,21 @@ def found(folder, *flags, **options):
 def refusal(folder, *flags, **options):
     [error] = check(folder, *flags, exit_code=2, **options)["errors"]
     return error["message"]
+
+
+def modes(repo, change):
+    """Makes the change, and yields the flags of each way to check it."""
+    patch = repo.root.parent / "change.patch"
+    patch.write_bytes(repo.patch(change))
+    yield ["--patch", patch]
+    repo.write(change)
+    yield []
+    repo.git("add", "--all")
+    yield ["--staged"]
+    repo.commit()
+    yield ["--base", "HEAD~"]
+
+
+def warned(folder, *flags, **options):
+    """The kinds and messages of the warnings, for a check that must pass."""
+    return [(each["kind"], each["message"]) for each in check(folder, *flags, **options)["warnings"]]

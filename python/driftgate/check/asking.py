@@ -31,7 +31,9 @@ def with_prose(
         elif parts and options is not None:
             from driftgate.check.prose import judge_prose  # It loads the gates.
 
-            asked = judge_prose(parts, read_cascade_table(rules) if rules.cascade else None, options, Outcome())
+            asked = judge_prose(
+                parts, read_cascade_table(rules) if rules.cascade else None, options, Outcome()
+            )
             result = result.with_findings(map(as_finding, asked.violations))._replace(
                 errors=[*result.errors, *asked.problems],
                 prose=[*result.prose, *asked.prose],

@@ -7,7 +7,6 @@ cannot tell whether an edit is looser, as with a new pattern, it names the edit.
 import json
 import posixpath
 from collections.abc import Iterator, Mapping, Set
-from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Any
 
@@ -52,7 +51,12 @@ _DEMANDS = {"forbid_pattern", "require_name", "forbid_cycles", "text", "layers",
 
 
 def loosenings(
-    before: RuleSet, old_folder: str, after: RuleSet, new_folder: str, moves: Mapping[str, str], stale: Set[str]
+    before: RuleSet,
+    old_folder: str,
+    after: RuleSet,
+    new_folder: str,
+    moves: Mapping[str, str],
+    stale: Set[str],
 ) -> Iterator[tuple[str, str, str]]:
     """Each rule's id, its key, and what became of it.
 
@@ -85,7 +89,10 @@ def _normal(table: Table, folder: str, moves: Mapping[str, str]) -> Table:
 
     kept = {"in": "**"} | {key: value for key, value in table.items() if key not in _NO_EFFECT}
     cycles = kept.pop("forbid_cycles", False)
-    return {**rooted(kept), **({"forbid_cycles": cycles if isinstance(cycles, str) else rooted(cycles)} if cycles else {})}
+    return {
+        **rooted(kept),
+        **({"forbid_cycles": cycles if isinstance(cycles, str) else rooted(cycles)} if cycles else {}),
+    }
 
 
 def _rule_loosenings(old: Table, new: Table, stale: Set[str]) -> Iterator[tuple[str, str]]:
@@ -93,7 +100,7 @@ def _rule_loosenings(old: Table, new: Table, stale: Set[str]) -> Iterator[tuple[
         if old.get(key) != new.get(key):
             what = _key_loosening(key, old, new, stale)
             if what:
-                yield key, f"{key} {what}"
+                yield key, f"`{key}` {what}"
 
 
 def _key_loosening(key: str, old: Table, new: Table, stale: Set[str]) -> str | None:
@@ -125,7 +132,7 @@ def _key_loosening(key: str, old: Table, new: Table, stale: Set[str]) -> str | N
 
 def _widening(before: Any, after: Any) -> str | None:
     gained = _beyond(_entries(after), _entries(before))
-    return f"now takes in {_shown(gained)}" if gained else None
+    return f"now covers {_shown(gained)}" if gained else None
 
 
 def _narrowing(before: Any, after: Any, stale: Set[str]) -> str | None:
@@ -133,7 +140,7 @@ def _narrowing(before: Any, after: Any, stale: Set[str]) -> str | None:
     lost = _beyond(old, new)
     if _beyond(new, old):
         lost = [each for each in lost if not _is_stale(each, stale)]
-    return f"no longer takes in {_shown(lost)}" if lost else None
+    return f"no longer covers {_shown(lost)}" if lost else None
 
 
 def _is_stale(entry: Any, stale: Set[str]) -> bool:
@@ -143,7 +150,9 @@ def _is_stale(entry: Any, stale: Set[str]) -> bool:
 
 def _entries(value: Any) -> list[Any]:
     values = [] if value is None else value if isinstance(value, list) else [value]
-    return [choice for each in values for choice in (without_braces(each) if isinstance(each, str) else [each])]
+    return [
+        choice for each in values for choice in (without_braces(each) if isinstance(each, str) else [each])
+    ]
 
 
 def _beyond(entries: list[Any], others: list[Any]) -> list[Any]:
@@ -211,7 +220,9 @@ def _keeps_groups(before: Any, after: Any, stale: Set[str], is_ordered: bool) ->
 
 def _keeps_group(group: Any, live: list[Any], other: Any, stale: Set[str]) -> bool:
     if isinstance(group, dict):
-        return isinstance(other, dict) and _keeps_groups(group["independent"], other["independent"], stale, False)
+        return isinstance(other, dict) and _keeps_groups(
+            group["independent"], other["independent"], stale, False
+        )
     return not _beyond(live, list(_globs_in(other)))
 
 

@@ -1,6 +1,7 @@
 """The gate, from Python. The commands go through it too."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any, BinaryIO, Self
@@ -50,7 +51,7 @@ class Project:
         allow_spend: bool = False,
         gate_options: Mapping[str, Any] | None = None,
     ) -> CheckResult:
-        """The violations and warnings that a change adds. What cannot be decided is in the result's `errors`.
+        """The violations and warnings that a change adds. What cannot be decided is in `errors`.
 
         The change is the working tree against HEAD, unless one of these says otherwise:
 
@@ -60,8 +61,8 @@ class Project:
         - `since`: the working tree against a `snapshot()`;
         - `all`: no change, but every violation in the working tree.
 
-        `exact_only` leaves prose rules unasked, and `allow_spend` lets them go to a model that costs money
-        or is on another machine. `gate_options` are the command's other flags, such as `{"offline": True}`.
+        `exact_only` leaves prose rules unasked. `allow_spend` lets them go to a model that costs money
+        or is on another machine. `gate_options` holds the other flags, such as `{"offline": True}`.
         """
         given: dict[CheckMode, bool] = {
             "base": base is not None, "staged": staged, "patch": patch is not None, "since": since is not None,
@@ -122,4 +123,4 @@ def _read_patch(patch: bytes | FilePath | BinaryIO) -> tuple[bytes, str]:
     if isinstance(patch, str | os.PathLike):
         with open(patch, "rb") as file:
             return file.read(MAX_FILE_BYTES + 1), os.fspath(patch)
-    return patch.read(MAX_FILE_BYTES + 1), str(getattr(patch, "name", "stdin")).strip("<>")
+    return patch.read(MAX_FILE_BYTES + 1), "stdin" if patch is sys.stdin.buffer else "the patch"

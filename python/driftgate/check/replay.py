@@ -16,7 +16,9 @@ Progress = Callable[[int, int], object]
 """Is told how many commits are done, and of how many."""
 
 
-def replay_commits(location: Location, named: str | None, most: int, progress: Progress | None) -> list[ReplayedCommit]:
+def replay_commits(
+    location: Location, named: str | None, most: int, progress: Progress | None
+) -> list[ReplayedCommit]:
     """The latest commits of the branch, newest first, each checked against its first parent."""
     repository = location.repository
     if repository is None or repository.head is None:
@@ -40,7 +42,9 @@ def replay_commits(location: Location, named: str | None, most: int, progress: P
     for commit in reversed(commits):
         changed = find_renames(with_entries(tree, commit.entries))
         following = CommitTree(repository.objects, commit.id)
-        result = CheckResult("base", rule_files=applied, base_commit=commit.parent, changed_files=len(changed.changes))
+        result = CheckResult(
+            "base", rule_files=applied, base_commit=commit.parent, changed_files=len(changed.changes)
+        )
         for number, rules in enumerate(rule_sets):
             try:
                 analysis = analyses[number] or Analysis(rules, tree)

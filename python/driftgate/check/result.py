@@ -70,7 +70,7 @@ class CheckResult(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
-        """ "fail" with a violation, else "error" with an error, else "pass"."""
+        """A violation makes it "fail", whatever else could not be decided."""
         return "fail" if self.violations else "error" if self.errors else "pass"
 
     @property

@@ -43,7 +43,9 @@ class RuleFile:
 
     def applied(self) -> AppliedRules:
         """What a result says of it."""
-        return AppliedRules(self.path, self.side, (*self.rules.rules, *self.rules.prose) if self.rules else ())
+        return AppliedRules(
+            self.path, self.side, (*self.rules.rules, *self.rules.prose) if self.rules else ()
+        )
 
     def line_of(self, *texts: str) -> int:
         """The line of the last of these texts that is found, each being looked for after the one before."""

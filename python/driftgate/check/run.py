@@ -53,7 +53,9 @@ def check_tree(location: Location, named: str | None) -> ExactCheck:
     return _finished(CheckResult("all"), rule_files, findings, tree)
 
 
-def check_change(mode: CheckMode, location: Location, comparison: Comparison, named: str | None) -> ExactCheck:
+def check_change(
+    mode: CheckMode, location: Location, comparison: Comparison, named: str | None
+) -> ExactCheck:
     """What a change adds. Of a merge, that is what it adds to every one of its parents."""
     earlier = [{} if named else rule_files_in(base, "base") for base in comparison.bases]
     if comparison.fork is not None:
@@ -70,10 +72,16 @@ def check_change(mode: CheckMode, location: Location, comparison: Comparison, na
 def _against(
     location: Location, earlier: dict[str, RuleFile], changed: ChangedTree, named: str | None
 ) -> tuple[ChangedTree, list[Versions], list[Finding]]:
-    given = named_rule_file(named, location.root, changed.base if location.repository else None) if named else None
+    given = (
+        named_rule_file(named, location.root, changed.base if location.repository else None)
+        if named
+        else None
+    )
     touched = {path for change in changed.changes for path in change}
     # A folder that is renamed together with its rule stays under it, however its files were rewritten.
-    changed = find_renames(changed, by_name=not touched.isdisjoint([given.applying.path] if given else earlier))
+    changed = find_renames(
+        changed, by_name=not touched.isdisjoint([given.applying.path] if given else earlier)
+    )
     rule_files = (
         [given] if given else with_fallback(versions_across(earlier, changed), location.root, location.prefix)
     )
@@ -107,7 +115,9 @@ def _identities(finding: Finding) -> Iterator[Hashable]:
         yield finding.kind, finding.rule, frozenset(finding.chain)
 
 
-def _finished(result: CheckResult, rule_files: list[Versions], findings: list[Finding], tree: Tree) -> ExactCheck:
+def _finished(
+    result: CheckResult, rule_files: list[Versions], findings: list[Finding], tree: Tree
+) -> ExactCheck:
     applying = [each.applying for each in rule_files]
     result = result._replace(rule_files=[file.applied() for file in applying]).with_findings(findings)
     return ExactCheck(result, [file.rules for file in applying if file.rules], tree)

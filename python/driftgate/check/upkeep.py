@@ -9,7 +9,14 @@ from functools import cached_property
 
 from driftgate.check.engine import Finding
 from driftgate.check.rule_files import RuleFile, Versions
-from driftgate.check.unmatched import GOVERNING_KEYS, Unmatched, followed, likely_spelling, matches_any, unmatched_globs
+from driftgate.check.unmatched import (
+    GOVERNING_KEYS,
+    Unmatched,
+    followed,
+    likely_spelling,
+    matches_any,
+    unmatched_globs,
+)
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.globs import fixed_start
 from driftgate.trees.paths import and_above, folder_of, path_problem
@@ -81,7 +88,9 @@ class Upkeep:
             yield _finding("loosened", after, message)
             return
         stale = {each.glob for each in unmatched_globs(before.rules, self._paths)}
-        for rule, key, what in loosenings(before.rules, before.folder, after.rules, after.folder, self._moves, stale):
+        for rule, key, what in loosenings(
+            before.rules, before.folder, after.rules, after.folder, self._moves, stale
+        ):
             line = after.line_of(f'"{rule}"', f"\n{key}", key) if rule in after.rules.tables else 1
             message = f"this change loosens the rules: {what}."
             yield Finding(rule or _WHOLE_FILE, after.path, line, message, kind="loosened", subject=what)
@@ -97,7 +106,9 @@ class Upkeep:
             written = _from_folder(glob, after.folder)
             is_new = earlier is not None and (first.key in GOVERNING_KEYS, written) not in earlier
             files = "file in a language that driftgate reads" if first.has_other_files else "file"
-            message = f'"{written}" under {first.key} matches no {files}. {self._advice(first, after, is_new)}'
+            message = (
+                f'"{written}" under `{first.key}` matches no {files}. {self._advice(first, after, is_new)}'
+            )
             also = sorted({each.rule for each in others} - {first.rule})
             if also:
                 message += f" It is also in {', '.join(also)}."
@@ -137,7 +148,7 @@ class Upkeep:
         return "Globs match whole paths, from the folder of the rule file."
 
     def _without_generated(self, unmatched: list[Unmatched]) -> list[Unmatched]:
-        """A rule may name code that a build writes and git ignores. Only `in` cannot: such code is not read."""
+        """A rule may name code that a build writes and git ignores. But `in` cannot: it is not read."""
         samples = {each: _sample_path(each.glob) for each in unmatched if each.key != "in"}
         asked = [path for path in samples.values() if path]
         ignored = self._repository.ignored(asked) if self._repository and asked else set()

@@ -41,7 +41,10 @@ def sarif_document(result: CheckResult) -> dict[str, Any]:
             {
                 "ruleId": each.rule,
                 **_message(
-                    "error" if each.kind == "violation" else "warning", each.message, each.path or fallback, each.line
+                    "error" if each.kind == "violation" else "warning",
+                    each.message,
+                    each.path or fallback,
+                    each.line,
                 ),
                 "partialFingerprints": {"primaryLocationLineHash": fingerprint},
             }
@@ -52,7 +55,12 @@ def sarif_document(result: CheckResult) -> dict[str, Any]:
 
 def _rule(name: str, text: str) -> dict[str, Any]:
     description = {"text": text[:_LONGEST_DESCRIPTION]}
-    return {"id": name, "shortDescription": description, "fullDescription": description, "help": {"text": text}}
+    return {
+        "id": name,
+        "shortDescription": description,
+        "fullDescription": description,
+        "help": {"text": text},
+    }
 
 
 def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
@@ -71,5 +79,5 @@ def _message(level: str, text: str, path: str | None, line: int | None) -> dict[
     if not path:
         return message
     file = {"uri": quote(encode_path(path)), "uriBaseId": "%SRCROOT%"}
-    region = {"startLine": line or 1, "startColumn": 1, "endLine": line or 1}
+    region = {"startLine": line or 1}
     return {**message, "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}]}

@@ -80,7 +80,10 @@ def render_github(result: CheckResult) -> str:
         for level, findings in (("error", result.violations), ("warning", result.warnings))
         for each in findings
     ]
-    lines += [_annotation("error", describe(each), each.path, each.line, "could not decide") for each in result.errors]
+    lines += [
+        _annotation("error", describe(each), each.path, each.line, "could not decide")
+        for each in result.errors
+    ]
     # The runner also obeys the older `##[command]` form, anywhere in a line that is no command itself.
     lines += [plain(line).replace("##[", "## [") for line in _summary(result)]
     return "".join(f"{line}\n" for line in lines)

@@ -31,7 +31,9 @@ def read_commits(repository: Repository, *, with_merges: bool, most: int | None 
         if repository.head is None or wanted <= 0:
             return
         span = (f"--skip={skipped}", f"--max-count={wanted}", repository.head, "--")
-        listing = repository.objects.start("rev-list", order, "--encoding=UTF-8", "--format=%x00%P%x00%s%x00", *span)
+        listing = repository.objects.start(
+            "rev-list", order, "--encoding=UTF-8", "--format=%x00%P%x00%s%x00", *span
+        )
         fields = listing.output().decode(errors="replace").split("\0")
         commits = [
             Commit(header.split()[1], parents.split()[0], subject, {})

@@ -124,7 +124,10 @@ class Repository:
         def finish() -> list[ChangedTree]:
             uncommitted = status()
             committed = {commit: _raw_entries(diff.output()) for commit, diff in diffs.items()}
-            return [with_entries(self.commit(commit), committed.get(commit, {}) | uncommitted) for commit in commits]
+            return [
+                with_entries(self.commit(commit), committed.get(commit, {}) | uncommitted)
+                for commit in commits
+            ]
 
         return finish
 

@@ -43,7 +43,9 @@ class Snapshot(NamedTuple):
         """Reads what `to_json` wrote. Raises InputError."""
         try:
             read = cls(**json.loads(text))
-            files = {path: None if data is None else binascii.a2b_base64(data) for path, data in read.files.items()}
+            files = {
+                path: None if data is None else binascii.a2b_base64(data) for path, data in read.files.items()
+            }
             is_sound = re.fullmatch("[0-9a-f]{40,64}", read.commit or "0" * 40) and not any(
                 map(path_problem, [*files, *read.links.keys(), *read.large.keys()])
             )
@@ -77,7 +79,9 @@ class SnapshotTree(ChangedTree):
     def __init__(self, repository: Repository, snapshot: Snapshot) -> None:
         self._commit = repository.commit(snapshot.commit)
         self._intact = {
-            path for path, stamp in snapshot.large.items() if stamp == "{} {}".format(*_stamp(repository, path))
+            path
+            for path, stamp in snapshot.large.items()
+            if stamp == "{} {}".format(*_stamp(repository, path))
         }
         on_disk = EntryTree(repository.objects, dict.fromkeys(self._intact, ("100644", ON_DISK)))
         files = {path: data for path, data in snapshot.files.items() if data is not None}

@@ -15,7 +15,7 @@ from driftgate.cli.options import gate_options, json_flag, print_json
 @click.option(
     "--rules",
     metavar="FILE",
-    help="A driftgate.toml, or a blueprint's JSON. Default: every driftgate.toml, as it was before the change.",
+    help="A driftgate.toml, or a blueprint's JSON. Default: each driftgate.toml before the change.",
 )
 @click.option(
     "--format", "form", type=click.Choice(["text", "json", "sarif", "github"]), help="Default: text."

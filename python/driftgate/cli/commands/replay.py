@@ -34,7 +34,9 @@ def command(commits: int, rules: str | None, as_json: bool) -> None:
                 bars.append(stack.enter_context(bar))
             bars[0].update(1)
 
-        replayed = driftgate.Project(rules=rules).replay(commits, progress=progress if sys.stderr.isatty() else None)
+        replayed = driftgate.Project(rules=rules).replay(
+            commits, progress=progress if sys.stderr.isatty() else None
+        )
     if as_json:
         print_json(replay_document(replayed))
     else:
