@@ -55,7 +55,7 @@ def test_every_import_of_a_real_package_from_itself(package):
     resolver, resolved = language_resolver(tree_of(files)), 0
     for path, text in files.items():
         for imp in scan(path, text.encode(), "language"):
-            if imp.form == "call":
+            if "dynamic" in imp.kinds:
                 continue
             name = importlib.util.resolve_name(imp.specifier, path.rpartition("/")[0].replace("/", "."))
             expected = set()

@@ -34,7 +34,7 @@ def by_parser(source, with_calls):
 
 def by_scanner(source, with_calls):
     imports = scan("a.py", source, "language")
-    return Counter((i.line, i.specifier, i.names) for i in imports if with_calls or i.form != "call")
+    return Counter((i.line, i.specifier, i.names) for i in imports if with_calls or "dynamic" not in i.kinds)
 
 
 def folder_of(package):

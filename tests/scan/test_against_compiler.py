@@ -11,6 +11,9 @@ from tests.support.peers import peer
 from tests.support.script_grammar import generated_script
 from tests.support.typescript import compiler_imports
 
+LOADERS = ("loader", "glob", "context", "url")
+"""The forms that are plain calls to the compiler."""
+
 
 def as_one_kind(kind):
     """Without a parser, `import("m")` as a type and as a call look alike. Both are edges."""
@@ -23,7 +26,9 @@ def agreed_imports(files):
         for dialect in ("bce", "language") if expected["valid"] else ():
             imports = scan(name, text.encode(), dialect, has_tsconfig=True)
             found = Counter(
-                (i.line, None if i.computed else i.specifier, as_one_kind(i.kind)) for i in imports
+                (i.line, None if i.computed else i.specifier, as_one_kind(i.form))
+                for i in imports
+                if i.form not in LOADERS
             )
             wanted = Counter(
                 (line, specifier, as_one_kind(kind)) for line, specifier, kind in expected[dialect]

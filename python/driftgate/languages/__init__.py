@@ -34,12 +34,9 @@ def language_of(path: str) -> Language | None:
 
 
 def scan(path: str, source: bytes, dialect: str, *, has_tsconfig: bool = False) -> list[Import]:
-    if path.endswith(PYTHON_SUFFIXES):
-        from driftgate.languages.python.scanner import scan_python
+    if dialect == "language":
+        return (language_of(path) or LANGUAGES[0]).scan(path, source)
+    from driftgate.compat.bce.languages import bce_languages
 
-        return scan_python(path, source, dialect)
-    if path.endswith(SCRIPT_SUFFIXES):
-        from driftgate.languages.script.scanner import scan_script
-
-        return scan_script(path, source, dialect, has_tsconfig)
-    return LANGUAGES[0].scan(path, source)
+    name = "python" if path.endswith(PYTHON_SUFFIXES) else "typescript"
+    return bce_languages(name, "x" if has_tsconfig else None, (), bool)[0].scan(path, source)

@@ -13,13 +13,17 @@ class Python:
     """The `Language` of Python."""
 
     name = "python"
-    suffixes: tuple[str, ...] = PYTHON_SUFFIXES
+    suffixes: tuple[str, ...] = (*PYTHON_SUFFIXES, ".ipynb")
     manifests: tuple[str, ...] = ("pyproject.toml", "setup.py", "setup.cfg")
 
     def scan(self, path: str, source: bytes) -> list[Import]:
+        if path.endswith(".ipynb"):
+            from driftgate.languages.python.notebook import scan_notebook
+
+            return scan_notebook(path, source)
         from driftgate.languages.python.scanner import scan_python
 
-        return scan_python(path, source, "language")
+        return scan_python(path, source)
 
     def resolver(self, files: Files, settings: Settings) -> Resolver:
         from driftgate.languages.python.resolver import PythonResolver

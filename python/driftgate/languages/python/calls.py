@@ -1,105 +1,35 @@
-"""Python's imports at run time: `importlib.import_module` and `__import__`, and what else bce distrusts."""
+"""The calls that import a module at run time. `_LOADERS` lists them all."""
 
 import ast
-import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from driftgate.languages.imports import Import
-from driftgate.languages.text import WORD, Allowance, pattern
+from driftgate.languages.python.names import Statement, uses_of
+from driftgate.languages.text import Allowance, pattern
 
 _MAX_CALL_BYTES = 10_000
-_MAX_SEARCHES = 20
-"""With more aliases than this, one pass over every name is quicker than a search for each."""
-_SPACE = rb"[\s\\]*+"
-_IMPORT_MODULE = "importlib.import_module"
-_DUNDER_IMPORTS = ("__import__", "importlib.__import__")
-_BCE_CALLS = (_IMPORT_MODULE, *_DUNDER_IMPORTS, "exec", "eval")
-_BCE_LISTS = ("sys.path", "sys.meta_path", "sys.path_hooks")
-_WATCHED = (*_BCE_CALLS, *_BCE_LISTS, "builtins", "__builtins__", "importlib", "sys")
+_UNKNOWN = Import("", 0, "call", True)
 
-_DOTTED_NAME = rb"(?<![\w.\x80-\xff])(%s++)(?:%s\.%s%s++){0,3}(?=[ \t]*+[-+*|(\[=])" % (
-    WORD,
-    _SPACE,
-    _SPACE,
-    WORD,
-)
-_ASSIGNMENT = rb"[ \t]*+(?:\[[^][]*+\][ \t]*+)?[-+*|]?=(?!=)"
-_MAY_ALIAS = rb"=[ \t]*+[\w.]*+(?:(?<=_module)|(?<=import__)|(?<=exec)|(?<=eval))[ \t]*+\n"
-_ALIASING = rb"(?m)^[ \t]*+(\w++)[ \t]*+=[ \t]*+([\w.]++)[ \t]*+$"
+Arguments = dict[int | str | None, ast.expr]
+"""By position, or by keyword."""
 
 
 def imports_by_calls(
-    path: str, source: bytes, outline: bytes, statements: list[tuple[str | None, list[str]]], dialect: str
-) -> Iterator[Import]:
-    aliases = _aliases(outline, statements)
+    path: str, source: bytes, outline: bytes, statements: list[Statement]
+) -> Iterator[tuple[int, Import]]:
+    """Each import that a loader makes, with its offset."""
     allowance = Allowance(path, source)
     line, counted_to = 1, 0
-    for start, end, name in _uses(outline, aliases):
-        line += source.count(b"\n", counted_to, start)
-        counted_to = start
+    for start, end, name in uses_of(_WATCHED, _LOADERS, outline, statements):
         call = pattern(rb"[ \t]*+\(").match(outline, end)
-        if dialect == "bce":
-            is_list_changed = (
-                name.rpartition(".")[0] in _BCE_LISTS
-                if call
-                else name in _BCE_LISTS and pattern(_ASSIGNMENT).match(outline, end)
-            )
-            if is_list_changed or (call and name in _BCE_CALLS):
-                yield Import(name, line, "opaque")
-        elif call and name in (_IMPORT_MODULE, *_DUNDER_IMPORTS):
+        if call and name in _LOADERS:
+            line += source.count(b"\n", counted_to, start)
+            counted_to = start
             closing = _closing(outline, call.end())
             allowance.spend(closing - end, start)
-            yield from _called(source[end : closing + 1], name == _IMPORT_MODULE, line)
-
-
-def _aliases(outline: bytes, statements: list[tuple[str | None, list[str]]]) -> dict[str, str]:
-    """The watched thing that each local name stands for."""
-    aliases = {name: name for name in _WATCHED if "." not in name}
-    for module, entries in statements:
-        for entry in entries:
-            name, _, alias = entry.partition(" as ")
-            if name == "*" and module == "importlib":
-                name = "import_module"
-            meaning = _plain(name if module is None else f"{module}.{name}")
-            # Django and others pass `import_module` on under its own name.
-            meaning = _IMPORT_MODULE if module and name == "import_module" else meaning
-            if meaning in _WATCHED:
-                aliases[alias or name] = meaning
-    if pattern(_MAY_ALIAS).search(outline):
-        for alias, value in pattern(_ALIASING).findall(outline):
-            if (meaning := _meaning(value, aliases)) in _BCE_CALLS:
-                aliases[alias.decode()] = meaning
-    return aliases
-
-
-def _plain(name: str) -> str:
-    return name.removeprefix("builtins.").removeprefix("__builtins__.")
-
-
-def _meaning(dotted: bytes, aliases: dict[str, str]) -> str:
-    first, dot, rest = "".join(dotted.decode(errors="replace").replace("\\", "").split()).partition(".")
-    return _plain(aliases.get(first, "?") + dot + rest)
-
-
-def _uses(outline: bytes, aliases: dict[str, str]) -> Iterator[tuple[int, int, str]]:
-    """Each dotted name that starts with one of the aliases: its start, end and meaning."""
-    words, dotted_name = {alias.encode() for alias in aliases}, pattern(_DOTTED_NAME)
-    if len(words) > _MAX_SEARCHES:
-        candidates: Iterable[re.Match[bytes] | None] = dotted_name.finditer(outline)
-    else:
-        starts = sorted({start for word in words for start in _occurrences(outline, word)})
-        candidates = (dotted_name.match(outline, start) for start in starts)
-    for found in filter(None, candidates):
-        if found[1] in words and not outline.endswith(b"def ", 0, found.start()):
-            yield found.start(), found.end(), _meaning(found[0], aliases)
-
-
-def _occurrences(text: bytes, word: bytes) -> Iterator[int]:
-    position = text.find(word)
-    while position >= 0:
-        yield position
-        position = text.find(word, position + len(word))
+            for imp in _called(_LOADERS[name], source[end : closing + 1]):
+                yield start, imp._replace(line=line, kinds=("dynamic",))
 
 
 def _closing(outline: bytes, position: int) -> int:
@@ -111,33 +41,75 @@ def _closing(outline: bytes, position: int) -> int:
     return position + _MAX_CALL_BYTES
 
 
-def _called(arguments: bytes, is_import_module: bool, line: int) -> list[Import]:
-    unknown = [Import("", line, "call", True)]
+def _called(read: Callable[[Arguments], list[Import]], code: bytes) -> list[Import]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            call = ast.parse(b"f" + arguments, mode="eval").body
+            call = ast.parse(b"f" + code, mode="eval").body
         if not isinstance(call, ast.Call):
-            return unknown
-        names = (
-            ("name", "package") if is_import_module else ("name", "globals", "locals", "fromlist", "level")
-        )
-        given = dict(zip(names, call.args, strict=False)) | {
-            each.arg or "": each.value for each in call.keywords
-        }
-        name, is_computed = _fixed_start(given.get("name"))
+            return read({})
+        return read({**dict(enumerate(call.args)), **{each.arg: each.value for each in call.keywords}})
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return unknown
-    if is_import_module:
-        is_relative = name.startswith(".") and not _starts_at_own_package(given["name"])
-        readings = _from_package(name, given.get("package")) if is_relative else [name]
-        return [Import(reading, line, "call", is_computed) for reading in readings] or unknown
-    level = given.get("level", ast.Constant(0))
+        return read({})
+
+
+def _first(arguments: Arguments) -> ast.expr | None:
+    return arguments.get("name") or next(iter(arguments.values()), None)
+
+
+def _import_module(arguments: Arguments) -> list[Import]:
+    first = _first(arguments)
+    name, is_computed = _fixed_start(first)
+    is_relative = first is not None and name.startswith(".") and not _starts_at_own_package(first)
+    readings = _from_package(name, arguments.get(1) or arguments.get("package")) if is_relative else [name]
+    return [Import(reading, 0, "call", is_computed) for reading in readings] or [_UNKNOWN]
+
+
+def _dunder_import(arguments: Arguments) -> list[Import]:
+    name, is_computed = _fixed_start(_first(arguments))
+    level = arguments.get(4) or arguments.get("level", ast.Constant(0))
     if not isinstance(level, ast.Constant) or not isinstance(level.value, int) or level.value > 100:
-        return unknown
+        return [_UNKNOWN]
     name = "." * level.value + name
-    listed = getattr(given.get("fromlist"), "elts", [])
+    listed = getattr(arguments.get(3) or arguments.get("fromlist"), "elts", [])
     taken = tuple(text for text, is_open in map(_fixed_start, listed) if text and not is_open)
-    return [Import(name, line, "call", is_computed, taken)] if name else unknown
+    return [Import(name, 0, "call", is_computed, taken)] if name else [_UNKNOWN]
+
+
+def _dotted_path(arguments: Arguments) -> list[Import]:
+    """A module's name that may go on to something in the module: `a.b.C` or `a.b:C`."""
+    name, is_computed = _fixed_start(_first(arguments))
+    module, colon, _ = name.partition(":")
+    return [Import(module, 0, "dotted-path", is_computed and not colon)] if module else [_UNKNOWN]
+
+
+def _literal_path(arguments: Arguments) -> list[Import]:
+    """For a function that takes other things than names too."""
+    return [imp for imp in _dotted_path(arguments) if not imp.computed]
+
+
+_LOADERS: dict[str, Callable[[Arguments], list[Import]]] = {
+    "importlib.import_module": _import_module,
+    "__import__": _dunder_import,
+    "importlib.__import__": _dunder_import,
+    "runpy.run_module": _import_module,
+    "pkgutil.resolve_name": _dotted_path,
+    "pydoc.locate": _dotted_path,
+    "pytest.importorskip": _literal_path,
+    "django.utils.module_loading.import_string": _dotted_path,
+    "django.urls.include": _literal_path,
+    "django.conf.urls.include": _literal_path,
+    "werkzeug.utils.import_string": _dotted_path,
+}
+_WATCHED = {"builtins", "__builtins__"} | {name.rsplit(".", cut)[0] for name in _LOADERS for cut in range(4)}
+_CUES = {name.rpartition(".")[2].encode() for name in _LOADERS}
+
+
+def may_call_loader(source: bytes, statements: list[Statement]) -> bool:
+    """A quick test, which spares most files the building of their outline."""
+    if b"import_" in source:
+        return True
+    modules = {module or entry.partition(" ")[0] for module, entries in statements for entry in entries}
+    return not _WATCHED.isdisjoint(modules) and any(cue in source for cue in _CUES)
 
 
 def _from_package(name: str, package: ast.expr | None) -> list[str]:

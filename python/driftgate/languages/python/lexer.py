@@ -1,7 +1,5 @@
 """Walks Python source to find the words that are code, f-strings' expressions included."""
 
-import re
-
 from driftgate.errors import SourceError
 from driftgate.languages.text import MAX_NESTING, WORD_BYTES, all_but, pattern, run_of, source_error
 
@@ -21,11 +19,11 @@ _UNFORMATTED_STRING = b"|".join(
 # An f-string whose fields are only names, as most are, holds no code to look at.
 _NAMES_ONLY = rb'"(?!")%s"' % run_of(rb'[^"\\\n{]', rb"\{[\w.!]*+\}")
 _COMMENT = rb"#[^\n]*+"
-# `from` and `import` are both noticed at their `m`.
+# The pattern stops for `from` and `import` at the `m` that both have.
 _CROSSED = b"|".join((rb"m(?!(?<=im)port|(?<=from)\b)", _UNFORMATTED_STRING, _COMMENT, _NAMES_ONLY))
 # The usual `from a.b import` needs only its first mark.
 _MARK = rb"(m(?:(?<=\sfrom) (?!from|import)[\w.]++ import )?)?"
-_CODE = re.compile(run_of(all_but(b"\"'#m"), _CROSSED) + _MARK, re.DOTALL)
+_CODE = run_of(all_but(b"\"'#m"), _CROSSED) + _MARK
 _FIELD = run_of(rb"[^][(){}:\"'#m]", rb"m(?!(?<=im)port)")
 _FORMATTED_PREFIXES = (b"f", b"t", b"fr", b"rf", b"tr", b"rt")
 _M = ord("m")
@@ -41,7 +39,7 @@ class PythonLexer:
         """Where `from` or `import` has its `m`, even within a longer name."""
 
     def run(self) -> None:
-        source, size, position, cross = self._source, len(self._source), 0, _CODE.match
+        source, size, position, cross = self._source, len(self._source), 0, pattern(_CODE).match
         while position < size and (crossed := cross(source, position)):
             mark, position = crossed.start(1), crossed.end()
             if mark >= 0:
@@ -49,16 +47,16 @@ class PythonLexer:
             elif position < size:
                 position = self._string(position, 0)
 
-    def outline(self) -> bytes:
-        """The source with its comments and the text of its strings blank."""
-        source, blank = self._source, pattern(_STRING + b"|" + _COMMENT).sub
+    def outline(self, end: int | None = None) -> bytes:
+        """The source, or its start up to a place in code, with comments and the text of strings blank."""
+        source, blank = self._source[:end], pattern(_STRING + b"|" + _COMMENT).sub
         pieces, position = [], 0
-        for start, end in [*self._formatted, (len(source), len(source))]:
+        for first, last in [*(span for span in self._formatted if span[0] < len(source)), (len(source),) * 2]:
             pieces += [
-                blank(lambda found: b" " * len(found[0]), source[position:start]),
-                b" " * (end - start),
+                blank(lambda found: b" " * len(found[0]), source[position:first]),
+                b" " * (last - first),
             ]
-            position = end
+            position = last
         return b"".join(pieces)
 
     def _error(self, position: int, problem: str) -> SourceError:

@@ -1,31 +1,39 @@
 """TypeScript and JavaScript, and the formats that hold them."""
 
+from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 
 from driftgate.languages.config_files import digest
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Resolver, Settings
+from driftgate.languages.script.specifiers import DECLARATIONS
 from driftgate.trees.paths import folder_of, name_of
 
 SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
-COMPONENT_SUFFIXES = (".vue", ".svelte", ".astro")
-DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+_SCANNERS = {
+    **dict.fromkeys(SCRIPT_SUFFIXES, ("scanner", "scan_script")),
+    **dict.fromkeys((".vue", ".svelte", ".astro"), ("component", "scan_component")),
+    ".mdx": ("mdx", "scan_mdx"),
+}
+
+
+@cache
+def _scanner(suffix: str) -> Callable[[str, bytes], list[Import]]:
+    module, function = _SCANNERS[suffix]
+    return getattr(import_module(f"{__name__}.{module}"), function)  # type: ignore[no-any-return]
 
 
 class Script:
     """The `Language` of TypeScript and JavaScript."""
 
     name = "script"
-    suffixes: tuple[str, ...] = SCRIPT_SUFFIXES + COMPONENT_SUFFIXES
+    suffixes: tuple[str, ...] = tuple(_SCANNERS)
     manifests: tuple[str, ...] = ("package.json", "deno.json", "deno.jsonc")
 
     def scan(self, path: str, source: bytes) -> list[Import]:
-        if path.endswith(COMPONENT_SUFFIXES):
-            return import_module("driftgate.languages.script.component").scan_component(path, source)
-        from driftgate.languages.script.scanner import scan_script
-
-        return scan_script(path, source, "language", False)
+        return _scanner(path[path.rfind(".") :])(path, source)
 
     def resolver(self, files: Files, settings: Settings) -> Resolver:
         from driftgate.languages.script.resolver import ScriptResolver

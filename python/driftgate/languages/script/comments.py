@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from driftgate.languages.script.forms import Found, unescape
+from driftgate.languages.script.forms import Fields, Found
+from driftgate.languages.script.literals import unescape
 from driftgate.languages.script.outline import Outline
 from driftgate.languages.text import pattern
 
@@ -15,27 +16,43 @@ _TYPED_TAGS = frozenset(
     b"arg argument augments enum exception extends implements param prop property return returns satisfies"
     b" template this throws type typedef".split()
 )
+# A clause and a specifier, which the CSS in a string seldom has.
+_LIKELY_TAG = rb"@import(?<=[\s*]@import)[\w\s$\x80-\xff*,{}]*+[\"']"
 _REFERENCE = rb"///\s*+<reference\s[^\n]{0,200}?\b(?P<attribute>path|types)\s*+=\s*+" + _SPECIFIER
 
 
-def imports_in_comments(
-    outline: Outline, source: bytes, dialect: str, is_javascript: bool
-) -> Iterator[Found]:
-    text = outline.whole()
-    code_start = len(text) - len(text.lstrip())
+def may_import_in_comments(text: bytes, keywords: list[int], is_javascript: bool) -> bool:
+    """A quick test, which spares most files the building of their outline."""
+    header_end = keywords[0] if keywords else len(text)
+    if text.find(b"<reference", 0, header_end) >= 0 or (
+        b"@import" in text and pattern(_LIKELY_TAG).search(text)
+    ):
+        return True
+    return is_javascript and b"/**" in text and pattern(rb"import\s*+\(").search(text) is not None
+
+
+def imports_in_comments(outline: Outline, source: bytes, is_javascript: bool) -> Iterator[Found]:
+    """Every import in a comment, in no order."""
+    # Without `from`, a tag is more likely a line of CSS in an example.
+    yield from import_tags(outline, source, needs_from=True)
+    code_start = outline.token_from(0)
+    for start, end in outline.comments:
+        if is_javascript and source.startswith(b"/**", start):
+            yield from _import_types(source, start, end)
+        elif start < code_start and (reference := pattern(_REFERENCE).match(source, start, end)):
+            name = _specifier(reference)
+            is_bare_path = reference["attribute"] == b"path" and not name.startswith(("./", "../", "/"))
+            yield start, _fields(f"./{name}" if is_bare_path else name, "reference")
+
+
+def import_tags(outline: Outline, source: bytes, *, needs_from: bool) -> Iterator[Found]:
+    """JSDoc's `@import` tags."""
+    outline.whole()
     for start, end in outline.comments:
         if source.startswith(b"/**", start):
             for tag in pattern(_TAG).finditer(source, start, end):
-                # Without `from`, it is more likely a line of CSS in an example.
-                if tag["clause"] is not None and (dialect == "bce" or b"from" in tag["clause"]):
-                    yield tag.start(), _specifier(tag), "jsdoc", False
-            if dialect == "language" and is_javascript:
-                yield from _import_types(source, start, end)
-        elif dialect == "language" and start < code_start:
-            if reference := pattern(_REFERENCE).match(source, start, end):
-                name = _specifier(reference)
-                is_bare_path = reference["attribute"] == b"path" and not name.startswith(("./", "../", "/"))
-                yield start, f"./{name}" if is_bare_path else name, "reference", False
+                if tag["clause"] is not None and (not needs_from or b"from" in tag["clause"]):
+                    yield tag.start(), _fields(_specifier(tag), "jsdoc")
 
 
 def _import_types(source: bytes, start: int, end: int) -> Iterator[Found]:
@@ -52,7 +69,11 @@ def _import_types(source: bytes, start: int, end: int) -> Iterator[Found]:
             depth -= 1
             takes_type &= depth > 0
         elif takes_type and depth > 0:
-            yield part.start(), _specifier(part), "import-type", False
+            yield part.start(), _fields(_specifier(part), "import-type")
+
+
+def _fields(specifier: str, form: str) -> Fields:
+    return specifier, form, False, (), ("type-only",)
 
 
 def _specifier(match: re.Match[bytes]) -> str:

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 
 from driftgate.errors import SourceError
-from driftgate.languages.imports import Import
-from driftgate.languages.script.forms import Found, unescape
+from driftgate.languages.imports import Import, Kind
+from driftgate.languages.script.forms import Found, call_fields
+from driftgate.languages.script.literals import unescape
 from driftgate.languages.script.scanner import scan_script, with_lines
 from driftgate.languages.text import pattern, source_error, with_line_feeds
 
@@ -33,8 +34,26 @@ _LONGEST_EXPRESSION = 1_000
 
 
 def scan_component(path: str, source: bytes) -> list[Import]:
+    """A component's imports, in the order in which they are written."""
     text = with_line_feeds(source)
     return with_lines(text, list(_Component(path, text).imports()))
+
+
+def embedded_imports(path: str, text: bytes, start: int, end: int, suffix: str) -> list[Found]:
+    """The imports of a script inside another file, each placed at the start of its line."""
+    code = text[start:end]
+    starts = [start, *(start + each.end() for each in pattern(b"\n").finditer(code))]
+
+    def place(line: int) -> int:
+        return starts[min(line, len(starts)) - 1]
+
+    try:
+        imports = scan_script(path + suffix, code)
+    except SourceError as error:
+        raise source_error(path, text, place(error.line), error.problem) from None
+    return [
+        (place(imp.line), (imp.specifier, imp.form, imp.computed, imp.names, imp.kinds)) for imp in imports
+    ]
 
 
 class _Component:
@@ -55,10 +74,10 @@ class _Component:
             elif part["attributes"] is not None:
                 found, position = self._element(position)
                 yield from found
-            elif part["end"]:
-                yield part.start(), unescape(part["fixed"]), "call", False
             elif part["quote"] or not part["gap"] or self._is_in_braces(part.start()):
-                yield part.start(), "", "call", True
+                kind: Kind = "dynamic" if part[0].startswith(b"import") else "require"
+                specifier = unescape(part["fixed"]) if part["end"] else ""
+                yield part.start(), call_fields(specifier, not part["end"], kind)
 
     def _element(self, start: int) -> tuple[list[Found], int]:
         """The imports of the script element whose attributes start here, and where markup goes on."""
@@ -75,7 +94,7 @@ class _Component:
         # In Svelte, and in Astro unless it is relative, this is an address for the browser.
         source = attributes.get(b"src", b"")
         if source.startswith(b".") or (self._path.endswith(".vue") and re.match(rb"[^/:][^:]*\Z", source)):
-            found.insert(0, (start, unescape(source), "import", False))
+            found.insert(0, (start, (unescape(source), "import", False, (), ())))
         if part[1] == b"/>" or attributes.get(b"type", b"").endswith(_DATA_TYPES):
             return found, part.end()
         language = attributes.get(b"lang", b"ts" if self._is_astro else b"js")
@@ -84,19 +103,8 @@ class _Component:
         end, position = self._closer(rb"</script\s*+>", part.end(), "<script>")
         return [*found, *self._script(part.end(), end, _LANGUAGES[language])], position
 
-    def _script(self, start: int, end: int, suffix: str) -> Iterator[Found]:
-        """Each import is placed at the start of its line."""
-        code = self._text[start:end]
-        starts = [start, *(start + each.end() for each in pattern(b"\n").finditer(code))]
-
-        def place(line: int) -> int:
-            return starts[min(line, len(starts)) - 1]
-
-        try:
-            imports = scan_script(self._path + suffix, code, "language", has_tsconfig=False)
-        except SourceError as error:
-            raise source_error(self._path, self._text, place(error.line), error.problem) from None
-        return ((place(each.line), each.specifier, each.form, each.computed) for each in imports)
+    def _script(self, start: int, end: int, suffix: str) -> list[Found]:
+        return embedded_imports(self._path, self._text, start, end, suffix)
 
     def _expression_end(self, start: int) -> int:
         """Just after the brace that closes the one before `start`."""

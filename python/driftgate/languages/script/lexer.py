@@ -10,7 +10,7 @@ from functools import cache
 
 from driftgate.errors import SourceError
 from driftgate.languages.script.context import Place, place_at
-from driftgate.languages.script.forms import unescape
+from driftgate.languages.script.literals import REGEX, unescape
 from driftgate.languages.script.outline import COMMENT, STRING, Outline, word_start
 from driftgate.languages.text import (
     MAX_NESTING,
@@ -23,10 +23,9 @@ from driftgate.languages.text import (
     source_error,
 )
 
-# The words are noticed at their rarest letters. `export const` and its like name no module.
+# The pattern stops for a keyword only at its rare `p` or `q`. `export const` and its like name no module.
 _OTHER_WORDS = rb"p(?!ort\b(?:(?<=import)|(?<=export)(?! (?:type )?+\w)))|q(?!uire\b(?<=require))"
 _TEMPLATE_TEXT = run_of(all_but(b"`\\$"), rb"\\.|\$\{[\w. ]*+\}|\$(?!\{)")
-_REGEX = rb"/%s/" % run_of(rb"[^/\\\[\n]", rb"\\[^\n]|\[%s\]" % run_of(rb"[^\]\\\n]", rb"\\[^\n]"))
 _REGEX_USE = rb"[dgimsuvy]*\s*(?:\.\s*(?:test|exec|source|flags|lastIndex)\b|\[Symbol\.)"
 _IMPORT_CALL = rb"\b(?:import|require)\s*\("
 _ESCAPED_WORD = run_of(WORD, rb"\\u(?:\{\w+\})?")
@@ -132,7 +131,7 @@ class Lexer:
         source = self._source
         if source.startswith(b"/*", start):
             raise self._error(start, "unterminated comment")
-        literal = pattern(_REGEX).match(source, start)
+        literal = pattern(REGEX).match(source, start)
         if literal is None:
             line_end = source.find(b"\n", start)
             self._allowance.spend((len(source) if line_end < 0 else line_end) - start, start)

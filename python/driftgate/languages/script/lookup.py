@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from driftgate.languages.config_files import strings
 from driftgate.languages.files import Files, join
 from driftgate.languages.script.packages import Packages
-from driftgate.languages.script.specifiers import names_folder
+from driftgate.languages.script.specifiers import DECLARATIONS, names_folder
 from driftgate.languages.script.tsconfig import TsConfig
 from driftgate.trees.paths import child
 
 TYPED = frozenset((".ts", ".tsx", ".d.ts", ".mts", ".d.mts", ".cts", ".d.cts"))
 UNTYPED = frozenset((".js", ".jsx", ".mjs", ".cjs"))
-DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 
 _PLAIN = (".ts", ".tsx", ".d.ts", ".js", ".jsx")
 _STANDS_FOR = {

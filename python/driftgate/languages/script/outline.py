@@ -12,6 +12,7 @@ STRING = b"\"%s\"|'%s'" % (run_of(all_but(b'"\\\n'), rb"\\."), run_of(all_but(b"
 COMMENT = rb"//[^\n]*+|/\*.%s/" % run_of(rb"[^/]", rb"(?<!\*)/")
 
 Text = bytes | bytearray
+Span = tuple[int, int]
 Mask = tuple[int, int, bytes, bytes]
 """A span that is not plain code, and what stands at its two ends in the outline."""
 
@@ -95,6 +96,30 @@ class Outline:
             position = found
         self.allowance.spend(closer - position, closer)
         return position
+
+    def is_code(self, position: int) -> bool:
+        """Whether this byte is outside every comment, string, regular expression and text."""
+        return self.whole()[position] == self.source[position]
+
+    def token_from(self, position: int) -> int:
+        """Where the next token starts."""
+        return pattern(rb"\s*+").match(self.whole(), position).end()  # type: ignore[union-attr]
+
+    def items(self, opening: int) -> list[Span]:
+        """The spans between the commas of the bracket that opens just before `opening`."""
+        text = self.whole()
+        depth, start, end = 0, opening, len(text)
+        spans = []
+        for mark in pattern(rb"[][(){},]").finditer(text, opening):
+            depth += (mark[0] in b"([{") - (mark[0] in b")]}")
+            if depth < 0:
+                end = mark.start()
+                break
+            if not depth and mark[0] == b",":
+                spans.append((start, mark.start()))
+                start = mark.end()
+        self.allowance.spend(end - opening, opening)
+        return [*spans, (start, end)]
 
     def _add_code(self, end: int) -> None:
         text, start = self._text, len(self._text)

@@ -1,13 +1,17 @@
 """The imports of a TypeScript or JavaScript file."""
 
-from driftgate.languages.imports import Import
+from driftgate.languages.imports import Import, Kind
+from driftgate.languages.script.comments import imports_in_comments, may_import_in_comments
 from driftgate.languages.script.forms import Forms, Found
+from driftgate.languages.script.functions import in_functions
 from driftgate.languages.script.lexer import Lexer
+from driftgate.languages.script.loaders import imports_by_loaders
 from driftgate.languages.script.outline import Outline
+from driftgate.languages.script.specifiers import DECLARATIONS
 from driftgate.languages.text import pattern, with_line_feeds
 
 _WITHOUT_JSX = (".ts", ".mts", ".cts")
-_BCE_ORDER = {"import": 0, "export": 1, "import-equals": 2, "jsdoc": 3, "import-type": 4, "call": 5}
+_TYPESCRIPT = (*_WITHOUT_JSX, ".tsx")
 # Unicode's other spaces, by their first byte in UTF-8, which can be searched for quickly.
 _UNICODE_SPACES = {
     b"\xc2": rb"[\x85\xa0]",
@@ -17,34 +21,61 @@ _UNICODE_SPACES = {
     b"\xef": rb"\xbb\xbf",
 }
 _LINE_SEPARATOR = rb"\xe2\x80[\xa8\xa9]"
-# A clause and a specifier, which the CSS in a string seldom has.
-_LIKELY_JSDOC_IMPORT = rb"@import(?<=[\s*]@import)[\w\s$\x80-\xff*,{}]*+[\"']"
 
 
-def scan_script(path: str, source: bytes, dialect: str, has_tsconfig: bool) -> list[Import]:
+def scan_script(path: str, source: bytes) -> list[Import]:
+    """A script's imports, in the order in which they are written."""
     original = with_line_feeds(source)
-    text = original if original.isascii() else _with_plain_spaces(original)
-    is_javascript = not path.endswith((*_WITHOUT_JSX, ".tsx"))
+    lexer = lex(path, original)
+    outline = lexer.outline
+    forms = Forms(outline, original)
+    found = forms.read(lexer.keywords)
+    others = list(imports_by_loaders(forms))
+    if may_import_in_comments(outline.source, lexer.keywords, is_javascript(path)):
+        others += imports_in_comments(outline, original, is_javascript(path))
+    if others:
+        found = sorted(found + others, key=lambda entry: entry[0])
+    imports = with_lines(outline.source, found)
+    if path.endswith(DECLARATIONS):
+        return [each if "type-only" in each.kinds else _with_kind(each, "type-only") for each in imports]
+    _mark_calls_in_functions(outline, found, imports)
+    return imports
+
+
+def lex(path: str, source: bytes) -> Lexer:
+    """Runs the lexer over a source whose lines end in line feeds."""
+    text = source if source.isascii() else _with_plain_spaces(source)
     lexer = Lexer(path, text, has_jsx=not path.endswith(_WITHOUT_JSX))
     lexer.run()
-    forms = Forms(lexer.outline, original, dialect)
-    found = forms.read(lexer.keywords)
-    if dialect == "language" and b"createRequire" in text:
-        found = sorted(found + forms.through_create_require())
-    if _may_import_in_comments(text, lexer.keywords, is_javascript):
-        from driftgate.languages.script.comments import imports_in_comments
+    return lexer
 
-        found = sorted([*found, *imports_in_comments(lexer.outline, original, dialect, is_javascript)])
-    if dialect == "language":
-        return with_lines(text, found)
-    if not lexer.has_guessed:
-        from driftgate.languages.syntax import check_script_syntax
 
-        check_script_syntax(path, text, bytes(lexer.outline.whole()))
-    found = _without_nested_statements(lexer.outline, found)
-    if has_tsconfig or not is_javascript:
-        found = _without_own_require(lexer.outline, found)
-    return sorted(with_lines(text, found), key=lambda entry: _BCE_ORDER[entry.form])
+def is_javascript(path: str) -> bool:
+    """Whether a script is JavaScript, as against TypeScript."""
+    return not path.endswith(_TYPESCRIPT)
+
+
+def with_lines(text: bytes, found: list[Found]) -> list[Import]:
+    """Turns offsets, in ascending order, into line numbers."""
+    imports, line, counted_to = [], 1, 0
+    for start, (specifier, form, is_computed, names, kinds) in found:
+        line += text.count(b"\n", counted_to, start)
+        counted_to = start
+        imports.append(Import(specifier, line, form, is_computed, names, kinds))
+    return imports
+
+
+def _with_kind(imp: Import, kind: Kind) -> Import:
+    return imp._replace(kinds=(*imp.kinds, kind))
+
+
+def _mark_calls_in_functions(outline: Outline, found: list[Found], imports: list[Import]) -> None:
+    calls = [index for index, imp in enumerate(imports) if imp.form in ("call", "loader")]
+    if calls:
+        answers = in_functions(outline, [found[index][0] for index in calls])
+        for index, is_inside in zip(calls, answers, strict=True):
+            if is_inside:
+                imports[index] = _with_kind(imports[index], "in-function")
 
 
 def _with_plain_spaces(text: bytes) -> bytes:
@@ -57,56 +88,3 @@ def _with_plain_spaces(text: bytes) -> bytes:
         text = pattern(rb"\\" + _LINE_SEPARATOR).sub(rb"\\ \\\n", text)
         text = pattern(_LINE_SEPARATOR).sub(rb" \\\n", text)
     return text
-
-
-def _may_import_in_comments(text: bytes, keywords: list[int], is_javascript: bool) -> bool:
-    header_end = keywords[0] if keywords else len(text)
-    if text.find(b"<reference", 0, header_end) >= 0 or _has_jsdoc_import(text):
-        return True
-    return is_javascript and b"/**" in text and pattern(rb"import\s*+\(").search(text) is not None
-
-
-def _has_jsdoc_import(text: bytes) -> bool:
-    return b"@" in text and pattern(_LIKELY_JSDOC_IMPORT).search(text) is not None
-
-
-def with_lines(text: bytes, found: list[Found]) -> list[Import]:
-    imports, line, counted_to = [], 1, 0
-    for start, specifier, kind, is_computed in found:
-        line += text.count(b"\n", counted_to, start)
-        counted_to = start
-        imports.append(Import(specifier, line, kind, is_computed))
-    return imports
-
-
-def _without_nested_statements(outline: Outline, found: list[Found]) -> list[Found]:
-    """bce reads only top-level statements, so none inside `declare module`."""
-    kept, depth, counted_to = [], 0, 0
-    for entry in found:
-        start, _, kind, _ = entry
-        if kind in ("import", "export"):
-            text = outline.up_to(start)
-            depth += text.count(b"{", counted_to, start) - text.count(b"}", counted_to, start)
-            counted_to = start
-            if depth > 0:
-                continue
-        kept.append(entry)
-    return kept
-
-
-def _without_own_require(outline: Outline, found: list[Found]) -> list[Found]:
-    def is_require(entry: Found) -> bool:
-        return entry[2] == "call" and not outline.source.startswith(b"import", entry[0])
-
-    if not any(map(is_require, found)):
-        return found
-    from driftgate.languages.script.bindings import scopes_binding_require
-
-    scopes = sorted(scopes_binding_require(outline), reverse=True)
-    kept, bound_to = [], 0
-    for entry in found:
-        while scopes and scopes[-1][0] <= entry[0]:
-            bound_to = max(bound_to, scopes.pop()[1])
-        if entry[0] >= bound_to or not is_require(entry):
-            kept.append(entry)
-    return kept

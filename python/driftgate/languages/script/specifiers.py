@@ -11,6 +11,28 @@ NODE_BUILTINS = frozenset(
     timers timers/promises tls trace_events tty url util util/types v8 vm wasi worker_threads zlib""".split()  # noqa: SIM905
 )
 
+DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+
+_ASSET_ENDINGS = frozenset(
+    """avif bmp css eot gif ico jpeg jpg less mp3 mp4 ogg otf pdf png sass scss styl svg ttf wav webm webp
+    woff woff2""".split()  # noqa: SIM905
+)
+_NAMES_ONLY = (
+    r"\?(?!.*worker)(?:.*&)?(?:raw|url)(?:&|$)|(?:^|!)(?:(?:raw|file|url)-loader|text)(?:\?[^!]*+)?!"
+)
+
+
+def loads_no_code(specifier: str) -> bool:
+    """Whether a bundler gives the file's text or address, as for `./a.ts?raw`, and does not run it."""
+    is_marked = "?" in specifier or "!" in specifier
+    return is_marked and len(specifier) < 1000 and re.search(_NAMES_ONLY, specifier) is not None
+
+
+def is_asset(specifier: str) -> bool:
+    """Whether it names a stylesheet, a picture or their like, or any file whose code is not loaded."""
+    _, dot, ending = specifier.partition("?")[0].rpartition(".")
+    return (ending in _ASSET_ENDINGS and bool(dot)) or loads_no_code(specifier)
+
 
 def builtin_name(specifier: str) -> str | None:
     if specifier.startswith("node:"):

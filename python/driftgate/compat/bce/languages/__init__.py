@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from driftgate.compat.bce.python_resolver import BcePythonResolver
-from driftgate.compat.bce.script_resolver import BceScriptResolver
-from driftgate.languages import scan
+from driftgate.compat.bce.languages.python_resolver import BcePythonResolver
+from driftgate.compat.bce.languages.python_scanner import scan_python
+from driftgate.compat.bce.languages.script_resolver import BceScriptResolver
+from driftgate.compat.bce.languages.script_scanner import scan_script
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Language, Resolver, Settings
@@ -28,7 +29,7 @@ class _BceScript(Script):
         self._tsconfig = tsconfig
 
     def scan(self, path: str, source: bytes) -> list[Import]:
-        return scan(path, source, "bce", has_tsconfig=self._tsconfig is not None)
+        return scan_script(path, source, has_tsconfig=self._tsconfig is not None)
 
     def resolver(self, files: Files, settings: Settings) -> Resolver:
         return BceScriptResolver(files, self._tsconfig)
@@ -47,7 +48,7 @@ class _BcePython(Python):
         self._is_scanned = is_scanned
 
     def scan(self, path: str, source: bytes) -> list[Import]:
-        return scan(path, source, "bce")
+        return scan_python(path, source)
 
     def resolver(self, files: Files, settings: Settings) -> Resolver:
         return BcePythonResolver(files, self._roots, filter(self._is_scanned, files.under("")))
