@@ -143,3 +143,26 @@ def test_only_a_field_that_the_schema_leaves_optional_may_be_absent():
         "claim": {},
         "unlisted": 1,
     }
+
+
+def test_results_of_only_the_journals_beginning_cannot_hide_its_verdict(finished):
+    path = finished / "results/journal.jsonl"
+    whole = path.read_bytes()
+    path.write_bytes(b"".join(whole.splitlines(keepends=True)[:-2]))
+    (finished / "results/results.json").unlink()
+    assert "undecided" in run("report", finished).output
+    path.write_bytes(whole)
+    assert findings(finished, 1)["mismatches"] == [
+        "results/results.json: its verdict is not that of the whole journal"
+    ]
+
+
+@pytest.mark.parametrize("name", REPORTS)
+@pytest.mark.parametrize(
+    "markup",
+    [b"<![x]>", b"<b" * 100_000, b"</td></tr><tr><td>", b"&#" + b"1" * 5000 + b";", b"\xff|\n|"],
+    ids=range(5),
+)
+def test_odd_markup_is_read_as_a_report_that_says_nothing(name, markup):
+    reference = Reference({"report.md": b"The claim stands."}, has_stand_in=False)
+    assert "its verdict on the claim is 'none'" in next(reference.contradictions(name, markup))

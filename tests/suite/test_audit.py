@@ -29,7 +29,7 @@ def test_a_suite_and_its_archive_pass_and_give_the_journal_head(folder, tmp_path
     for audited in (folder, tmp_path / "suite.tar"):
         output = run("audit", audited).stdout
         assert journal(folder)[-1]["sha256"] in output
-        assert "The results recompute from the raw replies" in output
+        assert "results.json recomputes" in output
 
 
 @pytest.mark.parametrize(

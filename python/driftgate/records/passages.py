@@ -4,8 +4,9 @@ import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from html.parser import HTMLParser
 
+# html.parser raises on some markup, and takes quadratic time on other. Reports need little of HTML.
+_TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]*+)[^<>]*+>")
 _HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
 _INLINE = frozenset(("a", "abbr", "b", "code", "em", "i", "span", "strong"))
 # `text` holds the ticks of a chart's axis.
@@ -29,11 +30,7 @@ def read_passages(path: str, data: bytes) -> list[Passage]:
     text = data.decode("utf-8-sig", errors="replace")
     if not path.endswith(".html"):
         return list(_markdown_passages(text))
-    page = _Page()
-    page.feed(text)
-    page.close()
-    page.end_passage()
-    return page.passages
+    return _Page(text).passages
 
 
 def _markdown_passages(text: str) -> Iterator[Passage]:
@@ -54,25 +51,42 @@ def _markdown_passages(text: str) -> Iterator[Passage]:
 
 
 def _unescape(markdown: str) -> str:
-    return _tidy(html.unescape(re.sub(r"\\(.)|[*`]", r"\1", markdown)))
+    return _tidy(_entities(re.sub(r"\\(.)|[*`]", r"\1", markdown)))
+
+
+def _entities(text: str) -> str:
+    # html.unescape raises on a number of thousands of digits.
+    return re.sub(r"&#?\w{1,32};", lambda entity: html.unescape(entity[0]), text)
 
 
 def _tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-class _Page(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
+class _Page:
+    def __init__(self, page: str) -> None:
         self.passages: list[Passage] = []
         self._text: list[str] = []
         self._heading = ""
         self._columns: list[str] | None = None
         self._cells: list[str] | None = None
-        self._is_prose = True
+        parts = _TAG.split(page)
+        self._text.append(parts[0])
+        skipped = None
+        for slash, name, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+            tag = name.lower()
+            if skipped and (slash, tag) != ("/", skipped):
+                continue
+            skipped = tag if tag in _NOT_PROSE and not slash else None
+            if slash:
+                self._close(tag)
+            else:
+                self._open(tag)
+            if not skipped:
+                self._text.append(_entities(text))
+        self._end_passage()
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._is_prose = tag not in _NOT_PROSE
+    def _open(self, tag: str) -> None:
         self._separate(tag)
         if tag == "table":
             self._columns = None
@@ -80,8 +94,7 @@ class _Page(HTMLParser):
             self._end_row()
             self._cells = []
 
-    def handle_endtag(self, tag: str) -> None:
-        self._is_prose = True
+    def _close(self, tag: str) -> None:
         if tag in _HEADINGS:
             self._heading = _tidy("".join(self._text))
         if tag in ("td", "th") and self._cells is not None:
@@ -91,11 +104,7 @@ class _Page(HTMLParser):
         else:
             self._separate(tag)
 
-    def handle_data(self, data: str) -> None:
-        if self._is_prose:
-            self._text.append(data)
-
-    def end_passage(self) -> None:
+    def _end_passage(self) -> None:
         self._end_row()
         if text := self._take_text():
             self.passages.append(text)
@@ -106,7 +115,7 @@ class _Page(HTMLParser):
         if self._cells is not None or tag == "small":
             self._text.append(" ")
         else:
-            self.end_passage()
+            self._end_passage()
 
     def _end_row(self) -> None:
         cells, self._cells = self._cells, None

@@ -92,5 +92,5 @@ def _audit_results(
         )
 
     StoredResults(tree, "suite-results", REPORTS, "suite score").audit(
-        findings, "The results recompute from the raw replies.", recompute
+        findings, f"{RESULTS} recomputes from the records.", recompute
     )

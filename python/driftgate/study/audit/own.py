@@ -60,10 +60,9 @@ def audit_study(
         "Every pinned file is there and unchanged, and none was added.",
         lambda: pin_mismatches(study.tree, terms.versions[0].registration.get("files", {})),
     )
-    chained = findings.check(
-        "The journal is one unbroken hash chain." if JOURNAL in study.tree.paths() else None,
-        lambda: _flaws_in_journal(study, findings),
-    )
+    chained = findings.check(None, lambda: _flaws_in_journal(study, findings))
+    if chained and study.journal.head:
+        findings.proved.append("The journal is one unbroken hash chain.")
     if chained:
         _audit_calls(study, findings)
         audit_timestamps(study, findings, verify_token)
@@ -185,6 +184,8 @@ def _audit_results(study: Study, latest: Results, findings: Findings, render_rep
                 f"{RESULTS} leaves out the journal's latest lines; `driftgate score` adds them."
             )
             results = compute_results(study, journal)
+            if results.document["claim"] != latest.document["claim"]:
+                findings.mismatches.append(f"{RESULTS}: its verdict is not that of the whole journal")
         provenance = results.document["provenance"]
         provenance["tool"] = stored["provenance"].get("tool")
         return Recomputed(
@@ -195,7 +196,7 @@ def _audit_results(study: Study, latest: Results, findings: Findings, render_rep
         )
 
     StoredResults(study.tree, "results", layout.REPORTS, "report").audit(
-        findings, f"{RESULTS} recomputes from the journal, with the clock rule applied.", recompute
+        findings, f"{RESULTS} recomputes from the records.", recompute
     )
 
 

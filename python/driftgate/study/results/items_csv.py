@@ -233,7 +233,7 @@ def _call_columns(
 
 
 def _mark_columns(names: _Columns, calls: Sequence[Outcome]) -> list[tuple[str, Sequence[object]]]:
-    marks = {
+    marks: dict[str, Sequence[bool | None]] = {
         names.saw_change: [call.saw_change for call in calls],
         names.conflicting: [call.conflicting or None for call in calls],
     }
