@@ -3,18 +3,12 @@
 import pytest
 
 from tests.support.answered import answer, reviewed, said
-from tests.support.browser import chromium, opened
+from tests.support.browser import opened
 from tests.support.cli import run
 from tests.support.scored import noisy_table, saved
 from tests.support.studies import edit_json, small_study
 
 MARKUP = "</script><script>alert(1)</script><!--<img src=x onerror=alert(2)>&amp;<script-sources>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")
@@ -38,16 +32,16 @@ def report(tmp_path_factory):
 def test_the_page_runs_from_the_verdict_down_to_the_items(browser, report):
     with opened(browser, report) as page:
         assert page.inner_text("h1").startswith("The claim is refuted: jev missed 1 of 3")
-        headings = page.locator("h2").all_inner_texts()
-        assert [text.endswith("exploratory") for text in headings] == [
-            False,
-            False,
-            True,
-            True,
-            True,
-            False,
-            False,
-        ]
+        assert page.inner_text("#recommendation h2") == "Recommendation (not registered)"
+        for link in page.locator("nav a").all():
+            link.click()
+            section = page.locator(link.get_attribute("href"))
+            assert -1 < section.bounding_box()["y"] < 900
+            is_exploratory = section.locator("h2").inner_text().endswith("exploratory")
+            assert is_exploratory == (
+                section.get_attribute("id") in ("breakdowns", "frontier", "calibration")
+            )
+        assert page.locator("nav a").count() == page.locator("section").count() == 7
         assert page.locator("#breakdowns h3").all_inner_texts()[:3] == [
             f"Missed drift by {what}" for what in ("family", "rule", "diff size")
         ]

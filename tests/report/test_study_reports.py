@@ -36,6 +36,10 @@ def test_a_study_that_has_not_run_is_undecided_and_blames_no_gate(study):
     assert terminal.startswith("The claim is undecided: the run is partial (not run: jev, laya, reviewer)")
     assert markdown.startswith("# The claim is undecided")
     assert "| jev | not run |" in markdown
+    assert all(
+        "driftgate run DIR --gate jev --gate laya --gate reviewer --allow-spend" in text
+        for text in everything
+    )
     for text in everything:
         assert "never published" in text
         assert "Labels were computed from the rules by the native engine" in text
@@ -95,8 +99,19 @@ def test_items_csv_scores_back_to_the_studys_results_and_reports_repeat_exactly(
         ([item("GREEN")], "The claim is undecided: there is no item to judge by for jev-missed-drift"),
         (
             [item("RED"), item("GREEN", FAILED)],
-            "The claim is refuted: jev held up 1 of 1 clean changes (100.0%), more than the 25% allowed; "
-            "cascade's cost per change is not below 50% of reviewer's ($0.30 against $0.60, mixed-basis).",
+            "The claim is refuted by failed calls alone: jev held up 1 of 1 clean changes (100.0%), "
+            "more than the 25% allowed; 1 more criterion is refuted; "
+            "failed calls alone tip jev-false-reject, cascade-cost.",
+        ),
+        (
+            [item("RED", 0.3), item("GREEN", 0.7)],
+            "The claim is refuted: jev missed 1 of 1 rule-breaking changes (100.0%), "
+            "more than the 10% allowed; 3 more criteria are refuted.\n",
+        ),
+        (
+            [item("RED"), item("GREEN"), item("GREEN", 0.2), item("GREEN", 0.2)],
+            "The claim is refuted: cascade's cost per change is not below 50% of reviewer's "
+            "($0.30 against $0.60, mixed-basis).",
         ),
         (
             [item("RED", reviewer=["ACCEPT"] * 3, lint="GREEN")] * 8 + [item("RED"), item("GREEN")] * 40,
@@ -137,12 +152,12 @@ def test_an_archive_gives_the_folders_score_and_reports(study, tmp_path):
     answer(study, "jev", sure)
     run("report", study)
     archive = tmp_path / "study.tar"
-    archive.write_bytes(pack(FolderTree(study)))
+    pack(FolderTree(study), archive)
     assert run("score", archive, "--json").stdout == run("score", study, "--json").stdout
     assert "--out FOLDER" in run("report", archive, exit_code=2).stderr
     run("report", archive, "--out", tmp_path / "out")
     for name in ("report.html", "report.md", "items.csv"):
         assert (tmp_path / "out" / name).read_bytes() == (study / "results" / name).read_bytes()
 
-    archive.write_bytes(archive.read_bytes().replace(b"<title>", b"<tilte>"))
-    assert "results/report.html" in run("score", archive, exit_code=1).stderr
+    archive.write_bytes(archive.read_bytes().replace(b"id,family,", b"di,family,"))
+    assert "results/items.csv" in run("score", archive, exit_code=1).stderr

@@ -70,5 +70,5 @@ def test_reports_lead_with_the_verdict_and_label_each_cost(tmp_path):
             ("$649.48", "API-equivalent"),
             ("$274.33", "mixed-basis"),
         ):
-            [line] = [line for line in text.split("\n") if cost in line]
-            assert basis in line
+            assert {basis in line for line in text.split("\n") if cost in line} == {True}
+        assert "The evidence favours heuristic-lint" in text

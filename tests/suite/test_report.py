@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from tests.support.browser import chromium, opened
+from tests.support.browser import FOLLOW_EVERY_LINK, chromium, lost_row_names, opened
 from tests.support.cli import run
 from tests.support.fake_jev import FakeJev
 from tests.support.suites import case, copy_bundled, frozen_suite, reply, score
@@ -103,6 +103,9 @@ def test_the_bundled_report_states_the_limits_of_the_protocol_and_shows_nothing_
     assert len(results["rows"]) == 3 * 54
     assert results["configurations"]["jev"]["score"]["mae"] is None
     report = (folder / "results/report.md").read_text()
+    page = (folder / "results/report.html").read_text()
+    assert all("not run" in text and "To finish" in text for text in (report, page))
+    assert ">0/18<" not in page and "| 0/18 |" not in report
     for limit in (
         "synthetic",
         "English-only",
@@ -123,17 +126,32 @@ def test_text_from_cases_and_replies_stays_text(tmp_path):
     for name in ("report.html", "report.md"):
         report = (tmp_path / "results" / name).read_text()
         assert "alert(1)" in report
-        assert "<script>" not in report
+        assert "<script>alert" not in report
     cells = [
         cell for row in csv.reader(io.StringIO((tmp_path / "results/rows.csv").read_text())) for cell in row
     ]
     assert not [cell for cell in cells if cell.startswith("=")]
 
 
-def test_the_page_opens_offline_and_fits_a_phone(mixed):
+def test_the_page_shows_each_case_and_every_count_leads_to_its_answers(mixed):
     with chromium() as browser, opened(browser, mixed[0] / "results/report.html", width=390) as page:
-        assert page.locator("table").last.locator("tbody tr").count() == 21
+        assert page.inner_text("#count") == "21 questions in 7 cases"
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        assert lost_row_names(page) == []
+        listed = page.evaluate(FOLLOW_EVERY_LINK)
+        assert len(listed) == 10 and all(text.startswith(f"{count} question") for _, count, text in listed)
+        page.click("#clear")
+        page.fill("[name=text]", "WRONG state")
+        shown = page.locator(".case:visible").inner_text()
+        for part in (
+            "state of wrong",
+            "Rationale. So.",
+            "How far?",
+            "2: Wholly.",
+            "ant: Small.",
+            "zebra, no match",
+        ):
+            assert part in shown
 
 
 def test_no_reply_can_keep_a_suite_from_being_scored_and_audited(tmp_path):

@@ -31,8 +31,8 @@ def _render(block: Block) -> str:
             return f"{'#' * level} {escape(text)}"
         case Paragraph(text, tone):
             return f"**{escape(text)}**" if text.strip() and tone in ("good", "warn", "bad") else escape(text)
-        case Bullets(items):
-            return "\n".join(f"- {escape(item)}" for item in items)
+        case Bullets():
+            return "\n".join(f"- {escape(item.text)}" for item in block.paragraphs)
         case Table(header, _, numeric):
             rule = ["--:" if column in numeric else "---" for column in range(len(header))]
             body = ([escape(cell.text) for cell in row] for row in block.cells)

@@ -35,7 +35,11 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
         finalize=lambda value: text.visible(value) if type(value) is str else value,
     )
-    environment.filters.update(percent=text.percent, money=text.money, milliseconds=text.milliseconds)
+    environment.filters.update(
+        percent=text.percent, money=text.money, milliseconds=text.milliseconds, counted=text.counted
+    )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["anchor"] = lambda heading: "-".join(re.findall("[a-z]+", heading.lower()))
+    environment.filters["zip"] = zip
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

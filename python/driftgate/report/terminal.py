@@ -39,11 +39,11 @@ def _render(block: Block, width: int) -> RenderableType:
             return Text(plain(text), "bold")
         case Paragraph():
             return _text(block)
-        case Bullets(items):
+        case Bullets():
             grid = Grid.grid("", "", padding=(0, 1))
             grid.columns[1].overflow = "fold"
-            for item in items:
-                grid.add_row("-", Text(plain(item)))
+            for item in block.paragraphs:
+                grid.add_row("-", Text(plain(item.text)))
             return grid
         case Table():
             header = [Text(plain(name)) for name in block.header]

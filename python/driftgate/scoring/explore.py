@@ -31,6 +31,8 @@ class Setting(NamedTuple):
 class Calibration(NamedTuple):
     bins: list[tuple[float, Figures]]
     """For each tenth of p that has answers: their mean p, and how many were RED."""
+    tenths: list[int]
+    """Which tenth each bin is, from 0."""
     brier: float
     expected_error: float
 
@@ -92,6 +94,7 @@ def calibration(judgements: Iterable[Judgement], z: float) -> Calibration | None
     bins = [(fmean(p for p, _ in own), rate([red for _, red in own], z)) for _, own in sorted(binned.items())]
     return Calibration(
         bins,
+        sorted(binned),
         brier=fmean((p - red) ** 2 for p, red in answers),
         expected_error=fmean([abs(p - red["estimate"]) for p, red in bins], [red["n"] for _, red in bins]),
     )

@@ -51,9 +51,11 @@ def compute_results(suite: Suite, freeze: Freeze, journal: Chain) -> Record:
     by_key = {call.key: call for call in calls}
     rows = {
         name: [
-            row for case in suite.cases for row in rows_of(name, case, by_key.get(call_key(name, case.id, 1)))
+            row
+            for case in suite.cases
+            for row in rows_of(settings, case, by_key.get(call_key(name, case.id, 1)))
         ]
-        for name in suite.configurations
+        for name, settings in suite.configurations.items()
     }
     configurations = {
         name: _configuration(settings, rows[name], [call for call in calls if call.key.gate == name])
@@ -75,6 +77,11 @@ def compute_results(suite: Suite, freeze: Freeze, journal: Chain) -> Record:
         "limits": list(suite.limits),
         "rows": [row.to_json() for own in rows.values() for row in own],
         "reruns": _reruns(suite, calls),
+        "questions": {case.domain: case.questions for case in suite.cases},
+        "caseTexts": [
+            {"id": case.id, "domain": case.domain, "state": case.state, "rationale": case.rationale}
+            for case in suite.cases
+        ],
     }
 
 
@@ -103,5 +110,5 @@ def _reruns(suite: Suite, calls: Sequence[Call]) -> list[Record]:
         row.to_json() | {"rerun": call.key.run - 1, "reason": call.start["identity"][RERUN_REASON]}
         for call in calls
         if call.key.mode == "rerun"
-        for row in rows_of(call.key.gate, cases[call.key.item], call)
+        for row in rows_of(suite.configurations[call.key.gate], cases[call.key.item], call)
     ]

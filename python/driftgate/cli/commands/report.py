@@ -27,6 +27,7 @@ def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -
     from driftgate.cli.output import say
     from driftgate.records.atomic import write_atomically
     from driftgate.report.study.files import render_reports
+    from driftgate.report.study.recommendation import recommendation
     from driftgate.report.study.wording import verdict
     from driftgate.study.layout import REPORTS
 
@@ -47,4 +48,6 @@ def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -
     if as_json:
         print_json({"claim": results.document["claim"], "files": list(map(str, files))})
     else:
-        say("\n".join([verdict(results).text, *map(str, files)]))
+        chosen = recommendation(results)
+        advice = f"{chosen.heading}: {chosen.advice.text}"
+        say("\n".join([verdict(results).text, advice, *map(str, files)]))

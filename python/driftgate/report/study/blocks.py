@@ -1,23 +1,42 @@
 """A study's tables, for every kind of report."""
 
-from collections.abc import Callable, Iterator, Sequence
-from operator import itemgetter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from driftgate.report.study import wording
-from driftgate.report.study.wording import share, span
+from driftgate.report.study.caveats import caveats
+from driftgate.report.study.links import rate_link
+from driftgate.report.study.recommendation import recommendation
+from driftgate.report.study.wording import METRIC_NAMES, share, span
 from driftgate.report.text import counted, milliseconds, money, percent
-from driftgate.scoring.metrics import Figures
+from driftgate.scoring.metrics import ERRORS, Figures
 from driftgate.study.results.compute import Results
 
 _MOST_IDS = 40
+
+
+class _Column(NamedTuple):
+    """A column of rates, each linked to its items."""
+
+    title: str
+    part: str | None
+    """Which of several rates it shows."""
+    metric: str
+    filters: Mapping[str, object]
+
+    def cell(self, gate: str, figures: Figures) -> Paragraph:
+        rate = figures[self.part] if self.part else figures
+        text = f"{share(rate)}, {span(rate)}" if rate["n"] else "no items"
+        return Paragraph(text, link=rate_link(gate, self.metric, rate, **self.filters))
 
 
 def summary(results: Results, *, narrow: bool = False) -> Iterator[Block]:
     """The verdict, then what a reader needs to weigh it."""
     yield wording.verdict(results)
     yield Paragraph(f"{title(results)}. {population(results)}")
-    yield Bullets(wording.caveats(results))
+    yield Bullets(caveats(results))
+    yield from recommendation(results).blocks()
     yield from _criteria(results, narrow)
     yield Heading("Gates, with counts so far" if results.document["partial"] else "Gates")
     yield _gates(results, "primary", narrow=narrow)
@@ -30,35 +49,48 @@ def details(results: Results) -> Iterator[Block]:
     document = results.document
     gates = {name: own for name, own in document["primary"]["gates"].items() if own["agreement"]["n"]}
 
-    def table(heading: str, columns: dict[str, Callable[[Figures], Figures]], key: str) -> Iterator[Block]:
-        rows = [
-            [name, *(_with_interval(column(own[key])) for column in columns.values())]
+    def table(heading: str, key: str, *columns: _Column) -> Iterator[Block]:
+        rows: list[list[str | Paragraph]] = [
+            [name, *(column.cell(name, own[key]) for column in columns)]
             for name, own in gates.items()
             if key in own
         ]
         if rows:
-            yield from (Heading(heading, 3), Table(["Gate", *columns], rows, range(1, len(columns) + 1)))
+            header = ["Gate", *(column.title for column in columns)]
+            yield from (Heading(heading, 3), Table(header, rows, range(1, len(header))))
 
-    def parts(**names: str) -> dict[str, Callable[[Figures], Figures]]:
-        return {name: itemgetter(key) for key, name in names.items()}
+    def errors(**filters: object) -> list[_Column]:
+        return [_Column(METRIC_NAMES[metric].capitalize(), metric, metric, filters) for metric in ERRORS]
 
-    errors = parts(missedDrift="Missed drift", falseReject="False rejects")
     yield Paragraph(f"Each rate is followed by its {wording.interval_name(results.design)}.", "muted")
-    yield from table("Abstentions", parts(red="RED items", green="GREEN items", all="All"), "abstentionRate")
-    yield from table("Decided items only", errors, "decidedOnly")
+    yield from table(
+        "Abstentions",
+        "abstentionRate",
+        _Column("RED items", "red", "abstentionRate", {"label": "RED"}),
+        _Column("GREEN items", "green", "abstentionRate", {"label": "GREEN"}),
+        _Column("All", "all", "abstentionRate", {}),
+    )
+    yield from table("Decided items only", "decidedOnly", *errors(answer="mistaken"))
     if results.design.comment_only:
-        split = parts(codeLevel="In code", commentOnly="Only in a comment")
-        yield from table("Missed drift, by where the rule is broken", split, "missedDriftSplit")
-    confident = f"Accuracy at confidence {results.design.confidence_threshold:g} or more"
-    yield from table(confident, {"Right": dict}, "accuracyAtHighConfidence")
-    yield from table("Escalation", {"Escalated": dict}, "escalation")
-    yield from table("Variance between runs", parts(items="Items whose runs differ"), "reviewerVariance")
-    if runs := [
-        [name, str(run["run"]), *(_with_interval(column(run)) for column in errors.values())]
+        yield from table(
+            "Missed drift, by where the rule is broken",
+            "missedDriftSplit",
+            _Column("In code", "codeLevel", "missedDrift", {"where": "code"}),
+            _Column("Only in a comment", "commentOnly", "missedDrift", {"where": "comment"}),
+        )
+    sure = results.design.confidence_threshold
+    right = _Column("Right", None, "agreement", {"confidence": sure})
+    yield from table(f"Accuracy at confidence {sure:g} or more", "accuracyAtHighConfidence", right)
+    yield from table("Escalation", "escalation", _Column("Escalated", None, "escalation", {}))
+    differ = _Column("Items whose runs differ", "items", "agreement", {"answer": "inconsistent"})
+    yield from table("Variance between runs", "reviewerVariance", differ)
+    runs: list[list[str | Paragraph]] = [
+        [name, str(run["run"]), *(column.cell(name, run) for column in errors(run=run["run"]))]
         for name, own in gates.items()
         for run in own.get("reviewerVariance", {}).get("perRunIndex", ())
-    ]:
-        yield Table(["Gate", "Run", *errors], runs, (1, 2, 3))
+    ]
+    if runs:
+        yield Table(["Gate", "Run", *(column.title for column in errors())], runs, (2, 3), names=2)
     yield Heading("Sensitivity population", 3)
     if document["sensitivity"]["items"] == document["primary"]["items"]:
         yield Paragraph(
@@ -115,10 +147,12 @@ def population(results: Results) -> str:
 def _costs(results: Results) -> Table:
     document = results.document
     rows = []
-    for name, cost in document["costPer1000"].items():
+    for name in results.design.contenders:
         latency = document["latency"].get(name, {})
         times = (milliseconds(latency.get(key)) for key in ("p50Ms", "p90Ms"))
-        rows.append([name, *times, money(cost["usd"]), wording.cost_basis(results.design, name)])
+        rows.append(
+            [name, *times, wording.cost_per_1000(results, name), wording.cost_basis(results.design, name)]
+        )
     return Table(["Gate", "Latency p50", "p90", "Per 1,000 decisions", "Cost basis"], rows, (1, 2, 3))
 
 
@@ -144,7 +178,12 @@ def _criteria(results: Results, narrow: bool) -> Iterator[Block]:
 
 def _gates(results: Results, population: str, *, narrow: bool = False) -> Table:
     """The narrow one fits 80 columns."""
-    spellings = (_short_share, _short_span) if narrow else (share, span)
+    spell_share, spell_span = (_short_share, _short_span) if narrow else (share, span)
+    columns = [
+        *((metric, spell_share) for metric in ERRORS),
+        ("abstentionRate", _count),
+        ("agreement", share),
+    ]
     interval = "Interval" if narrow else wording.interval_name(results.design)
     header = ["Gate", "Missed drift", interval, "False rejects", interval, "Abstained", "Agreement"]
     rows: list[list[str | Paragraph]] = []
@@ -152,10 +191,29 @@ def _gates(results: Results, population: str, *, narrow: bool = False) -> Table:
         if not own["agreement"]["n"]:
             rows.append([name, Paragraph(unjudged(results, name), "muted"), "", "", "", "", ""])
             continue
-        errors = (spell(own[key]) for key in ("missedDrift", "falseReject") for spell in spellings)
-        rows.append([name, *errors, f"{own['abstentionRate']['all']['x']:,}", share(own["agreement"])])
+        rates = own | {"abstentionRate": own["abstentionRate"]["all"]}
+        cells = [
+            Paragraph(
+                spell(rates[metric]), link=rate_link(name, metric, rates[metric], population=population)
+            )
+            for metric, spell in columns
+        ]
+        rows.append(
+            [
+                name,
+                cells[0],
+                spell_span(own["missedDrift"]),
+                cells[1],
+                spell_span(own["falseReject"]),
+                *cells[2:],
+            ]
+        )
     width = len(header) - narrow
     return Table(header[:width], [row[:width] for row in rows], range(1, width))
+
+
+def _count(rate: Figures) -> str:
+    return f"{rate['x']:,}"
 
 
 def _short_share(rate: Figures) -> str:
@@ -164,10 +222,6 @@ def _short_share(rate: Figures) -> str:
 
 def _short_span(rate: Figures) -> str:
     return span(rate).replace("% to ", "-")
-
-
-def _with_interval(rate: Figures) -> str:
-    return f"{share(rate)}, {span(rate)}" if rate["n"] else "no items"
 
 
 def _ids(ids: Sequence[str]) -> str:

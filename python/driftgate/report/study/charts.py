@@ -67,6 +67,8 @@ class Frontier(NamedTuple):
     by_cost: bool
     """Without recorded costs, the share of items escalated stands in for them."""
     points: list[Point]
+    steps: list[tuple[float, int]]
+    """Each threshold that can be chosen, with the number of its point."""
 
 
 def gauge(judged: JudgedCriterion) -> Gauge:
@@ -90,9 +92,11 @@ def frontier(settings: Sequence[Setting], registered: float) -> Frontier:
 
     x = Axis.around([price(each) for each in settings], money if by_cost else short_percent)
     y = Axis.around([rate["estimate"] or 0 for each in settings for rate in (each.missed, each.rejected)])
-    points = []
+    points: list[Point] = []
+    steps = []
     for _, group in groupby(settings, lambda each: each.escalated["x"]):
         same = list(group)
         first, last = same[0], same[-1].threshold
+        steps += [(each.threshold, len(points)) for each in same]
         points.append(Point(first, last, x.at(price(first)), first.threshold <= registered <= last))
-    return Frontier(x, y, by_cost, points)
+    return Frontier(x, y, by_cost, points, steps)

@@ -9,7 +9,7 @@ from driftgate.report.study.html import render_html
 from driftgate.report.study.wording import headline
 from driftgate.study.layout import HTML, ITEMS, MARKDOWN
 from driftgate.study.results.compute import Results
-from driftgate.study.results.items_csv import write_items
+from driftgate.study.results.items_csv import items_table
 
 
 def render_reports(results: Results) -> dict[str, bytes]:
@@ -17,7 +17,7 @@ def render_reports(results: Results) -> dict[str, bytes]:
     return {
         HTML: render_html(results),
         MARKDOWN: _markdown(results),
-        ITEMS: write_items(results.design, results.items),
+        ITEMS: items_table(results),
     }
 
 

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
+from driftgate.records.documents import Record
 from driftgate.report.study.wording import cost_basis
 from driftgate.report.text import milliseconds, money, visible
+from driftgate.rules.render import render_rule
 from driftgate.runs.journal import JOURNAL, calls_in, counted_calls
-from driftgate.scoring.decide import call_decision
-from driftgate.scoring.design import CASCADE
+from driftgate.scoring.decide import call_decision, confidence
 from driftgate.scoring.judgements import Judged, is_primary
+from driftgate.scoring.sequential import Stopping
 from driftgate.scoring.table import NOT_RUN, Item, Outcome
 from driftgate.study.layout import patch_file
 from driftgate.study.results.compute import Results
+from driftgate.trees.diff import parse_diff
 
 MOST_CHARACTERS = 50_000
 """Of one diff or one review. The page says where the rest is."""
@@ -19,47 +22,89 @@ MOST_CHARACTERS = 50_000
 _LETTERS = {"ACCEPT": "A", "REJECT": "R", None: "?"}
 
 
-def item_data(results: Results, judged: Judged, sizes: Mapping[str, int]) -> Any:
-    design, study = results.design, results.study
+def item_data(
+    results: Results, judged: Judged, sizes: Mapping[str, tuple[int, str]], stopping: Stopping
+) -> Any:
+    """`sizes` gives each item's changed lines, and their range. An empty field is left out."""
+    design, study, cascade = results.design, results.study, results.design.cascade
     by_id = {name: {each.item.id: each for each in own} for name, own in judged.items()}
+    spared = {name: {item.id for item in stopping.spared(name)} for name in judged}
     reviews = _reviews(results)
     violations = {each["id"]: each["violations"] for each in study.labels["items"]} if study else {}
 
-    def answers(name: str, item: Item) -> list[list[str]]:
-        if name == CASCADE and design.cascade:
-            own = by_id[name].get(item.id)
-            gate = design.cascade.escalate_to if own and own.escalated else design.cascade.fast_gate
-            return [[f"{(own.decision or 'abstained').lower()}, as {gate} did"]] if own else []
-        return [
-            [_describe(call, design.decision_threshold), *reviews.get((name, item.id, run), ())]
-            for run, call in enumerate(item.calls.get(name, ()), 1)
-            if call.failure != NOT_RUN
-        ]
+    def answer(name: str, item: Item) -> Record:
+        calls = {run: call for run, call in enumerate(item.calls.get(name, ()), 1) if call.failure != NOT_RUN}
+        fields: Record = {
+            "calls": [
+                [_describe(call, design.decision_threshold), *reviews.get((name, item.id, run), ())]
+                for run, call in calls.items()
+            ],
+            "marks": sorted({mark for call in calls.values() for mark in _marks(call)}),
+        }
+        own = by_id[name].get(item.id)
+        if own is None:
+            progress = f"{len(calls)} of {len(item.calls[name])} runs" if calls else "not run"
+            return _filled(fields | {"pending": "not needed" if item.id in spared[name] else progress})
+        runs = "".join(_LETTERS[run] for run in own.runs)
+        fields |= {"decision": _LETTERS[own.decision], "runs": runs if len(runs) > 1 else None}
+        if own.p is not None:
+            fields |= {"p": own.p, "confidence": confidence(own.p)}
+        return _filled(fields)
 
-    def row(item: Item) -> list[object]:
-        broken = [f"{each['rule']} at {each['ref']}" for each in violations.get(item.id, ())]
-        return [
-            visible(item.id),
-            visible(item.family),
-            item.label or "EXCLUDED",
-            int(is_primary(item)),
-            [visible(text) for text in broken or item.violated_rules],
-            sizes.get(item.id),
-            "".join(_LETTERS[own[item.id].decision] if item.id in own else "-" for own in by_id.values()),
-            [answers(name, item) for name in judged],
-            _shortened(study.corpus.diff(item.id), patch_file(item.id)) if study else None,
-        ]
+    def row(item: Item) -> Record:
+        places: dict[str, set[str]] = {visible(rule): set() for rule in item.violated_rules}
+        for each in violations.get(item.id, ()):
+            places.setdefault(visible(each["rule"]), set()).add(visible(each["ref"]))
+        fields: Record = {
+            "id": visible(item.id),
+            "family": visible(item.family),
+            "label": item.label or "EXCLUDED",
+            "outside": not is_primary(item) or None,
+            "comment": item.id in design.comment_only or None,
+            "broken": [[rule, sorted(refs)] for rule, refs in places.items()],
+            "size": sizes.get(item.id),
+            "answers": [answer(name, item) for name in judged],
+        }
+        if study:
+            diff = study.corpus.diff(item.id)
+            fields |= {
+                "diff": _shortened(diff, patch_file(item.id)),
+                "files": _files(diff) if places else None,
+            }
+        return _filled(fields)
 
+    rules = (*study.corpus.rules.rules, *study.corpus.rules.prose) if study else ()
     return {
         "gates": list(judged),
+        "cascade": cascade and [cascade.fast_gate, cascade.escalate_to, cascade.confidence_threshold],
         "bases": [
             cost_basis(design, name)
             if results.document["costPer1000"].get(name, {}).get("callsWithCost")
             else ""
             for name in judged
         ],
-        "rows": [row(item) for item in sorted(results.items, key=lambda item: item.id)],
+        "rules": [[visible(rule.id), visible(render_rule(rule))] for rule in rules],
+        "items": [row(item) for item in sorted(results.items, key=lambda item: item.id)],
     }
+
+
+def _filled(fields: Record) -> Record:
+    return {name: value for name, value in fields.items() if value not in (None, "", [])}
+
+
+def _files(diff: str) -> list[str]:
+    """The path behind each `+++` line, which may spell it in quotes."""
+    return [visible(file.path) for file in parse_diff(diff.encode()) if file.hunks]
+
+
+def _marks(call: Outcome) -> list[str]:
+    marks = {
+        "failed": call.failure is not None,
+        "blind": call.saw_change is False and not call.failure,
+        "conflicting": call.conflicting,
+        "without a cost": call.cost_usd is None,
+    }
+    return [mark for mark, holds in marks.items() if holds]
 
 
 def _describe(call: Outcome, threshold: float) -> str:

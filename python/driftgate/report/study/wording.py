@@ -1,14 +1,15 @@
-"""The sentences of a study's reports: its verdict, what each criterion asks, and what qualifies them."""
+"""The sentences of a study's reports: its verdict, and what each criterion asks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from driftgate.report.blocks import Paragraph, Tone
+from driftgate.report.blocks import Link, Paragraph, Tone
+from driftgate.report.study.links import items_link, rate_link
 from driftgate.report.text import MISSING, counted, money, percent
+from driftgate.scoring.baselines import resolved
 from driftgate.scoring.design import CASCADE, Criterion, Design, State
 from driftgate.scoring.metrics import Figures
-from driftgate.scoring.score import resolved
-from driftgate.study.derived.labels import engine_name
+from driftgate.scoring.recommend import usd_per_1000
 from driftgate.study.results.compute import Results
 
 METRIC_NAMES = {
@@ -16,13 +17,6 @@ METRIC_NAMES = {
     "falseReject": "false rejects",
     "abstentionRate": "abstentions",
     "escalation": "escalations",
-}
-_KIND_NAMES = {
-    "systemone": "hosted model",
-    "laya": "local model",
-    "reviewer": "LLM reviewer",
-    "command": "command",
-    "cascade": "cascade",
 }
 TONES: Mapping[State | None, Tone] = {
     "refuted": "bad",
@@ -41,6 +35,38 @@ class JudgedCriterion:
     state: State | None
     figures: Figures
     decides_claim: bool
+    stop: int | None = None
+    """In a complete sequential study, after how many items the first of its gates stopped."""
+
+    @property
+    def is_tipped(self) -> bool:
+        """It would have another state if the calls that failed had answered rightly."""
+        return "withoutFailures" in self.figures
+
+    @property
+    def is_cut_short(self) -> bool:
+        """A gate stopped, on another criterion, before this one was decided."""
+        return self.state is None and self.stop is not None
+
+    @property
+    def links(self) -> list[tuple[str, Link]]:
+        """To the items behind its counts, each link with its wording."""
+        criterion, interval = self.criterion, self.figures.get("interval")
+        gate, other = criterion.gate, criterion.compared_with
+        if interval is None:
+            found = {"the items": items_link(None, gate=gate, beside=other)}
+        elif "first" in interval:
+            found = {
+                f"{gate}'s {METRIC_NAMES[criterion.metric]}": rate_link(
+                    gate, criterion.metric, interval["first"], beside=other
+                ),
+                f"{other}'s {METRIC_NAMES[criterion.metric]}": rate_link(
+                    other, criterion.metric, interval["second"], beside=gate
+                ),
+            }
+        else:
+            found = {gate: rate_link(gate, criterion.metric, interval)}
+        return [(name, link) for name, link in found.items() if link]
 
     @property
     def requirement(self) -> str:
@@ -48,7 +74,8 @@ class JudgedCriterion:
 
     @property
     def outcome(self) -> Paragraph:
-        return Paragraph(self.figures["state"] or "not judged", TONES[self.state])
+        state = self.figures["state"] or ("stopped before decided" if self.is_cut_short else "not judged")
+        return Paragraph(f"{state}, by failed calls" if self.is_tipped else state, TONES[self.state])
 
     @property
     def observed(self) -> str:
@@ -77,9 +104,20 @@ class JudgedCriterion:
 def judged_criteria(design: Design, document: Figures) -> list[JudgedCriterion]:
     states = {wording: state for state, wording in design.states.items()}
     groups = ((design.criteria, "criteria"), (design.reported_criteria, "layaCriteria"))
+    stops = {} if document["partial"] else document.get("sequential", {}).get("stops", {})
+
+    def stop(criterion: Criterion) -> int | None:
+        return min(
+            (stops[name] for name in (criterion.gate, criterion.compared_with) if name in stops), default=None
+        )
+
     return [
         JudgedCriterion(
-            resolved(each, document["bestBaseline"]), states.get(figures["state"]), figures, key == "criteria"
+            resolved(each, document["bestBaseline"]),
+            states.get(figures["state"]),
+            figures,
+            key == "criteria",
+            stop(each),
         )
         for criteria, key in groups
         for each, figures in zip(criteria, document[key], strict=True)
@@ -91,7 +129,7 @@ def share(rate: Figures) -> str:
 
 
 def span(rate: Figures) -> str:
-    return f"{percent(rate['lower'])} to {percent(rate['upper'])}" if rate["n"] else MISSING
+    return f"{percent(rate['lower'])} to {percent(rate['upper'])}" if rate["upper"] is not None else MISSING
 
 
 def points(difference: float) -> str:
@@ -121,18 +159,21 @@ def limit(criterion: Criterion) -> str:
 
 
 def verdict(results: Results) -> Paragraph:
+    """The verdict in one sentence."""
     short = headline(results)
     return Paragraph(f"{short.text}: {grounds(results)}.", short.tone)
 
 
 def headline(results: Results) -> Paragraph:
     """The verdict in a few words."""
-    refuted = results.document["claim"]["refuted"]
+    refuted, criteria = results.document["claim"]["refuted"], deciding_criteria(results)
     if refuted is None:
         return Paragraph("The claim is undecided", "warn")
+    if refuted and all(each.is_tipped for each in criteria if each.state == "refuted"):
+        return Paragraph("The claim is refuted by failed calls alone", "warn")
     if refuted:
         return Paragraph("The claim is refuted", "bad")
-    if all(each.state == "passes" for each in _deciding(results)):
+    if all(each.state == "passes" for each in criteria):
         return Paragraph("The claim stands", "good")
     return Paragraph("The claim is not refuted, but not established", "warn")
 
@@ -140,49 +181,52 @@ def headline(results: Results) -> Paragraph:
 def grounds(results: Results) -> str:
     """What the verdict rests on; it completes the headline's sentence."""
     names = " and ".join(stand_ins(results))
-    return _grounds(results) + (f" (a stand-in answered for {names})" if names else "")
+    tipped = ", ".join(each.criterion.id for each in deciding_criteria(results) if each.is_tipped)
+    return (
+        _grounds(results)
+        + (f"; failed calls alone tip {tipped}" if tipped else "")
+        + (f" (a stand-in answered for {names})" if names else "")
+    )
 
 
 def stand_ins(results: Results) -> list[str]:
+    """The gates that a stand-in answered for."""
     gates = results.document.get("provenance", {}).get("gates", {})
-    return [name for name, gate in gates.items() if gate["standIn"]]
+    return [*results.document.get("standIns", ()), *(name for name, gate in gates.items() if gate["standIn"])]
 
 
-def _grounds(results: Results) -> str:
-    document, criteria = results.document, _deciding(results)
-    if document["partial"]:
-        return f"the run is partial ({document['partial']['reason']}), so no criterion has a state"
-    if document["claim"]["refuted"]:
-        return "; ".join(_failure(each) for each in criteria if each.state == "refuted")
-    groups: Mapping[State | None, str] = {
-        None: "no item to judge by for",
-        "notEstablished": "too few items to establish",
-        "uninformative": "nothing to be learnt from",
-    }
-    parts = [
-        f"there {'are' if state == 'notEstablished' else 'is'} {words} {', '.join(names)}"
-        for state, words in groups.items()
-        if (names := [each.criterion.id for each in criteria if each.state == state])
-    ]
-    return "; ".join(parts) or f"every criterion passes, on {counted(document['primary']['items'], 'item')}"
+def deciding_criteria(results: Results) -> list[JudgedCriterion]:
+    """The criteria that have a say in the claim."""
+    return [each for each in judged_criteria(results.design, results.document) if each.decides_claim]
 
 
 def caveats(results: Results) -> list[str]:
-    """All that a reader must know before trusting the figures."""
-    provenance = results.document.get("provenance")
-    return [*(_of_study(results, provenance) if provenance else _of_table(results)), *_of_figures(results)]
+    from driftgate.report.study.caveats import caveats
+
+    return [each.text for each in caveats(results)]
 
 
 def role(results: Results, name: str) -> str:
+    """What kind of contender this is, in a few words."""
     if gate := results.design.gates.get(name):
-        return _KIND_NAMES[gate.kind]
+        if gate.typed:
+            return "local model" if gate.local else "model behind an API"
+        return "LLM reviewer" if gate.reviews else gate.kind
     if name in results.design.baselines:
-        return "best baseline" if name == results.document["bestBaseline"] else "baseline"
-    escalation = results.document["primary"]["gates"][name]["escalation"]
-    return f"{percent(escalation['estimate'])} escalated" if escalation["n"] else ""
+        is_yardstick = any(each.criterion.compared_with == name for each in deciding_criteria(results))
+        return "baseline to beat" if is_yardstick else "baseline"
+    cascade = results.design.cascade
+    return f"{cascade.fast_gate}, then {cascade.escalate_to}" if cascade else ""
+
+
+def cost_per_1000(results: Results, name: str) -> str:
+    """The cost of 1,000 decisions."""
+    usd = usd_per_1000(results.design, results.document, name)
+    return "free" if usd == 0 else money(usd)
 
 
 def cost_basis(design: Design, name: str) -> str:
+    """Where a contender's cost comes from."""
     if name == CASCADE and design.cascade:
         fast, slow = design.cascade.fast_gate, design.cascade.escalate_to
         return f"mixed-basis: {fast} on every item, {slow} on those escalated"
@@ -192,13 +236,35 @@ def cost_basis(design: Design, name: str) -> str:
         return "runs locally, no price per call"
     if gate.usd_per_million_tokens is not None:
         return f"listed price, ${gate.usd_per_million_tokens} per million input tokens"
-    return (
-        "API-equivalent, as the client reports it" if gate.kind == "reviewer" else "as the service reports it"
-    )
+    return gate.cost_source
 
 
-def _deciding(results: Results) -> list[JudgedCriterion]:
-    return [each for each in judged_criteria(results.design, results.document) if each.decides_claim]
+def _grounds(results: Results) -> str:
+    document, criteria = results.document, deciding_criteria(results)
+    if document["partial"]:
+        return f"the run is partial ({document['partial']['reason']}), so no criterion has a state"
+    if document["claim"]["refuted"]:
+        first, *rest = sorted(
+            (each for each in criteria if each.state == "refuted"), key=lambda each: each.is_tipped
+        )
+        more = counted(len(rest), "more criterion is", "more criteria are")
+        return _failure(first) + (f"; {more} refuted" if rest else "")
+    groups = {
+        "there is no item to judge by for": [
+            each for each in criteria if not each.state and not each.is_cut_short
+        ],
+        "a gate stopped before it could decide": [each for each in criteria if each.is_cut_short],
+        "there are too few items to establish": [each for each in criteria if each.state == "notEstablished"],
+        "there is nothing to be learnt from": [each for each in criteria if each.state == "uninformative"],
+    }
+    parts = [
+        f"{words} {', '.join(each.criterion.id for each in own)}" for words, own in groups.items() if own
+    ]
+    items = counted(document["primary"]["items"], "item")
+    stops = [each.stop for each in criteria if each.stop]
+    if stops and len(stops) == len(criteria):
+        items = f"{max(stops):,} of {counted(document['sequential']['items'], 'item')}"
+    return "; ".join(parts) or f"every criterion passes, on {items}"
 
 
 def _failure(judged: JudgedCriterion) -> str:
@@ -220,74 +286,3 @@ def _failure(judged: JudgedCriterion) -> str:
     if criterion.kind == "single-rate":
         return f"{gate} {did} ({percent(own['estimate'])}), more than the {limit(criterion)} allowed"
     return f"{gate} {did}, against {other}'s {interval['second']['x']:,}"
-
-
-def _of_table(results: Results) -> Iterator[str]:
-    yield "Scored from a table: its labels and answers are taken as given, and no pin or journal was checked."
-    registered = results.registration.get("corpus", {}).get("items")
-    if registered not in (None, len(results.items)):
-        yield f"The registration has {counted(registered, 'item')}, but the table has {len(results.items):,}."
-
-
-def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
-    for name in stand_ins(results):
-        yield f"{name} was answered by a stand-in. Its figures say nothing about the registered gate."
-    early = provenance["callsBeforePublication"]
-    if not provenance["published"] and provenance["amendments"] and not early:
-        yield "The latest amendment was never published, but no counted call was made under it."
-    elif not provenance["published"]:
-        terms = "The latest amendment" if provenance["amendments"] else "The registration"
-        yield f"{terms} was never published, so only its author vouches that it came before the calls."
-    elif early:
-        yield f"{counted(early, 'call')} came before the terms then in force were published."
-    for stop in provenance["stops"]:
-        yield f"{stop['gate']} was stopped ({stop['reason']}): {stop['detail']}"
-    yield _whose_labels(provenance["labels"])
-    for name in sorted({each.criterion.gate for each in _deciding(results)} & set(results.design.baselines)):
-        yield f"{name} is a baseline, so its result could be seen before the criteria were registered."
-    for amendment in provenance["amendments"]:
-        yield f"Amended on {amendment['date']}: {amendment['reason']}"
-    for series in provenance["superseded"]:
-        calls = counted(series["calls"], "call")
-        yield f"An amendment restarted {series['gate']}. Its earlier run of {calls} is not counted."
-    if excluded := provenance["excluded"]:
-        yield f"{counted(len(excluded), 'call')} excluded by the clock rule, and counted as abstaining."
-
-
-def _whose_labels(labels: Figures) -> str:
-    engine = engine_name(labels["engine"])
-    if own := labels.get("ownLabels"):
-        return (
-            f"Labels: {counted(len(own['items']), 'item')} labelled by {own['by']}; exact rules by {engine}."
-        )
-    return f"Labels were computed from the rules by {engine}."
-
-
-def _of_figures(results: Results) -> Iterator[str]:
-    document, total = results.document, len(results.items)
-    stated = results.registration["statistics"]["confidenceLevel"]
-    if abs(stated - results.design.confidence_level) > 0.002:
-        used = interval_name(results.design)
-        yield f"The registered confidenceLevel is {stated}, but its z gives a {used}. z was used."
-    for name, calls in document["calls"].items():
-        made = counted(calls["made"], "call")
-        if failures := calls["failures"]:
-            reasons = ", ".join(f"{count:,} {reason}" for reason, count in failures.items())
-            yield f"{name}: {sum(failures.values()):,} of {made} failed and count as abstentions ({reasons})."
-        if calls["blind"]:
-            yield f"{name}: {calls['blind']:,} of {made} were blind, never shown the whole change."
-        if calls["conflicting"]:
-            yield f"{name}: {calls['conflicting']:,} of {made} gave conflicting verdicts; the first counts."
-        if unknown := document["costPer1000"][name].get("callsWithoutCost"):
-            yield f"{name}: {unknown:,} of {made} have no recorded cost."
-    if (validity := document["baselineValidity"]) and validity["valid"] is False and results.design.validity:
-        demand = requirement(results.design.validity)
-        yield f"Comparisons with {validity['gate']} are uninformative. It fails the validity bar ({demand})."
-    labelled, primary = document["sensitivity"]["items"], document["primary"]["items"]
-    if labelled < total:
-        yield f"{total - labelled:,} of {counted(total, 'item')} got no label, and count nowhere."
-    if primary < labelled:
-        yield (
-            f"On {counted(labelled - primary, 'item')} the label disagrees with the author's intent. "
-            "They count only in the sensitivity figures."
-        )

@@ -6,7 +6,7 @@ from typing import Any
 
 from driftgate.decisions.questions import as_text
 from driftgate.records.documents import Record
-from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table, link_to
 from driftgate.report.text import MISSING, counted, money
 from driftgate.scoring.table import NOT_RUN
 from driftgate.suite.cases import TYPES
@@ -34,7 +34,7 @@ _LIMITS = (
 
 def brief_report(results: Record) -> Iterator[Block]:
     """For the terminal: all but the long lists."""
-    yield from _header(results)
+    yield from opening(results)
     yield from _totals(results)
     if not results["journalHead"]:
         return
@@ -47,25 +47,38 @@ def brief_report(results: Record) -> Iterator[Block]:
 
 
 def full_report(results: Record) -> Iterator[Block]:
-    yield from _header(results)
+    """For Markdown."""
+    for part in (opening, findings, closing, all_rows):
+        yield from part(results)
+
+
+def findings(results: Record) -> Iterator[Block]:
+    """The counts, the answers that were not valid, and the examples."""
     yield from _totals(results)
+    if not results["journalHead"]:
+        return
     yield from _domains(results)
     yield from _problems(results, None)
     yield from _reruns(results)
     yield from _examples(results, with_cases=True)
+
+
+def closing(results: Record) -> Iterator[Block]:
+    """The limits, what answered, and how answers are read."""
     yield from _limits(results)
     yield from _identifiers(results, with_hashes=True)
     yield Heading("How answers are read")
     yield Bullets(_READING)
-    yield from all_rows(results)
 
 
 def all_rows(results: Record) -> Iterator[Block]:
+    """Every configuration's answer to every question."""
     yield Heading("Every answer")
     yield _side_by_side(results["rows"])
 
 
-def _header(results: Record) -> Iterator[Block]:
+def opening(results: Record) -> Iterator[Block]:
+    """The title, and what qualifies every count."""
     yield Heading(results["title"], 1)
     labels = f" Labels: {results['labelledBy'].rstrip('.')}." if results["labelledBy"] else ""
     yield Paragraph(f"{counted(results['cases'], 'case')}, frozen at {results['frozenAt'][:19]}Z.{labels}")
@@ -82,12 +95,19 @@ def _header(results: Record) -> Iterator[Block]:
         if each["calls"]["made"] < results["cases"]
     ]:
         yield Paragraph(f"Partial. Cases asked: {', '.join(unasked)}.", "warn")
+        yield Paragraph(
+            "To finish: driftgate suite run DIR, with --allow-spend for a hosted model. It repeats no call."
+        )
 
 
 def _totals(results: Record) -> Iterator[Block]:
     yield Heading("Matches with the expected answers")
-    rows = [
-        [name, _answered_by(each), *_counts(each), _flags(each)]
+    rows: list[list[str | Paragraph]] = [
+        [
+            name,
+            _answered_by(each),
+            *(_counts(each, configuration=name) if each["calls"]["made"] else [""] * 5),
+        ]
         for name, each in results["configurations"].items()
     ]
     yield Table(("Configuration", "Answered by", *_COUNTS, "Not valid"), rows, numeric=range(2, 6))
@@ -102,28 +122,39 @@ def _answered_by(configuration: Record) -> str:
 def _domains(results: Record) -> Iterator[Block]:
     yield Heading("By domain")
     configurations = results["configurations"]
-    rows = [
-        [domain, name, *_counts(each["domains"][domain]), _flags(each["domains"][domain])]
+    rows: list[list[str | Paragraph]] = [
+        [domain, name, *_counts(each["domains"][domain], configuration=name, domain=domain)]
         for domain in next(iter(configurations.values()))["domains"]
         for name, each in configurations.items()
         if each["calls"]["made"]
     ]
-    yield Table(("Domain", "Configuration", *_COUNTS, "Not valid"), rows, numeric=range(2, 6))
+    yield Table(("Domain", "Configuration", *_COUNTS, "Not valid"), rows, numeric=range(2, 6), names=2)
 
 
-def _counts(counts: Record) -> list[str]:
+def _counts(counts: Record, **filters: str) -> list[Paragraph]:
     score = counts["score"]
     mae = MISSING if score["mae"] is None else f"{score['mae']:.3f}"
     return [
-        *(f"{counts[kind]['matches']}/{counts[kind]['n']}" for kind in TYPES),
-        f"{mae} ({score['valid']} valid)",
+        *(
+            Paragraph(
+                f"{counts[kind]['matches']}/{counts[kind]['n']}",
+                link=link_to(counts[kind]["matches"], **filters, type=kind, answer="match"),
+            )
+            for kind in TYPES
+        ),
+        Paragraph(
+            f"{mae} ({score['valid']} valid)",
+            link=link_to(score["valid"], **filters, type="score", answer="valid"),
+        ),
+        _flags(counts, filters),
     ]
 
 
-def _flags(counts: Record) -> Paragraph:
+def _flags(counts: Record, filters: Mapping[str, str]) -> Paragraph:
     totals = {status: sum(counts[kind][status] for kind in TYPES) for status in _FLAGS}
     text = ", ".join(f"{count} {status}" for status, count in totals.items() if count)
-    return Paragraph(text, "warn") if text else Paragraph("none")
+    link = link_to(sum(totals.values()), **filters, answer="not valid")
+    return Paragraph(text, "warn", link) if text else Paragraph("none")
 
 
 def _identifiers(results: Record, *, with_hashes: bool) -> Iterator[Block]:
@@ -154,7 +185,7 @@ def _flat(identity: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
         if isinstance(value, dict):
             yield from _flat(value, f"{prefix}{key} ")
         else:
-            yield f"{prefix}{key}", _spell(value)
+            yield f"{prefix}{key}", spell(value)
 
 
 def _problems(results: Record, most: int | None) -> Iterator[Block]:
@@ -164,7 +195,7 @@ def _problems(results: Record, most: int | None) -> Iterator[Block]:
     fields = ("configuration", "case", "question", "status", "problem", "raw")
     if rows:
         header = ("Configuration", "Case", "Question", "Status", "Why", "Returned")
-        yield Table(header, [[row[field] or "" for field in fields] for row in rows[:most]])
+        yield Table(header, [[row[field] or "" for field in fields] for row in rows[:most]], names=3)
     elif asked:
         yield Paragraph("Every answer that was asked for is valid.")
     if most and len(rows) > most:
@@ -179,10 +210,10 @@ def _reruns(results: Record) -> Iterator[Block]:
     yield Heading("Reruns")
     yield Paragraph("Each repeats a call that failed. No count above includes them.")
     rows = [
-        [row["configuration"], *_question(row), _answer(row), str(row["rerun"]), row["reason"]]
+        [row["configuration"], *_question(row), spell_answer(row), str(row["rerun"]), row["reason"]]
         for row in results["reruns"]
     ]
-    yield Table(("Configuration", "Case", "Question", "Expected", "Answer", "Rerun", "Reason"), rows)
+    yield Table(("Configuration", "Case", "Question", "Expected", "Answer", "Rerun", "Reason"), rows, names=3)
 
 
 def _examples(results: Record, *, with_cases: bool) -> Iterator[Block]:
@@ -214,24 +245,28 @@ def _side_by_side(rows: Sequence[Record]) -> Table:
     lines: dict[tuple[str, str], list[str | Paragraph]] = {}
     for row in rows:
         lines.setdefault((row["case"], row["question"]), [row["domain"], *_question(row)]).append(
-            _answer(row)
+            spell_answer(row)
         )
     names = dict.fromkeys(row["configuration"] for row in rows)
-    return Table(("Domain", "Case", "Question", "Expected", *names), list(lines.values()))
+    return Table(("Domain", "Case", "Question", "Expected", *names), list(lines.values()), names=3)
 
 
 def _question(row: Record) -> list[str]:
-    return [row["case"], f"{row['question']} ({row['type']})", _spell(row["expected"])]
+    return [row["case"], f"{row['question']} ({row['type']})", spell(row["expected"])]
 
 
-def _answer(row: Record) -> Paragraph:
+def spell_answer(row: Record) -> Paragraph:
+    """One answer, marked if it is no match."""
     if row["status"] != "valid":
-        return Paragraph(row["status"], "muted" if row["problem"] == NOT_RUN else "warn")
-    text = _spell(row["answer"]) + (
+        return (
+            Paragraph("not run", "muted") if row["problem"] == NOT_RUN else Paragraph(row["status"], "warn")
+        )
+    text = spell(row["answer"]) + (
         "" if row["type"] == "choice" else f" ({_LONG_FRACTION.sub('...', row['raw'])})"
     )
     return Paragraph(text) if row["match"] else Paragraph(f"{text}, no match", "bad")
 
 
-def _spell(value: Any) -> str:
+def spell(value: Any) -> str:
+    """A label as JSON spells it, without quotes."""
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -3,16 +3,16 @@
 from driftgate.records.documents import Record
 from driftgate.records.tables import write_table
 from driftgate.report.markdown import render_markdown
-from driftgate.report.page import render_page
 from driftgate.report.suite.blocks import full_report
+from driftgate.report.suite.html import render_html
 from driftgate.suite.layout import HTML, MARKDOWN, ROWS
 
 
 def render_suite_reports(results: Record) -> dict[str, bytes]:
-    blocks = list(full_report(results))
+    """Each report, by its path in the suite's folder."""
     return {
-        MARKDOWN: render_markdown(blocks),
-        HTML: render_page("suite.html", title=results["title"], blocks=blocks),
+        MARKDOWN: render_markdown(full_report(results)),
+        HTML: render_html(results),
         ROWS: _table(results),
     }
 

@@ -1,0 +1,159 @@
+"""Which gate to run, and what to do next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from driftgate.report.blocks import Block, Bullets, Heading, Paragraph
+from driftgate.report.study import wording
+from driftgate.report.study.links import items_link
+from driftgate.report.study.wording import METRIC_NAMES, short_percent
+from driftgate.report.text import counted, percent
+from driftgate.scoring.design import CASCADE
+from driftgate.scoring.metrics import ERRORS
+from driftgate.scoring.recommend import Candidate, candidates, error_limits
+from driftgate.study.results.compute import Results
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    heading: ClassVar[str] = "Recommendation (not registered)"
+
+    gate: str | None
+    advice: Paragraph
+    reasons: list[Paragraph]
+    steps: list[str]
+
+    def blocks(self) -> Iterator[Block]:
+        """For the terminal and Markdown."""
+        yield from (Heading(self.heading), self.advice)
+        first, *others = self.steps
+        yield Bullets([*self.reasons, f"Next: {first}", *(f"Also: {step}" for step in others)])
+
+
+def recommendation(results: Results) -> Recommendation:
+    """The gate that the evidence supports, or why there is none."""
+    if results.document["partial"]:
+        advice = Paragraph("No gate can be recommended until the run is finished.", "warn")
+        return Recommendation(
+            None, advice, list(map(Paragraph, _unfinished(results))), _steps_to_finish(results)
+        )
+    ranked = candidates(results.design, results.document, wording.stand_ins(results))
+    if not ranked:
+        return _no_gate(results)
+    best = ranked[0]
+    shown = "within" if best.unproven else "shown to be within"
+    place = "cheapest" if sum(bool(each.unproven) == bool(best.unproven) for each in ranked) > 1 else "only"
+    reasons = [
+        _record(results, best.name, "It"),
+        Paragraph(f"It is the {place} unrefuted gate {shown} the registered limits of {_limits(results)}."),
+    ]
+    surest = min(ranked, key=lambda each: each.errors)
+    if surest.errors < best.errors:
+        reasons.append(_record(results, surest.name, f"For fewer misses or false rejects: {surest.name}"))
+    if best.unproven:
+        advice = Paragraph(f"The evidence favours {best.name}, but does not yet establish it.", "warn")
+    else:
+        advice = Paragraph(f"The evidence supports {best.name}.", "good")
+    return Recommendation(best.name, advice, reasons, [_step_with(results, best), *_exact_check(results)])
+
+
+def _record(results: Results, name: str, subject: str) -> Paragraph:
+    """A sentence on a contender's errors and cost."""
+    missed, rejected = (results.document["primary"]["gates"][name][metric] for metric in ERRORS)
+    cost = wording.cost_per_1000(results, name)
+    price = {"free": "at no cost per call", "n/a": "at an unknown cost"}.get(
+        cost, f"at {cost} per 1,000 decisions ({wording.cost_basis(results.design, name)})"
+    )
+    return Paragraph(
+        f"{subject} let through {missed['x']:,} of {missed['n']:,} rule-breaking changes "
+        f"and held up {rejected['x']:,} of {rejected['n']:,} clean ones, {price}.",
+        link=items_link(missed["x"] + rejected["x"], gate=name, answer="wrong"),
+    )
+
+
+def _limits(results: Results) -> str:
+    limits = error_limits(results.design).items()
+    return " and ".join(f"{short_percent(limit)} {METRIC_NAMES[metric]}" for metric, limit in limits)
+
+
+def _step_with(results: Results, best: Candidate) -> str:
+    if best.unproven:
+        own = results.document["primary"]["gates"][best.name]
+        reach = " and ".join(
+            f"{percent(own[metric]['upper'])} {METRIC_NAMES[metric]}" for metric in best.unproven
+        )
+        return f"test it on more items, since these still allow {reach}. `driftgate plan` says how many."
+    gate = results.design.gates.get(best.name)
+    if best.name == CASCADE or (gate and gate.typed):
+        options = "" if best.name == CASCADE else f" --typed {best.name} --alone"
+        return f"`driftgate tune DIR{options}` prints the settings with which `check` runs it."
+    return f"run {best.name} on each change before it is merged."
+
+
+def _exact_check(results: Results) -> Iterator[str]:
+    labels = results.document.get("provenance", {}).get("labels")
+    if labels and "ownLabels" not in labels:
+        yield "where the whole tree is at hand, `driftgate check` decides these rules exactly, with no model."
+
+
+def _no_gate(results: Results) -> Recommendation:
+    document = results.document
+    stood_in = wording.stand_ins(results)
+    measured = {
+        name: max(own[metric]["estimate"] - limit for metric, limit in error_limits(results.design).items())
+        for name, own in document["primary"]["gates"].items()
+        if error_limits(results.design)
+        and all(own[metric]["n"] for metric in ERRORS)
+        and name not in stood_in
+    }
+    if not measured:
+        reason = "That takes a real gate, both RED and GREEN items, and a criterion that limits errors."
+        step = "register a study that has them; `driftgate new` drafts one."
+        return Recommendation(
+            None, Paragraph("This study cannot support any gate.", "warn"), [Paragraph(reason)], [step]
+        )
+    nearest = min(measured, key=measured.__getitem__)
+    reasons = [
+        Paragraph(f"No unrefuted gate is within the registered limits of {_limits(results)}."),
+        _record(results, nearest, f"The nearest is {nearest}, which"),
+    ]
+    if any(each.is_tipped for each in wording.judged_criteria(results.design, document)):
+        step = "find why calls failed, then repeat the study; `driftgate new NEW --from DIR` copies it."
+    else:
+        step = "let none of them block a merge. Read what they got wrong, then study another gate."
+    advice = Paragraph("The evidence supports none of these gates.", "bad")
+    return Recommendation(None, advice, reasons, [step, *_exact_check(results)])
+
+
+def _unfinished(results: Results) -> Iterator[str]:
+    """For each gate with calls left, how far it came and why no further."""
+    provenance = results.document.get("provenance")
+    for name, calls in results.document["calls"].items():
+        if calls["made"] >= calls["planned"]:
+            continue
+        made = (
+            f"made {calls['made']:,} of {counted(calls['planned'], 'call')}"
+            if calls["made"]
+            else "did not run"
+        )
+        yield f"{name} {made}. {_why(results, name) if provenance else 'The table lacks its answers.'}"
+
+
+def _why(results: Results, name: str) -> str:
+    provenance = results.document["provenance"]
+    if stop := next((each for each in provenance["stops"] if each["gate"] == name), None):
+        return f"It met the registered {stop['reason']} rule; only `driftgate amend` lets it go on."
+    if waiting := provenance["gates"][name].get("waiting"):
+        return f"{waiting['reason'].removesuffix('.')}. {waiting['remedy']}"
+    return "Its run was cut off." if results.document["calls"][name]["made"] else "No run of it is on record."
+
+
+def _steps_to_finish(results: Results) -> list[str]:
+    document = results.document
+    if "provenance" not in document:
+        return ["finish the run that the table came from, and score it again."]
+    left = [name for name, calls in document["calls"].items() if calls["made"] < calls["planned"]]
+    gates = "".join(f" --gate {name}" for name in left)
+    spend = " --allow-spend" * any(not results.design.gates[name].local for name in left)
+    return [f"`driftgate run DIR{gates}{spend}` makes the calls that are left, and repeats none."]
