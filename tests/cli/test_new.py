@@ -36,6 +36,43 @@ def test_the_criteria_follow_the_gates(gates, subject, criteria, repo, tmp_path)
     run("register", tmp_path / "s")
 
 
+def drafted(repo, folder, *options):
+    printed = run("new", folder, "--repo", repo, "--items", 8, *options).stdout
+    run("register", folder)
+    return read_json(folder / "preregistration.json"), printed
+
+
+def concurrencies(draft):
+    return {name: gate.get("concurrency", 1) for name, gate in draft["gates"].items()}
+
+
+def test_a_generated_study_asks_typesafe_eight_at_a_time_and_a_copy_keeps_the_protocol(repo, tmp_path):
+    draft, _ = drafted(repo, tmp_path / "own")
+    assert draft["gates"]["jev"]["endpoint"] == "https://api.typesafe.ai/v1/systemone"
+    assert concurrencies(draft) == {"jev": 8, "laya": 1, "reviewer": 8}
+    assert draft["retryProtocol"]["turnedAwayMaxAttempts"] > 1
+    run("new", tmp_path / "copy", "--from", "jev-gate")
+    copy = read_json(tmp_path / "copy/preregistration.json")
+    assert copy["gates"]["jev"]["endpoint"] == "https://jev-ai.pro/api/v1/systemone"
+    assert set(concurrencies(copy).values()) == {1} and "turnedAwayMaxAttempts" not in copy["retryProtocol"]
+
+
+def test_any_model_can_be_either_stage(repo, tmp_path):
+    gates = "slow=messages-reviewer:claude-x@20270101,Fast=chat:Qwen3:8b@http://localhost:11434/v1"
+    draft, printed = drafted(repo, tmp_path / "s", "--gates", gates, "--price", "slow=3,15")
+    assert [gate["model"] for gate in draft["gates"].values()] == ["Qwen3:8b", "claude-x@20270101"]
+    assert (draft["cascade"]["fastGate"], draft["cascade"]["escalateTo"]) == ("Fast", "slow")
+    assert concurrencies(draft) == {"Fast": 1, "slow": 8}
+    assert draft["cost"]["slow"]["usdPerMillionOutputTokens"] == 15
+    assert len(draft["criteria"]) == 5 and "has no price" not in printed
+
+
+def test_a_hosted_model_without_a_price_is_named(repo, tmp_path):
+    draft, printed = drafted(repo, tmp_path / "s", "--gates", "gpt=chat:gpt-x,laya", "--concurrency", 3)
+    assert concurrencies(draft) == {"gpt": 3, "laya": 1}
+    assert "gpt has no price" in printed
+
+
 def test_a_folder_outside_git_can_be_studied_but_has_no_history(tmp_path):
     write_tree(MemoryTree({path: text.encode() for path, text in PYTHON_SHOP.items()}), tmp_path / "plain")
     assert (
@@ -73,6 +110,14 @@ def test_nothing_is_overwritten(repo):
         (["--repo", ".", "--items", "0"], "needs --history"),
         (["--repo", ".", "--patches", "."], "go together"),
         (["--repo", ".", "--gates", "gpt"], "expected none"),
+        (["--repo", ".", "--gates", "a=chatt:m"], "expected a kind among"),
+        (["--repo", ".", "--gates", "a=chat:m@localhost:11434"], "must start with http"),
+        (["--repo", ".", "--gates", "a=chat:m@ftp://host"], "must start with http"),
+        (["--repo", ".", "--gates", "a=chat:m,a=chat:n"], "two gates are called a"),
+        (["--repo", ".", "--gates", "cascade=chat:m,reviewer", "--items", "2"], "is taken"),
+        (["--repo", ".", "--price", "jev=cheap"], "--price: expected"),
+        (["--repo", ".", "--price", "jev=nan"], "--price: expected"),
+        (["--repo", ".", "--price", "gpt=1", "--items", "2"], "no gate 'gpt'"),
         (["--repo", "src"], "driftgate init"),
     ],
 )

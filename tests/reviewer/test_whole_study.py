@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 from decimal import Decimal
@@ -18,7 +19,7 @@ from tests.support.claude import DUMMY_KEY, diligent_reviewer, probe_steps, proc
 from tests.support.cli import DRIFTGATE, run
 from tests.support.fake_jev import KEY, FakeJev, noul
 from tests.support.laya import tiny_repository, tiny_settings
-from tests.support.messages_api import HANG, TURN_COST, bash, say
+from tests.support.messages_api import HANG, OUTPUT_TOKENS, TURN_COST, HttpError, bash, say
 from tests.support.studies import journal, labels_by_state, read_json, small_study
 
 K = 3
@@ -57,7 +58,7 @@ def test_a_study_reaches_five_verdicts_and_a_clean_audit(api, tmp_path, kills):
 
         def edit(registration):
             gates = registration["gates"]
-            gates["jev"]["endpoint"] = jev.url
+            gates["jev"] |= {"endpoint": jev.url, "keyVariable": "JEV_AI_API_KEY"}
             gates["laya"] = tiny_settings()
             gates["reviewer"]["tool"] = "driftgate"
 
@@ -135,24 +136,54 @@ def test_the_clients_own_timeouts_end_in_a_hang_stop(api, tmp_path, monkeypatch)
     probe = diligent_reviewer(lambda diff: False)
 
     def script(request):
-        if probe_steps(request) and request.turn:
-            monkeypatch.setitem(environment.FIXED, "API_TIMEOUT_MS", "300")
-        return probe(request) if probe_steps(request) else HANG
+        is_practice = request.turn == 0 or "driftgate-practice.txt" in request.text
+        if is_practice and request.turn:
+            monkeypatch.setitem(environment.FIXED, "API_TIMEOUT_MS", "2000")
+        return probe(request) if probe_steps(request) or is_practice else HANG
 
     api.script = script
     run("run", study, "--allow-spend")
     assert [line.get("failure") for line in journal(study) if line["type"] == "outcome"] == [
         None,
+        None,
         "timeout",
+        None,
         "timeout",
     ]
     assert "hang-stop" in json.dumps(json.loads(run("score", study, "--json").stdout)["partial"])
 
 
+@pytest.mark.parametrize("status", [400, 529])
+def test_an_outage_costs_one_review(api, tmp_path, status):
+    study = small_study(tmp_path / "study", 2, 2, only_reviewer())
+    working = diligent_reviewer(lambda diff: False)
+    # Two turns each for the probe, the practice item and the first review.
+    api.script = lambda request: HttpError(status) if len(api.requests) > 6 else working(request)
+    assert "paused" in run("run", study, "--allow-spend", "--wait", 0, exit_code=2).output
+    calls = read_json(study / "results/results.json")["calls"]["reviewer"]
+    assert (calls["made"], calls["failures"]) == (2, {f"http-{status}": 1})
+
+
+def test_reviews_run_side_by_side(api, tmp_path):
+    study = small_study(tmp_path / "study", 2, 1, only_reviewer(concurrency=3))
+    working, together = diligent_reviewer(lambda diff: False), threading.Barrier(3, timeout=60)
+
+    def script(request):
+        if len(api.requests) > 4 and request.turn == 0:
+            together.wait()
+        return working(request)
+
+    api.script = script
+    run("run-all", study, "--allow-spend")
+    results = read_json(study / "results/results.json")
+    assert (results["calls"]["reviewer"]["failures"], results["calls"]["reviewer"]["blind"]) == ({}, 0)
+    assert results["provenance"]["ledger"]["outputTokens"] == 10 * OUTPUT_TOKENS
+
+
 def test_the_report_counts_blind_runs(api, tmp_path):
     study = small_study(tmp_path / "study", 1, 1, only_reviewer(), practice=False)
     probe = diligent_reviewer(lambda diff: False)
-    commands = iter(["git diff", "git status"])
+    commands = iter(["git diff", "git diff", "git status"])
     api.script = lambda request: (
         probe(request) if request.turn or probe_steps(request) else bash(next(commands))
     )

@@ -167,3 +167,11 @@ def test_a_base_cannot_write_outside(tmp_path):
     with pytest.raises(InputError, match="outside"):
         Workspaces().build(tmp_path / "repo", change_of(CLEAN, SERVICE | {"../escape": "x"}), Furnishing())
     assert not (tmp_path / "escape").exists()
+
+
+def test_a_file_that_exists_to_hold_secrets_is_withheld_but_its_change_shows(build, tmp_path):
+    base = SERVICE | {".env": "A=first-private\n", "keys/id_rsa": "second-private\n"}
+    ask = build(change_of({".env": "A=third-private\n"}, base))
+    assert ask("diff", "--name-only") == ".env\n"
+    assert "private" not in ask("show") + ask("diff")
+    assert not any(b"private" in (tmp_path / path).read_bytes() for path in files_in(tmp_path))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from decimal import Decimal
 
 import pytest
 
@@ -39,13 +40,20 @@ def test_a_server_a_little_behind_is_waited_for_after_an_earlier_practice(tmp_pa
 
 
 def test_two_hundred_kills_lose_nothing_and_repeat_nothing(tmp_path, jev):
-    study = small_study(tmp_path / "study", 15, 15, only_jev(jev.url))
+    """Eight calls are in flight, at $0.25 each, and the cap allows fewer than the study needs."""
+
+    def edit(registration):
+        only_jev(jev.url, concurrency=8)(registration)
+        registration["cost"]["jev"]["usdPerMillionInputTokens"] = 250
+        registration["spendCap"]["usd"] = 12
+
+    study = small_study(tmp_path / "study", 25, 25, edit)
     killer = subprocess.run(
         [sys.executable, "-m", "tests.support.killer", study, "200"], cwd=ROOT, capture_output=True, text=True
     )
     assert killer.returncode == 0, killer.stderr
     assert "dummy-key" not in killer.stdout + killer.stderr
-    keys = (headers["Authorization"] for headers in jev.headers)
+    keys = [headers["Authorization"] for headers in jev.headers]
     corpus = labels_by_state(study)
     sent = Counter((key, state) for key, state in zip(keys, jev.states, strict=True) if state in corpus)
     assert set(sent.values()) == {1}
@@ -54,9 +62,12 @@ def test_two_hundred_kills_lose_nothing_and_repeat_nothing(tmp_path, jev):
     for copy in tmp_path.glob("copy-*"):
         run("audit", copy)
         results = read_json(copy / "results/results.json")
-        assert (results["partial"], results["calls"]["jev"]["made"]) == (None, 30)
-        unfinished = results["calls"]["jev"]["failures"].get("interrupted", 0)
-        assert 30 - unfinished <= sum(key.endswith(copy.name) for key, _ in sent) <= 30
+        assert results["partial"]["reason"].startswith("spend-cap")
+        assert sum(key.endswith(copy.name) for key in keys) <= 48
+        assert Decimal(results["provenance"]["ledger"]["totalUsd"]) == 12
+        calls = results["calls"]["jev"]
+        unfinished = calls["failures"].get("interrupted", 0)
+        assert calls["made"] - unfinished <= sum(key.endswith(copy.name) for key, _ in sent) <= calls["made"]
         cut_off += unfinished
     assert cut_off > 0
 
@@ -79,18 +90,22 @@ def test_killed_after_three_then_at_once_then_resumed(study, jev):
     assert read_json(study / "results/results.json")["calls"]["jev"]["failures"] == {"interrupted": 2}
 
 
-def test_ctrl_c_lets_the_call_end(study, jev):
-    def answer(body):
+@pytest.mark.parametrize("concurrency", [1, 3])
+def test_ctrl_c_lets_the_calls_in_flight_end(tmp_path, jev, concurrency):
+    study = small_study(tmp_path / "study", edit=only_jev(jev.url, concurrency=concurrency))
+
+    def press_ctrl_c():
         process.send_signal(signal.SIGINT)
         while "Stopping after the calls in flight" not in process.stdout.readline():
             pass
-        return noul(0.9)
 
-    jev.answer = answer
+    corpus, together = labels_by_state(study), threading.Barrier(concurrency, press_ctrl_c, 60)
+    jev.answer = lambda body: (body["state"] in corpus and together.wait(), noul(0.9))[-1]
     process = start(study, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     with process:
         assert process.wait() == 130
-    assert (len(jev.requests), journal(study)[-1]["p"]) == (1, 0.9)
+    answers = [line["p"] for line in journal(study) if line["type"] == "outcome"]
+    assert answers == [0.9] * len(jev.requests) == [0.9] * (1 + concurrency)
 
 
 def test_a_second_runner_is_turned_away(study, jev):

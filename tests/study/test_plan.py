@@ -94,3 +94,10 @@ def test_a_size_is_called_enough_only_with_the_wanted_power(tmp_path):
     assert "are enough" in run("plan", study).stdout
     unlikely = " ".join(run("plan", study, "--rate", 0.1).stdout.split())
     assert "under 80% for jev-false-reject" in unlikely and "are enough" not in unlikely
+
+
+def test_the_expected_time_follows_the_concurrency(draft, tmp_path):
+    run("new", tmp_path / "wide", "--from", draft, "--concurrency", 10)
+    alone, together = (planned(each)["cost"]["gates"]["reviewer"] for each in (draft, tmp_path / "wide"))
+    assert alone["seconds"] == 10 * together["seconds"] == 180 * 35
+    assert "min, 10 at once" in run("plan", tmp_path / "wide").stdout

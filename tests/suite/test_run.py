@@ -4,9 +4,6 @@ import threading
 
 import pytest
 
-from driftgate.errors import Unavailable
-from driftgate.gates.gate import Options
-from driftgate.suite.askers import endpoint_asker
 from driftgate.suite.calls import PRACTICE
 from tests.support.cli import DRIFTGATE, run
 from tests.support.fake_jev import KEY, FakeJev
@@ -205,15 +202,24 @@ def test_failures_that_the_practice_case_does_not_share_are_no_outage(tmp_path, 
     assert score(folder)["configurations"]["m1"]["calls"] == {"made": 3, "failed": 3, "reruns": 0}
 
 
-def test_a_service_whose_replies_state_no_cost_needs_a_price(monkeypatch):
-    """The askers are only made. None is asked."""
-    for variable in ("TYPESAFE_API_KEY", "OPENROUTER_API_KEY"):
-        monkeypatch.setenv(variable, KEY)
-    settings, options = {"id": "jev", "kind": "systemone", "model": "jev-latest"}, Options(allow_spend=True)
-    with pytest.raises(Unavailable, match="usdPerMillionInputTokens"):
-        endpoint_asker(settings, options)
-    for change in ({"usdPerMillionInputTokens": 0.04}, {"model": "typesafe/jev-1.13"}):
-        assert endpoint_asker(settings | change, options).paid
+@pytest.mark.parametrize(
+    "endpoint", ["https://api.typesafe.ai/v1/systemone", "https://models.example/v1/systemone"]
+)
+def test_a_hosted_configuration_needs_a_price_and_0_is_one(tmp_path, server, endpoint):
+    hosted = {"kind": "systemone", "model": "m", "endpoint": endpoint}
+    folder = frozen_suite(tmp_path, CASES, hosted, hosted | {"usdPerMillionInputTokens": 0})
+    options = ("--endpoint", f"m1={server.url}", "--endpoint", f"m2={server.url}", "--allow-spend", "--json")
+    made = json.loads(run("suite", "run", folder, *options, env={"TYPESAFE_API_KEY": KEY}).stdout)
+    assert "usdPerMillionInputTokens" in made["skipped"]["m1"]
+    assert (made["callsMade"], len(server.requests)) == ({"m2": 3}, 3)
+
+
+def test_a_configuration_asks_as_many_cases_at_once_as_it_says(tmp_path, server):
+    together = threading.Barrier(3, timeout=60)
+    server.answer = lambda _: (together.wait(), reply())[-1]
+    wide = {"kind": "systemone", "model": "m", "endpoint": server.url, "concurrency": 3}
+    run("run-all", frozen_suite(tmp_path, CASES, wide), "--allow-spend")
+    assert score(tmp_path)["configurations"]["m1"]["noul"]["matches"] == 3
 
 
 def test_an_endpoint_cannot_pass_for_a_laya_checkpoint(tmp_path, server):

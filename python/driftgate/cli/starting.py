@@ -53,7 +53,9 @@ def _copy(folder: Path, original: str, given: dict[str, Any], choices: RunChoice
     if Path(original).is_file():
         raise click.UsageError("--from takes a folder. Unpack an archive with `tar -xf`, then give ./study.")
     is_folder = (Path(original) / REGISTRATION).is_file() or "/" in original
-    copy_study(Path(original) if is_folder else bundled_study(original), folder, given.get("reviewer"))
+    source = Path(original) if is_folder else bundled_study(original)
+    for left_out in copy_study(source, folder, given.get("reviewer")):
+        say(left_out, err=True)
     write_record(
         "preregistration", folder / REGISTRATION, choices.applied_to(Study.open(folder).registration)
     )

@@ -10,7 +10,7 @@ from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.gates.gate import Options
 from driftgate.gates.kinds import CONCURRENCY
 from driftgate.records.documents import Record
-from driftgate.records.money import PRICE
+from driftgate.records.money import OUTPUT_PRICE, PRICE
 from driftgate.runs.batch import Batch, Job
 from driftgate.runs.journal import Call, CallKey
 from driftgate.runs.outage import Paused, Service
@@ -103,8 +103,8 @@ def _pending(
 
 
 def _price_guard(runner: Runner, settings: Record, asker: Asker) -> PriceGuard:
-    remedy = f"Give the configuration its {PRICE}, and freeze again. 0 is a price."
-    return PriceGuard(settings["id"], getattr(asker, "pricing", "free"), settings, runner.ledger, remedy)
+    remedy = f"Give the configuration its {PRICE} and {OUTPUT_PRICE}, and freeze again. 0 is a price."
+    return PriceGuard(settings["id"], asker.pricing, settings, runner.ledger, remedy)
 
 
 def _start(runner: Runner, name: str, asker: Asker, freeze: Freeze, reason: str | None) -> None:

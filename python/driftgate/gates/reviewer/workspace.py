@@ -11,6 +11,8 @@ from driftgate.errors import InputError
 from driftgate.gates.gate import Change
 from driftgate.gates.reviewer.agent import Furnishing
 from driftgate.gates.reviewer.inert import Names, shown_bytes
+from driftgate.records.secret_signs import holds_secrets
+from driftgate.records.secrets import WITHHELD
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.diff import FileDiff, parse_diff
 from driftgate.trees.git import Git, git
@@ -23,6 +25,7 @@ from driftgate.trees.tree import Tree
 RULES_FILE = "rules.txt"
 
 _EXECUTABLE = "100755"
+_CHANGED = b"# its content changed\n"
 _BRANCH = "refs/heads/main"
 # What `git init` would write, without waiting for it. The repository is thrown away, so nothing is synced.
 _GIT_FILES = {
@@ -102,7 +105,10 @@ class Workspaces:
 
 
 def _import(repository: Path, commit: _Commit) -> None:
-    plain = ((path, _File(shown_bytes(commit.base, path))) for path in commit.plain)
+    plain = (
+        (path, _File(WITHHELD if holds_secrets(path) else shown_bytes(commit.base, path)))
+        for path in commit.plain
+    )
     importing = Git("fast-import", "--quiet", "--depth=0", cwd=repository)
     with importing.process as process:
         assert process.stdin
@@ -135,10 +141,16 @@ def _trust_index(repository: Path) -> None:
 
 def _sides(changed: ChangedTree, diffs: list[FileDiff]) -> tuple[dict[str, _File], dict[str, _File]]:
     """The touched files before and after. A tree holds no modes and no submodules, but the diff does."""
-    olds = (change.old_path for change in changed.changes if change.old_path)
-    news = (change.new_path for change in changed.changes if change.new_path)
-    old = {path: _File(shown_bytes(changed.base, path)) for path in olds}
-    new = {path: _File(shown_bytes(changed, path)) for path in news}
+    old, new = {}, {}
+    for old_path, new_path in changed.changes:
+        before = shown_bytes(changed.base, old_path) if old_path else b""
+        after = shown_bytes(changed, new_path) if new_path else b""
+        if any(path and holds_secrets(path) for path in (old_path, new_path)):
+            before, after = WITHHELD, WITHHELD + _CHANGED * (before != after)
+        if old_path:
+            old[old_path] = _File(before)
+        if new_path:
+            new[new_path] = _File(after)
     for diff in diffs:
         is_executable = diff.mode == _EXECUTABLE
         was_executable = is_executable != (b"\nold mode " in diff.header)

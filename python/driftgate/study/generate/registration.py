@@ -20,7 +20,7 @@ _NAMES = {"jev": "Jev", "laya": "Laya", "reviewer": "the reviewer", LINTER: "a d
 _AT_TYPESAFE = {"provider": "TypeSafe", "endpoint": "https://api.typesafe.ai/v1/systemone"}
 _TYPESAFE_PRICE = {
     PRICE: 0.042,
-    "basis": "Listed price: TypeSafe's rate for Jev 1.13, times the input tokens in each reply. Not an invoice.",
+    "basis": "Listed price: TypeSafe's for Jev 1.13, times the input tokens in each reply. Not an invoice.",
 }
 _LOOPBACK_PRICE = {PRICE: 0, "basis": "A server on this machine. Hardware and power are not counted."}
 _ATTEMPTS = 5

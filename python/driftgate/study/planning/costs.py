@@ -49,7 +49,7 @@ class Fit:
 def expenses(
     study: Study, states: Mapping[str, str], calls: Sequence[Call], given: Mapping[str, Decimal]
 ) -> Iterator[Expense]:
-    """Each gate's expense. Its own answered calls are the best guide, and then what its kind usually takes."""
+    """Each gate's expense. Its own answered calls are the best guide, then what its kind usually takes."""
     mean_bytes = sum(len(state.encode()) for state in states.values()) // len(states)
     stopped = stopped_gates(study, calls) if calls else {}
     for name, gate in study.design.gates.items():

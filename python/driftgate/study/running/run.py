@@ -8,7 +8,7 @@ from typing import Literal
 from driftgate.errors import InputError, Unavailable
 from driftgate.gates.gate import Change, Gate, Options
 from driftgate.gates.kinds import create_gate, kind_of
-from driftgate.records.money import PRICE
+from driftgate.records.money import OUTPUT_PRICE, PRICE
 from driftgate.runs import clock
 from driftgate.runs.batch import Batch, Job
 from driftgate.runs.journal import Call, CallKey, counted_calls
@@ -139,8 +139,9 @@ class _GateRunner:
         return gate, preflight, prices
 
     def _price_guard(self, gate: Gate) -> PriceGuard:
-        listed = "" if self._kind.local else f"cost.{self._name}.{PRICE} or "
-        remedy = f"Amend {listed}spendCap.leastCallUsd.{self._name}, the price of a call. 0 is a price."
+        least = f"spendCap.leastCallUsd.{self._name}, the price of one call. 0 is a price."
+        listed = "" if self._kind.local else f"cost.{self._name} with {PRICE} and {OUTPUT_PRICE}, or "
+        remedy = f"Amend {listed}{least}"
         pricing = gate.pricing if gate.paid else "free"
         return PriceGuard(self._name, pricing, self._context.price, self._runner.ledger, remedy)
 

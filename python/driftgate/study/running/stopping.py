@@ -17,7 +17,7 @@ def item_order(study: Study) -> list[str]:
 
 
 def gate_order(design: Design) -> list[str]:
-    """A gate can stop only once those that it is compared with have answered, so the dear ones go last."""
+    """In a sequential design reviewers go last: the cheap gates' answers may let them stop sooner."""
     return sorted(design.gates, key=lambda name: bool(design.sequential) and design.gates[name].reviews)
 
 
