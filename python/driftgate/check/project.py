@@ -49,6 +49,7 @@ class Project:
         all: bool = False,
         exact_only: bool = False,
         allow_spend: bool = False,
+        dry_run: bool = False,
         gate_options: Mapping[str, Any] | None = None,
     ) -> CheckResult:
         """The violations and warnings that a change adds. What cannot be decided is in `errors`.
@@ -62,17 +63,23 @@ class Project:
         - `all`: no change, but every violation in the working tree.
 
         `exact_only` leaves prose rules unasked. `allow_spend` lets them go to a model that costs money
-        or is on another machine. `gate_options` holds the other flags, such as `{"offline": True}`.
+        or is on another machine, and `dry_run` only puts what would be sent in the result's `preview`.
+        `gate_options` has the command's other flags, such as `{"offline": True}`.
         """
         given: dict[CheckMode, bool] = {
-            "base": base is not None, "staged": staged, "patch": patch is not None, "since": since is not None,
+            "base": base is not None,
+            "staged": staged,
+            "patch": patch is not None,
+            "since": since is not None,
             "all": all,
-        }  # fmt: skip
+        }
         modes = [mode for mode, is_given in given.items() if is_given]
         if len(modes) > 1:
             raise ValueError(f"{modes[0]} and {modes[1]} cannot be given together")
         mode = modes[0] if modes else "working"
         options = None if exact_only else {"allow_spend": allow_spend, **(gate_options or {})}
+        if dry_run and options:
+            options["dry_run"] = True
         try:
             with self._located() as location:
                 if all:

@@ -65,6 +65,8 @@ class CheckResult(NamedTuple):
     prose: Sequence[ProseResult] = ()
     cascade: Mapping[str, Any] | None = None
     """If the cascade made a call: its study, what answered, and its ledger."""
+    preview: Mapping[str, Any] | None = None
+    """In a dry run, the requests that prose rules would make."""
     notes: Sequence[str] = ()
     """Remarks on the check itself, which concern no file."""
 

@@ -21,6 +21,7 @@ def json_document(result: CheckResult) -> dict[str, Any]:
         "ruleFiles": rule_files,
         "prose": [each._asdict() for each in result.prose],
         "cascade": result.cascade,
+        **({} if result.preview is None else {"preview": result.preview}),
     }
 
 

@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
+from driftgate.errors import InputError
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
 from driftgate.trees.paths import folder_of, name_of, parents
+from driftgate.trees.tree import Tree
 
 _SIMILAR = 0.5
 # A line that many deleted files hold says little about any of them, and would make pairing quadratic.
@@ -71,7 +73,11 @@ def _name_and_lines(path: str, lines: frozenset[int]) -> Hashable:
     return (name, lines) if lines or name.partition(".")[0] not in _COMMON_STEMS else None
 
 
-def _lines(data: bytes) -> frozenset[int]:
+def _lines(tree: Tree, path: str) -> frozenset[int]:
+    try:
+        data = stored_bytes(tree, path)
+    except (InputError, OSError):  # Such as a huge data file. A rule that needs to read it will say so.
+        return frozenset()
     code = (line for line in data.splitlines() if not line.lstrip().startswith(b"//"))
     # A move changes the dots and slashes of relative imports, which may be all that a short file holds.
     bare = (line.translate(None, b"./ \t") for line in code)
@@ -83,8 +89,8 @@ class _Pairing:
 
     def __init__(self, changed: ChangedTree, deleted: list[str], added: list[str]) -> None:
         self._changed = changed
-        self.gone: Lines = {path: _lines(stored_bytes(changed.base, path)) for path in deleted}
-        self.come: Lines = {path: _lines(stored_bytes(changed, path)) for path in added}
+        self.gone: Lines = {path: _lines(changed.base, path) for path in deleted}
+        self.come: Lines = {path: _lines(changed, path) for path in added}
         self.pairs: list[Pair] = []
 
     def take(self, proposed: Iterable[Pair]) -> None:

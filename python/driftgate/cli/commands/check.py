@@ -22,6 +22,7 @@ from driftgate.cli.options import gate_options, json_flag, print_json
 )
 @json_flag
 @click.option("--exact-only", is_flag=True, help="Leave prose rules unasked.")
+@click.option("--dry-run", is_flag=True, help="Show what prose rules would send, and send nothing.")
 @gate_options
 def command(
     base: str | None,
@@ -32,6 +33,7 @@ def command(
     form: str | None,
     as_json: bool,
     exact_only: bool,
+    dry_run: bool,
     **options: Any,
 ) -> None:
     """Report the violations of your rules that a change adds.
@@ -54,6 +56,7 @@ def command(
         patch=sys.stdin.buffer if patch == "-" else patch,
         all=everything,
         exact_only=exact_only,
+        dry_run=dry_run,
         gate_options=options,
     )
     print_result(result, "json" if as_json else form or "text")

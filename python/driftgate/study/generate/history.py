@@ -17,11 +17,14 @@ from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
 from driftgate.study.generate.twins import Twins, describe
 from driftgate.trees.changed import ChangedTree, FileChange
+from driftgate.trees.commits import read_commits
 from driftgate.trees.diff import write_diff
-from driftgate.trees.git import git
+from driftgate.trees.git_trees import CommitTree
 from driftgate.trees.memory import MemoryTree
-from driftgate.trees.paths import decode_path
+from driftgate.trees.renames import find_renames
+from driftgate.trees.repository import Repository as GitRepository
 from driftgate.trees.tree import Tree
+from driftgate.trees.working import with_entries
 
 MAX_COMMIT_BYTES = 200_000
 _TRIES_FOR_A_RULE = 20
@@ -45,8 +48,7 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
         raise InputError(f"--history: {source.folder} is not in a git repository")
     history, turns = History(), Counter[bool | None]()
     needs: dict[str, dict[str, bool]] = {}
-    for commit, parent in _commits(source):
-        changes = _changes(source, parent, commit)
+    for commit, parent, changes in _commits(source):
         paths = [path for change in changes for path in change if path and path.endswith(SOURCE_SUFFIXES)]
         if base.paths().isdisjoint(paths) and not named_sources(source.rules, paths):
             continue
@@ -62,7 +64,7 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
             base_patch = write_diff(_between(base, before))
         except InputError as error:
             history.skipped[commit] = str(error).replace(source.rules.source, source.rule_file)
-            # Far enough back, today's rules no longer describe the tree.
+            # Far enough back, today's rules may no longer apply to the tree at all.
             if len(history.skipped) > count + _MOST_SKIPPED:
                 break
             continue
@@ -75,24 +77,17 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
     return history
 
 
-def _commits(source: Source) -> Iterator[tuple[str, str]]:
-    """Newest first, each with its parent. Merges and the first commit are left out."""
-    listing = git("rev-list", "--no-merges", "--parents", source.head or "", cwd=source.folder, as_user=True)
-    for line in listing.decode().splitlines():
-        commit, _, parent = line.partition(" ")
-        if parent:
-            yield commit, parent
-
-
-def _changes(source: Source, parent: str, commit: str) -> list[FileChange]:
-    options = ("-r", "-z", "--name-status", "--find-renames", "-l1000", "--relative")
-    listing = git("diff-tree", *options, parent, commit, cwd=source.folder, as_user=True)
-    fields, changes = iter(decode_path(listing).split("\0")[:-1]), []
-    for status in fields:
-        path = next(fields)
-        sides = {"A": (None, path), "D": (path, None)}
-        changes.append(FileChange(*sides.get(status, (path, next(fields) if status[0] == "R" else path))))
-    return changes
+def _commits(source: Source) -> Iterator[tuple[str, str, list[FileChange]]]:
+    """Newest first, each with its parent and its changes within the source's folder. Merges are left out."""
+    start = f"{source.prefix}/" if source.prefix else ""
+    with GitRepository(str(source.folder), source.prefix, source.head) as repository:
+        for commit in read_commits(repository, with_merges=False):
+            inside = {path: entry for path, entry in commit.entries.items() if path.startswith(start)}
+            changed = find_renames(with_entries(CommitTree(repository.objects, commit.parent), inside))
+            changes = [
+                FileChange(*(path and path.removeprefix(start) for path in each)) for each in changed.changes
+            ]
+            yield commit.id, commit.parent, changes
 
 
 def _restricted(before: Tree, changes: list[FileChange], after: Tree) -> ChangedTree:
@@ -120,19 +115,19 @@ def _item(
         raise InputError(f"its diff has {len(patch):,} bytes, and the limit is {MAX_COMMIT_BYTES:,}")
     if patch.decode(errors="replace").encode() != patch:
         raise InputError("its diff is not UTF-8")
-    judge = Repository(source.rules, changed.base)
-    broken = judge.rules_broken_by(changed)
-    if plant is not None and not broken and (planted := _planted(judge, changed, plant, random, earlier)):
+    project = Repository(source.rules, changed.base)
+    broken = project.rules_broken_by(changed)
+    if plant is not None and not broken and (planted := _planted(project, changed, plant, random, earlier)):
         return planted, plant
     return NewItem(patch, bool(broken), "real-commit", {"targets": sorted(broken)}), None
 
 
 def _planted(
-    judge: Repository, changed: ChangedTree, is_drift: bool, random: Random, earlier: list[NewItem]
+    project: Repository, changed: ChangedTree, is_drift: bool, random: Random, earlier: list[NewItem]
 ) -> NewItem | None:
     files = {path: changed.read(path) for path in changed.paths()}
     edited = {change.new_path for change in changed.changes}
-    twins = Twins(Repository(judge.rules, MemoryTree(files)), random, among=edited)
+    twins = Twins(Repository(project.rules, MemoryTree(files)), random, among=edited)
     openings = [each for each in twins.openings if not each.needs_new_file] * _TRIES_FOR_A_RULE
     random.shuffle(openings)
     broken_so_far = Counter(rule for item in earlier for rule in item.details["targets"])
@@ -145,7 +140,7 @@ def _planted(
         more = [change for change in plant.changes if change.new_path not in edited]
         whole = ChangedTree(changed.base, [*changed.changes, *more], plant)
         # The commit may have removed the very violation that the plant puts back.
-        broken = judge.rules_broken_by(whole)
+        broken = project.rules_broken_by(whole)
         if opening.rule_id in broken if is_drift else not broken:
             patch = write_diff(whole)
             family = "commit-with-violation" if is_drift else "commit-with-clean-twin"
