@@ -119,8 +119,8 @@ def test_repeated_ids_and_bad_questions_and_settings_are_named(tmp_path):
     assert "secret" not in refusal(tmp_path, [case("a")], with_password)
 
 
-def test_a_suite_whose_journal_could_not_be_read_back_is_refused(tmp_path):
-    assert "Split the cases" in refusal(tmp_path, [case("a", state="x" * 2**20)], *[UNUSED] * 256)
+def test_a_suite_whose_results_could_not_be_read_back_is_refused(tmp_path):
+    assert "Split the cases" in refusal(tmp_path, [case(str(n)) for n in range(600)], *[UNUSED] * 256)
 
 
 def test_a_level_written_with_a_point_is_that_level(tmp_path):

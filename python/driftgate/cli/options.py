@@ -1,23 +1,16 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from driftgate.records.json_text import dump_json
+
 F = TypeVar("F", bound=Callable[..., Any])
 
-
-class _Folder(click.Path):
-    """Gives a `pathlib.Path`. Loading pathlib takes 2 ms, which a check that names no folder is spared."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        from pathlib import Path
-
-        return Path(str(super().convert(value, param, ctx)))
-
-
-FOLDER = _Folder(exists=True, file_okay=False)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 study_folder = click.argument("folder", metavar="DIR", type=FOLDER)
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
@@ -73,6 +66,4 @@ def wait_option(command: F) -> F:
 
 
 def print_json(document: Any) -> None:
-    from driftgate.records.json_text import dump_json
-
     click.echo(dump_json(document), nl=False)

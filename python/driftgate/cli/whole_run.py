@@ -1,10 +1,14 @@
 """What `run-all` does with each experiment, and prints on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import click
 
 from driftgate.cli.auditing import audit
+from driftgate.cli.options import print_json
 from driftgate.cli.output import say
 from driftgate.cli.results_source import refresh_results
 from driftgate.cli.study_output import (
@@ -19,6 +23,7 @@ from driftgate.errors import InputError, Mismatch
 from driftgate.gates.gate import Options
 from driftgate.records.documents import Record
 from driftgate.runs.findings import Findings
+from driftgate.study.copy import bundled_experiments
 from driftgate.study.derived.derive import derive_baselines, derive_inputs, derive_labels
 from driftgate.study.derived.labels import NATIVE, engine_name
 from driftgate.study.folder import Study
@@ -29,7 +34,20 @@ from driftgate.suite.layout import SETTINGS
 from driftgate.trees.folder import FolderTree
 
 
-def run_all(folders: Sequence[Path], options: Options, *, quiet: bool) -> dict[str, Record]:
+def run_all(folder: Path | None, options: Mapping[str, Any], *, as_json: bool) -> None:
+    """Takes one experiment, or every bundled one, from its files to its audit."""
+    outcomes = _run_each(
+        [folder] if folder else bundled_experiments(Path.cwd()), Options(**options), quiet=as_json
+    )
+    if as_json:
+        print_json({"experiments": outcomes})
+    if any(outcome["audit"]["mismatches"] for outcome in outcomes.values()):
+        raise click.exceptions.Exit(1)
+    if any(outcome["paused"] for outcome in outcomes.values()):
+        raise click.exceptions.Exit(2)
+
+
+def _run_each(folders: Sequence[Path], options: Options, *, quiet: bool) -> dict[str, Record]:
     """With `quiet`, nothing goes to stdout."""
     studies = {folder: Study.open(folder) for folder in folders if not (folder / SETTINGS).exists()}
     gates = {folder: _gate_names(folder, studies.get(folder)) for folder in folders}

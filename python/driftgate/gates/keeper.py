@@ -77,7 +77,7 @@ def _table_from_proc() -> dict[int, tuple[int, int]]:
 
 
 def _table_from_ps() -> dict[int, tuple[int, int]]:
-    import subprocess
+    import subprocess  # Only where there is no /proc.
 
     columns = ["-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "stat="]
     ps = subprocess.Popen(["/bin/ps", "-A", *columns], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)

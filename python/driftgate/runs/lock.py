@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from driftgate.errors import DriftgateError, InputError
 
 LOCK = "results/.lock"
@@ -19,8 +21,7 @@ def results_folder(folder: Path) -> Path:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
+    """Holds the folder's lock. Raises at once if another process has it."""
     results_folder(folder)
     try:
         held = FileLock(folder / LOCK, blocking=False).acquire()

@@ -108,11 +108,6 @@ class Design:
     sequential: Sequential | None = None
 
     @classmethod
-    def from_registration(cls, registration: Mapping[str, Any], source: str = "registration") -> "Design":
-        design: Design = import_module("driftgate.gates.kinds").design_of(registration, source)
-        return design
-
-    @classmethod
     def read(cls, registration: Mapping[str, Any], gates: Iterable[GateDesign]) -> "Design":
         """Takes a registration that fits its schema, and checks that its parts name one another."""
         design = _read(registration, {gate.name: gate for gate in gates})

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from driftgate.errors import Mismatch
+from driftgate.errors import InputError, Mismatch
 from driftgate.records.documents import write_record
 from driftgate.records.pins import pin
 from driftgate.runs.clock import stamp
@@ -14,11 +14,20 @@ from driftgate.suite.layout import CASES, FREEZE, PROTOCOL, REPORTS, SETTINGS
 from driftgate.suite.results import refuse_lost_calls
 from driftgate.trees.folder import FolderTree
 
+# results.json has a row of about 500 bytes for each answer, and is read whole.
+MOST_ANSWERS = 400_000
+
 
 def freeze_suite(folder: Path) -> tuple[Suite, Freeze]:
     """Changes nothing if the files are as frozen. A freeze can be replaced only until the first call."""
     tree = FolderTree(folder)
     suite = read_suite(tree)
+    answers = sum(len(case.questions) for case in suite.cases) * len(suite.configurations)
+    if answers > MOST_ANSWERS:
+        raise InputError(
+            f"This suite would have {answers:,} answers, and the limit is {MOST_ANSWERS:,}. "
+            "Split the cases or the configurations over several suites."
+        )
     files = pin((path for path in (CASES, PROTOCOL, SETTINGS) if path in tree.paths()), tree.read)
     earlier = read_freeze(tree) if FREEZE in tree.paths() else None
     if earlier and earlier.files == files:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from driftgate.cli.number_range import NumberRange
-from driftgate.cli.options import FOLDER, json_flag, print_json, study_folder
+from driftgate.cli.options import FOLDER, json_flag, study_folder
 
 
 def _costs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, float]:
@@ -33,15 +33,6 @@ def command(
     \b
         driftgate plan my-study --rate 0.05 --power 0.9
     """
-    from driftgate.records.money import dollars
-    from driftgate.report.study.plan import plan_json, print_plan
-    from driftgate.study.folder import Study
-    from driftgate.study.planning.plan import Assumptions, make_plan
+    from driftgate.cli.registering import show_plan
 
-    rates = {name: value for name, value in given.items() if value is not None}
-    assumptions = Assumptions(call_usd={name: dollars(usd) for name, usd in costs.items()}, **rates)
-    plan = make_plan(Study.open(folder), assumptions, laya_weights)
-    if as_json:
-        print_json(plan_json(plan))
-    else:
-        print_plan(plan)
+    show_plan(folder, costs, laya_weights, given, as_json=as_json)

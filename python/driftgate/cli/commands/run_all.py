@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import FOLDER, gate_options, json_flag, print_json, wait_option
+from driftgate.cli.options import FOLDER, gate_options, json_flag, wait_option
 
 
 @click.command("run-all")
@@ -22,15 +22,5 @@ def command(folder: Path | None, as_json: bool, **options: Any) -> None:
         driftgate run-all --offline
     """
     from driftgate.cli.whole_run import run_all
-    from driftgate.gates.gate import Options
-    from driftgate.study.copy import bundled_experiments
 
-    outcomes = run_all(
-        [folder] if folder else bundled_experiments(Path.cwd()), Options(**options), quiet=as_json
-    )
-    if as_json:
-        print_json({"experiments": outcomes})
-    if any(outcome["audit"]["mismatches"] for outcome in outcomes.values()):
-        raise click.exceptions.Exit(1)
-    if any(outcome["paused"] for outcome in outcomes.values()):
-        raise click.exceptions.Exit(2)
+    run_all(folder, options, as_json=as_json)

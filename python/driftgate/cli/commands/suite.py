@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import gate_options, json_flag, print_json, study_folder, wait_option
+from driftgate.cli.options import gate_options, json_flag, study_folder, wait_option
 
 
 @click.group()
@@ -26,20 +26,9 @@ def freeze(folder: Path, as_json: bool) -> None:
     \b
         driftgate suite freeze my-suite
     """
-    from driftgate.report.text import counted
-    from driftgate.suite.freeze import freeze_suite
+    from driftgate.cli.running import freeze_cases
 
-    suite, frozen = freeze_suite(folder)
-    if as_json:
-        print_json({"freezeSha256": frozen.sha256, "frozenAt": frozen.frozen_at, "files": frozen.files})
-        return
-    cases, configurations = (
-        counted(len(suite.cases), "case"),
-        counted(len(suite.configurations), "configuration"),
-    )
-    click.echo(f"Frozen at {frozen.frozen_at}: {cases} and {configurations}.")
-    click.echo("The declared balance holds." if suite.has_balance else "No balance is declared.")
-    click.echo(f"freeze.json: {frozen.sha256}")
+    freeze_cases(folder, as_json=as_json)
 
 
 @command.command()
@@ -71,18 +60,9 @@ def run(
     \b
         driftgate suite run my-suite --configuration jev --allow-spend
     """
-    from driftgate.cli.suite_output import print_suite, run_and_score
-    from driftgate.gates.gate import Options
+    from driftgate.cli.running import ask_cases
 
-    made, results = run_and_score(
-        folder, Options(**options), only=only, laya_runtime=laya_runtime, rerun_reason=rerun
-    )
-    if as_json:
-        print_json({"callsMade": made.calls, "skipped": made.skipped, "partial": results["partial"]})
-    else:
-        print_suite(folder, results)
-    if made.paused or (made.skipped and (only or made.skipped.keys() == results["configurations"].keys())):
-        raise click.exceptions.Exit(2)
+    ask_cases(folder, only, rerun, laya_runtime, options, as_json=as_json)
 
 
 @command.command()
@@ -95,12 +75,6 @@ def score(folder: Path, rows: bool, as_json: bool) -> None:
     \b
         driftgate suite score my-suite --rows
     """
-    from driftgate.cli.suite_output import print_suite
-    from driftgate.report.suite.files import render_suite_reports
-    from driftgate.suite.results import score_suite
+    from driftgate.cli.running import score_cases
 
-    results = score_suite(folder, render_suite_reports)
-    if as_json:
-        print_json(results)
-    else:
-        print_suite(folder, results, with_rows=rows)
+    score_cases(folder, rows=rows, as_json=as_json)
