@@ -1,10 +1,14 @@
 """What every form of the report recommends, and what it says of failed calls and early stops."""
 
+import json
+
 import pytest
 
 from driftgate.scoring.sequential import RISK
 from tests.support.cli import run
+from tests.support.fake_jev import FakeJev
 from tests.support.scored import FAILED, item, saved, table
+from tests.support.studies import only_jev, small_study
 
 
 def reports(folder, *groups, edit=None):
@@ -75,6 +79,16 @@ def test_a_pass_that_rests_on_the_other_gates_failures_is_marked(tmp_path):
     down = item("RED", reviewer=[FAILED] * 3, lint="GREEN")
     for text in reports(tmp_path, [down] * 8, [item("RED"), item("GREEN")] * 40):
         assert "failed calls alone tip cascade-vs-reviewer" in text
+
+
+def test_a_partial_study_says_why_each_gate_did_not_run(tmp_path):
+    with FakeJev() as jev:
+        study = small_study(tmp_path / "study", edit=only_jev(jev.url))
+        run("run", study, exit_code=2)
+    waiting = json.loads(run("score", study, "--json").stdout)["provenance"]["gates"]["jev"]["waiting"]
+    run("report", study)
+    for text in (run("score", study).stdout, (study / "results/report.html").read_text()):
+        assert f"jev did not run. {waiting['reason']}" in text
 
 
 def test_an_early_stop_is_shown_as_a_complete_result(tmp_path):

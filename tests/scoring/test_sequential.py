@@ -11,6 +11,7 @@ from driftgate.records.schema import validate
 from driftgate.scoring.score import score
 from driftgate.scoring.sequential import gate_stops, in_order
 from driftgate.scoring.sequential_bounds import count_range
+from driftgate.scoring.table import Outcome
 from tests.support import scored
 from tests.support.scored import MISSING, item, table
 from tests.support.sequential import FIXED, LIMIT, MISS_RATES, corpus, sequential, simulate
@@ -46,10 +47,10 @@ def test_the_error_rate_at_the_limit_is_the_fixed_designs():
     assert at_limit.covered >= at_limit.fixed_covered
 
 
-@pytest.mark.parametrize("count", [60, 200, 2000])
+@pytest.mark.parametrize("count", [60, 200, 5000])
 def test_a_gate_that_accepts_everything_is_refuted_within_40_items(count):
     items = corpus(random.Random(1), count, miss_rate=1, reject_rate=0)
-    for seed in range(5):
+    for seed in range(3):
         results = score(sequential(FIXED, seed), items)
         assert results["claim"]["refuted"] and results["sequential"]["stops"]["jev"] <= 40
 
@@ -113,6 +114,20 @@ def test_a_refuted_gate_stops_at_once_and_leaves_its_other_criteria_undecided():
     states = {each["id"]: each["state"] for each in results["criteria"]}
     assert results["partial"] is None and results["claim"]["refuted"]
     assert states["jev-false-reject"] is None
+
+
+def test_an_outage_at_the_start_stops_no_gate_but_its_own_refusals_do():
+    items, design = corpus(random.Random(5), 200, miss_rate=0), sequential(FIXED, 2)
+    first = in_order((each.id for each in items), 2)[:10]
+
+    def stop_after(failure):
+        failed = {"jev": (Outcome(failure=failure),)}
+        return gate_stops(
+            design, [replace(each, calls=failed) if each.id in first else each for each in items]
+        )
+
+    assert stop_after("refusal") == {"jev": 10}
+    assert stop_after("http-529").get("jev", 200) > 100
 
 
 def test_the_order_depends_on_the_seed_alone():

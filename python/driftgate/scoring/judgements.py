@@ -1,11 +1,12 @@
 """What each gate, the cascade and each baseline made of each item."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from driftgate.scoring.decide import call_decision, is_confident, majority
 from driftgate.scoring.design import CASCADE, Design
-from driftgate.scoring.table import MEANT_LABEL, NOT_RUN, Decision, Item, Label
+from driftgate.scoring.table import MEANT_LABEL, NOT_RUN, Decision, Item, Label, Outcome
 
 DECISION_FOR: dict[Label | None, Decision] = {"RED": "REJECT", "GREEN": "ACCEPT"}
 
@@ -63,6 +64,30 @@ def paired(first: Iterable[Judgement], other: Iterable[Judgement]) -> list[tuple
     """The items that both have judged."""
     by_id = {each.item.id: each for each in other}
     return [(each, by_id[each.item.id]) for each in first if each.item.id in by_id]
+
+
+def answered_rightly(items: Sequence[Item], excused: Callable[[str], bool]) -> list[Item] | None:
+    """The table if each call with an excused failure had been right and sure. None if there is none."""
+
+    def is_excused(call: Outcome) -> bool:
+        return call.failure is not None and call.failure != NOT_RUN and excused(call.failure)
+
+    def mended(item: Item, call: Outcome) -> Outcome:
+        if not is_excused(call):
+            return call
+        return replace(
+            call, failure=None, decision=DECISION_FOR.get(item.label), p=float(item.label == "RED")
+        )
+
+    if not any(is_excused(call) for item in items for calls in item.calls.values() for call in calls):
+        return None
+    return [
+        replace(
+            item,
+            calls={gate: tuple(mended(item, call) for call in calls) for gate, calls in item.calls.items()},
+        )
+        for item in items
+    ]
 
 
 def _judge_gate(gate: str, items: Sequence[Item], threshold: float) -> list[Judgement]:

@@ -12,7 +12,8 @@ from driftgate.records.hashing import sha256
 from driftgate.scoring.baselines import chosen_baseline, resolved
 from driftgate.scoring.criteria import Finding
 from driftgate.scoring.design import CASCADE, Criterion, Design, State
-from driftgate.scoring.judgements import is_primary, judge_all
+from driftgate.scoring.failures import may_be_the_service
+from driftgate.scoring.judgements import answered_rightly, is_primary, judge_all
 from driftgate.scoring.sequential_criteria import (
     ANY_STATE,
     States,
@@ -27,6 +28,7 @@ RISK = 0.025
 """What `new --sequential` registers."""
 
 _MOST_LOOKS = 100
+_FIRST_LOOKS = (10, 20, 30, 40)
 
 
 def in_order(ids: Iterable[str], seed: int) -> list[str]:
@@ -37,6 +39,12 @@ def in_order(ids: Iterable[str], seed: int) -> list[str]:
 def look_spacing(items: int) -> int:
     """The rule is applied after every so many items."""
     return max(1, ceil(items / _MOST_LOOKS))
+
+
+def looks(items: int) -> list[int]:
+    """After how many items the rule is applied: each hundredth of a study, and four times early on."""
+    spacing = look_spacing(items)
+    return sorted(n for n in {*_FIRST_LOOKS, *range(0, items, spacing)} if _FIRST_LOOKS[0] <= n < items)
 
 
 def gate_stops(design: Design, items: Sequence[Item]) -> dict[str, int]:
@@ -112,12 +120,17 @@ class Stopping:
         return Finding(self._state(criterion, n), figures)
 
     def _replay(self) -> None:
-        spacing = look_spacing(len(self._items))
-        for n in range(spacing, len(self._items), spacing):
+        # An outage belongs to an hour, not to an item, so a stop must also hold without it.
+        fair = answered_rightly(self._items, may_be_the_service)
+        tables = [self, Stopping(self._design, fair, stops={})] if fair else [self]
+        for n in looks(len(self._items)):
             running = [gate for gate, done in self._finished.items() if done >= n and gate not in self.stops]
             if not running:
                 break
-            self.stops |= dict.fromkeys(self._stopping_at(n, running), n)
+            for table in tables:
+                running = table._stopping_at(n, running)
+            for table in tables:
+                table.stops |= dict.fromkeys(running, n)
 
     def _stopping_at(self, n: int, running: list[str]) -> list[str]:
         refuted = [each for each in self._tallies if self._state(each, n) == "refuted"]

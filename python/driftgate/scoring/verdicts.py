@@ -1,16 +1,15 @@
 """The state of every criterion, and the claim's verdict."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from driftgate.scoring.baselines import chosen_baseline, resolved
 from driftgate.scoring.costs import Costs
 from driftgate.scoring.criteria import Finding, judge_criterion
 from driftgate.scoring.design import Criterion, Design
-from driftgate.scoring.judgements import DECISION_FOR, judge_all, primary
+from driftgate.scoring.judgements import answered_rightly, judge_all, primary
 from driftgate.scoring.metrics import Figures
 from driftgate.scoring.sequential import Stopping
-from driftgate.scoring.table import NOT_RUN, Item, Outcome
+from driftgate.scoring.table import Item
 
 
 def verdicts(design: Design, items: Sequence[Item], stops: dict[str, int], *, decide: bool) -> Figures:
@@ -19,9 +18,8 @@ def verdicts(design: Design, items: Sequence[Item], stops: dict[str, int], *, de
     found = _findings(design, items, stops, best)
     if not decide:
         found = {each: Finding(None, finding.figures) for each, finding in found.items()}
-    mended = found
-    if decide and any(_has_failed(call) for item in items for calls in item.calls.values() for call in calls):
-        mended = _findings(design, list(map(_answered_rightly, items)), stops, best)
+    unfailed = answered_rightly(items, lambda _: True) if decide else None
+    mended = _findings(design, unfailed, stops, best) if unfailed else found
 
     def entry(criterion: Criterion) -> Figures:
         state, figures = found[criterion]
@@ -81,20 +79,3 @@ def _findings(
             if state and each.kind == "paired-difference" and resolved(each, best).compared_with == unfit:
                 found[each] = Finding("uninformative", figures)
     return found
-
-
-def _has_failed(call: Outcome) -> bool:
-    return call.failure not in (None, NOT_RUN)
-
-
-def _answered_rightly(item: Item) -> Item:
-    """The item as it would stand if each failed call had given the right answer, with full confidence."""
-
-    def mended(call: Outcome) -> Outcome:
-        if not _has_failed(call):
-            return call
-        return replace(
-            call, failure=None, decision=DECISION_FOR.get(item.label), p=float(item.label == "RED")
-        )
-
-    return replace(item, calls={gate: tuple(map(mended, calls)) for gate, calls in item.calls.items()})

@@ -66,6 +66,9 @@ def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
     for series in provenance["superseded"]:
         calls = counted(series["calls"], "call")
         yield f"An amendment restarted {series['gate']}. Its earlier run of {calls} is not counted."
+    for name, gate in provenance["gates"].items():
+        if gate.get("madeAgain"):
+            yield f"{name}: {counted(gate['madeAgain'], 'call')} made again, after being turned away."
     if excluded := provenance["excluded"]:
         yield f"{counted(len(excluded), 'call')} excluded by the clock rule, and counted as abstaining."
 
