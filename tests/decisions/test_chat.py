@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from driftgate.decisions.chat import Chat
+from driftgate.decisions.formats import FORMATS
 from driftgate.decisions.prompt import QUESTION_PROMPT_SHA256, question_prompt
 from driftgate.decisions.review import REVIEW_PROMPT_SHA256
 from driftgate.errors import Unavailable
@@ -159,6 +160,23 @@ def test_azure_keeps_its_query_and_gets_its_key_in_its_own_header():
     azure = Chat({"model": "d", "endpoint": f"{base}?api-version=2024-10-21"})
     assert azure.endpoint == f"{base}/chat/completions?api-version=2024-10-21"
     assert azure.headers("k") == {"api-key": "k"}
+    with pytest.raises(Unavailable, match="AZURE_OPENAI_ENDPOINT"):
+        gate({"kind": "chat", "model": "d", "endpoint": base}).prepare([])
+
+
+@pytest.mark.parametrize(
+    ("kind", "base", "added"),
+    [
+        ("chat", "https://mine.openai.azure.com", "/openai/v1/chat/completions"),
+        ("chat", "https://openrouter.ai", "/api/v1/chat/completions"),
+        ("chat", "https://generativelanguage.googleapis.com", "/v1beta/openai/chat/completions"),
+        ("chat", "https://example.test/llm", "/chat/completions"),
+        ("chat", "https://example.test/v2/chat/completions", ""),
+        ("messages", "https://example.test/anthropic", "/v1/messages"),
+    ],
+)
+def test_a_base_url_is_completed_as_its_service_expects(kind, base, added):
+    assert FORMATS[kind]({"model": "m", "endpoint": base}).endpoint == base + added
 
 
 @pytest.mark.parametrize("kind", ["chat-reviewer", "messages-reviewer"])

@@ -12,6 +12,7 @@ import pytest
 from driftgate.decisions.formats import FORMATS
 from driftgate.decisions.keys import ALL_KEYS, OWN_SERVERS, SERVICES, find_key, parse_address
 from driftgate.errors import Unavailable
+from driftgate.gates.endpoint import describe_failure
 from driftgate.gates.kinds import kind_of
 from driftgate.records.schema import validate
 from driftgate.scoring.failures import may_be_the_service
@@ -153,6 +154,13 @@ def test_no_damaged_reply_raises(server, kind):
         reply = json.dumps(damaged(json.loads(answer.evidence["reply"])))
         flaws.add(flaw(settings, replace(answer, evidence={**answer.evidence, "reply": reply})))
     assert "the reply does not give the recorded answer and cost" in flaws
+
+
+def test_a_failure_is_described_with_what_the_service_said(server):
+    server.answer = lambda body: reply_to(body | {"model": "other"}, lambda *_: 0.2)
+    assert "'other' is not in accepted" in describe_failure(gate(server.settings("chat")).judge(CHANGE))
+    server.answer = lambda _: lambda handler: handler.reply(400, b"no\n logprobs \x1b[2J")
+    assert describe_failure(gate(server.settings("chat")).judge(CHANGE)) == r"http-400: 'no logprobs \x1b[2J'"
 
 
 def test_a_refused_question_leaves_the_others_answered(server):

@@ -12,6 +12,11 @@ from driftgate.decisions.usage import count
 from driftgate.records.documents import Record
 
 _AZURE = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+_API_PATHS = {
+    "//openrouter.ai": "/api/v1",
+    "//generativelanguage.googleapis.com": "/v1beta/openai",
+    **dict.fromkeys(_AZURE, "/openai/v1"),
+}
 # OpenAI's reasoning models turn away a request that sets a temperature or asks for log-probabilities.
 _REASONING_MODEL = re.compile(r"(?:openai/)?(?:o\d|gpt-[5-9])")
 _ALTERNATIVES = 5  # The most that Azure gives.
@@ -26,6 +31,13 @@ class Chat(TextModel):
         super().__init__(settings)
         self._host = parse_address(self.endpoint).host
         self._is_azure = self._host.endswith(_AZURE)
+
+    def versioned(self, base: str) -> str:
+        paths = (path for host, path in _API_PATHS.items() if base.endswith(host))
+        return super().versioned(base + next(paths, ""))
+
+    def key_variable(self) -> str | None:
+        return super().key_variable() or ("AZURE_OPENAI_API_KEY" if self._is_azure else None)
 
     def headers(self, key: str | None) -> dict[str, str]:
         return {"api-key": key} if key and self._is_azure else super().headers(key)

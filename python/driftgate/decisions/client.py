@@ -29,7 +29,7 @@ class Client:
         self.address = parse_address(model.full_url(chosen) if chosen else model.endpoint)
         self._timeout: float = model.settings.get("timeoutSeconds", model.default_timeout_seconds)
         self._chosen_by_user = chosen is not None
-        self._key_variable = model.settings.get("keyVariable") or parse_address(model.endpoint).own_variable
+        self._key_variable = model.key_variable()
 
     def check_key(self) -> None:
         """Raises Unavailable if the endpoint needs a key that is missing, or that may not go there."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
+from driftgate.decisions.nesting import is_too_deep
 from driftgate.records.documents import unique_keys
 
 
@@ -35,8 +36,9 @@ def read_reply(exchange: Exchange) -> Exchange:
 
 
 def parse_reply(text: str) -> dict[str, Any] | None:
+    """The JSON object in a text, if it has unique keys and is not nested too deeply."""
     try:
         document = json.loads(text, parse_float=Decimal, object_pairs_hook=unique_keys)
     except (ValueError, ArithmeticError, RecursionError):
         return None
-    return document if isinstance(document, dict) else None
+    return document if isinstance(document, dict) and not is_too_deep(document) else None

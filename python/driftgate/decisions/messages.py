@@ -17,6 +17,10 @@ class Messages(TextModel):
     service = "https://api.anthropic.com/v1"
     route = "/messages"
 
+    def versioned(self, base: str) -> str:
+        # Anthropic's own clients take a base URL without the version, a proxy's path included.
+        return f"{base.removesuffix('/v1')}/v1"
+
     def headers(self, key: str | None) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01", **({"x-api-key": key} if key else {})}
 

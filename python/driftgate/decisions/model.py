@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any, ClassVar
 
 from driftgate.decisions.exchange import Exchange
+from driftgate.decisions.keys import parse_address
 from driftgate.decisions.questions import Content
 from driftgate.decisions.usage import count, usage_of, was_cut
 from driftgate.records.documents import Record
@@ -99,9 +100,15 @@ class Model:
         base, mark, query = url.partition("?")
         if base.rstrip("/").endswith(self.route):
             return url
-        base = base.rstrip("/")
-        version = "/v1" if base.count("/") == 2 else ""
-        return f"{base}{version}{self.route}{mark}{query}"
+        return f"{self.versioned(base.rstrip('/'))}{self.route}{mark}{query}"
+
+    def versioned(self, base: str) -> str:
+        """A base URL with the API's version, if it was given as a bare host."""
+        return f"{base}/v1" if base.count("/") == 2 else base
+
+    def key_variable(self) -> str | None:
+        """The variable whose key the gate names, outright or by its endpoint."""
+        return self.settings.get("keyVariable") or parse_address(self.endpoint).own_variable
 
     def headers(self, key: str | None) -> dict[str, str]:
         """The request headers that this format needs, the key's among them."""

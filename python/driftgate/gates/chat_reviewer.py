@@ -50,7 +50,9 @@ class _Review:
         if isinstance(verdict, Abstention):
             return replace(call, failure=verdict.reason)
         finding = {"file": verdict.file, "line": verdict.line, "reason": verdict.reason}
-        evidence = {**call.evidence, "finding": finding}
+        place = ":".join(str(part) for part in (verdict.file, verdict.line) if part)
+        readable = f"{place}: {verdict.reason}" if place else verdict.reason
+        evidence = {**call.evidence, "finding": finding, "result": readable}
         return replace(call, decision=verdict.decision, saw_change=True, evidence=evidence)
 
 

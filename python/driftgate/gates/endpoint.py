@@ -6,7 +6,15 @@ from decimal import Decimal
 from typing import Any
 
 from driftgate.decisions.exchange import Exchange, read_reply
-from driftgate.decisions.model import INPUT_CUT, MALFORMED, REFUSAL, TOO_LONG, Model, Reply
+from driftgate.decisions.model import (
+    INPUT_CUT,
+    MALFORMED,
+    REFUSAL,
+    TOO_LONG,
+    UNEXPECTED_RELEASE,
+    Model,
+    Reply,
+)
 from driftgate.decisions.systemone import SystemOne
 from driftgate.decisions.text_model import TextModel
 from driftgate.decisions.usage import stated_cost
@@ -19,6 +27,7 @@ PROMPT_PIN = "promptSha256"
 
 _FROM_THE_REPLY = ("p", "decision", "failure", "cost_usd", "tokens", "output_tokens")
 _PROMPT_TOKENS = 200
+_LONGEST_QUOTE = 200
 
 
 class EndpointGate(Gate):
@@ -78,6 +87,16 @@ def kept_exchange(answer: Answer) -> Exchange:
     if isinstance(reply, str):
         return read_reply(Exchange(request or {}, status, text=reply))
     return Exchange(request or {}, status, failure=answer.failure or "no reply")
+
+
+def describe_failure(answer: Answer) -> str:
+    """A call's failure for a person to act on: with the model that answered, or the service's own words."""
+    served, reply = answer.evidence.get("servedModel"), answer.evidence.get("reply")
+    if answer.failure == UNEXPECTED_RELEASE and served:
+        return f"{answer.failure}: {served[:_LONGEST_QUOTE]!a} is not in acceptedServedModelPrefixes"
+    if str(answer.failure).startswith("http-") and isinstance(reply, str) and reply.strip():
+        return f"{answer.failure}: {' '.join(reply.split())[:_LONGEST_QUOTE]!a}"
+    return str(answer.failure)
 
 
 def flaw_in_call(

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from driftgate.errors import InputError, Unavailable
 from driftgate.records.hashing import sha256, sha256_file
 
@@ -84,8 +86,6 @@ class Checkpoint:
 
 
 def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
     return Path(os.environ.get("DRIFTGATE_CACHE") or user_cache_path("driftgate")) / "laya"
 
 

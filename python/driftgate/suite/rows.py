@@ -7,6 +7,7 @@ from typing import Any
 
 from driftgate.decisions.exchange import parse_reply
 from driftgate.decisions.model import Model
+from driftgate.decisions.nesting import DEEPEST
 from driftgate.decisions.systemone import SystemOne
 from driftgate.gates.endpoint import kept_exchange
 from driftgate.records.documents import Record
@@ -14,7 +15,6 @@ from driftgate.runs.journal import Call
 from driftgate.scoring.table import NOT_RUN
 from driftgate.suite.askers import model_of
 from driftgate.suite.cases import Case, Label
-from driftgate.suite.nesting import DEEPEST, is_too_deep
 from driftgate.suite.reading import LONGEST_SHOWN, Reading, read_answers, shortened
 
 _UNREADABLE = f"not a JSON object with unique keys, at most {DEEPEST} deep"
@@ -66,10 +66,8 @@ class Row:
         }
 
 
-def rows_of(settings: Any, case: Case, call: Call | None) -> Iterator[Row]:
+def rows_of(settings: Record, case: Case, call: Call | None) -> Iterator[Row]:
     """`settings` is the configuration's entry in suite.json."""
-    if isinstance(settings, str):  # Goes once results.py passes the entry.
-        settings = {"id": settings, "kind": "systemone", "model": ""}
     readings, served = _read_call(model_of(settings), case, call)
     model = served[:LONGEST_SHOWN] if isinstance(served, str) else None
     for question, reading in readings.items():
@@ -82,7 +80,7 @@ def _read_call(model: Model, case: Case, call: Call | None) -> tuple[Mapping[str
     text = str(call.answer.evidence.get("reply") or "") if call else ""
     if failure not in (None, "malformed-answer"):
         reading = Reading("unavailable", raw=shortened(text) or None, problem=failure)
-    elif (reply := parse_reply(text)) is None or is_too_deep(reply):
+    elif (reply := parse_reply(text)) is None:
         reading = Reading("invalid", raw=shortened(text) or None, problem=_UNREADABLE)
     elif call and not isinstance(model, SystemOne):
         read = model.read(case.state, case.questions, kept_exchange(call.answer))

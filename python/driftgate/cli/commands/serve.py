@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
+from driftgate.cli.extras import needs_extra
 from driftgate.cli.laya_options import laya_options
-from driftgate.errors import Unavailable
 
 
 @click.command()
@@ -21,12 +21,8 @@ def command(host: str, port: int, **model: Any) -> None:
     \b
         driftgate serve --model typed-decisions --port 8000
     """
-    try:
+    with needs_extra("serve", "The server"):
         from driftgate.decisions import server
-    except ModuleNotFoundError as error:
-        raise Unavailable(
-            f"The server needs {error.name}", "Run `pip install '.[serve]'` in driftgate's folder."
-        ) from None
     from driftgate.decisions.keys import SERVE_KEY
     from driftgate.laya import Laya
 
