@@ -1,6 +1,6 @@
 """An audit never passes beside a report that says otherwise, whichever release it claims to be from.
 
-format-1-reports.tar.gz holds made-up tables, and what the first release made of them. It is never made again.
+format-1/ holds what the first release made of scripted answers and made-up tables. It is never made again.
 """
 
 import json
@@ -75,6 +75,8 @@ def test_other_wording_passes_and_is_listed_as_not_proved(finished):
         *(("study", name, "refuted", "stands") for name in REPORTS),
         *(("study", name, "The claim is refuted", "The claim holds") for name in REPORTS),
         *(("study", name, "jev missed 1 of 2", "jev missed 0 of 2") for name in REPORTS),
+        ("study", "report.md", "changes (50.0%)", "changes (0.0%)"),
+        ("study", "report.md", "; jev missed 1 of 2", "; jev missed 0 of 2"),
         *(("study", name, "$0.242", "$0.042") for name in REPORTS),
         *(("study", name, "stand-in", "service") for name in REPORTS),
         ("study", "report.md", "| jev | 50.0% (1 of 2) |", "| jev | 0.0% (0 of 2) |"),
@@ -103,9 +105,14 @@ def test_a_report_that_states_nothing_is_a_mismatch(tmp_path, kind):
     assert "holds none of the figures" in "".join(findings(tmp_path / "study", 1)["mismatches"])
 
 
+@pytest.mark.parametrize("name", ["refuted-study", "capped-suite", "failing-suite", "half-run-suite"])
+def test_honest_reports_of_the_first_release_pass(name):
+    assert any("report.html" in each for each in findings(TESTS / f"study/format-1/{name}.tar.gz")["proved"])
+
+
 @pytest.fixture(scope="module")
 def earlier(tmp_path_factory):
-    return unpacked(TESTS / "study/format-1-reports.tar.gz", tmp_path_factory.mktemp("earlier"))
+    return unpacked(TESTS / "study/format-1/tables.tar.gz", tmp_path_factory.mktemp("earlier"))
 
 
 def recomputed(folder):

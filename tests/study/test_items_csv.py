@@ -6,8 +6,10 @@ import pytest
 
 from driftgate.scoring.score import score
 from driftgate.study.results.items_csv import Marks, read_items, write_items
+from tests.support.answered import answer, sure
 from tests.support.cli import run
 from tests.support.scored import design, item, noisy_table, review, saved, table, typed
+from tests.support.studies import small_study
 
 ITEMS = table([item("RED", 0.97), item("GREEN", 0.03)])
 
@@ -120,6 +122,9 @@ def test_marks_survive_a_table_and_its_rewriting(tmp_path):
         assert [document["calls"]["reviewer"][mark] for mark in ("blind", "conflicting")] == [1, 1]
 
 
-def test_a_stand_ins_table_is_still_a_stand_ins(finished):
-    table = (finished / "preregistration.json", "--items", finished / "results/items.csv")
+def test_a_stand_ins_table_is_still_a_stand_ins(tmp_path):
+    study = small_study(tmp_path / "study")
+    answer(study, "jev", sure, standIn=True)
+    run("report", study)
+    table = (study / "preregistration.json", "--items", study / "results/items.csv")
     assert "a stand-in answered for jev" in " ".join(run("score", *table).stdout.split())

@@ -3,14 +3,14 @@
 The rules this module keeps:
 - Both give the same verdict on the claim.
 - A figure must be the one that this release gives under the same label. A cell's label is its row
-  and column, and in prose it is the words around the figure.
+  and column, and in prose it is the words of its clause.
 - A rate, price or time whose label this release does not use must still be one of its figures.
 So a release may reword a report and add to it, but keeps every figure, and each label's meaning.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from driftgate.records.passages import Passage, Row, read_passages
 
 _STAND_IN = "stand-in"
 _VERDICT = re.compile(r"\bclaim (?:is )?(not refuted|refuted|undecided|stands)\b", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[;.] |(?<=refuted): ")
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _TOKEN = re.compile(
     rf"""(?P<state>^(?:passes,\ not\ established|not\ established|passes|refuted|uninformative|undecided)\b)
@@ -31,6 +32,7 @@ _TOKEN = re.compile(
 )
 # These are results wherever they stand. A bare number may belong to an explanation.
 _MEASURED = ("count", "rate", "price", "time")
+_LONGEST_LEAD_IN = 12
 
 
 class _Figure(NamedTuple):
@@ -48,13 +50,15 @@ class _Statement(NamedTuple):
 class Reference:
     """What this release's reports, by their paths, say of some results."""
 
-    def __init__(self, reports: Mapping[str, bytes], *, has_stand_in: bool) -> None:
+    def __init__(
+        self, reports: Mapping[str, bytes], facts: Sequence[str] = (), *, has_stand_in: bool
+    ) -> None:
+        """`facts` are further true sentences, whose figures are held whether or not a report says them."""
         self._has_stand_in = has_stand_in
         self._verdicts: list[str] = []
         self._figures: set[_Figure] = set()
         self._by_label: dict[tuple[str, ...], set[tuple[_Figure, ...]]] = defaultdict(set)
-        for path, data in reports.items():
-            passages = read_passages(path, data)
+        for passages in (*(read_passages(path, data) for path, data in reports.items()), facts):
             self._verdicts += _verdicts(passages)
             for statement in _statements(passages):
                 self._figures.update(statement.figures)
@@ -111,6 +115,8 @@ def _in_row(row: Row) -> Iterator[_Statement]:
     cells = [_tokens(cell) for cell in row.cells]
     words = takewhile(lambda cell: all(each.kind == "name" for each in cell), cells[1:])
     names = row.cells[: 1 + len(list(words))]
+    # A gate's name may be followed by its role, which is wording.
+    first_words = [name.partition(" ")[0] for name in names]
     for place, tokens in enumerate(cells):
         column = row.columns[place] if place < len(row.columns) else ""
         # Two columns may share a name, as two intervals do.
@@ -121,23 +127,36 @@ def _in_row(row: Row) -> Iterator[_Statement]:
         # Ids and hashes count too, but a name that is only words is wording.
         figures = tuple(each for each in tokens if each.kind != "name" or re.search(r"\d", each.text))
         if figures:
-            yield _Statement([(row.heading, *label), label] if place else [], figures, quote)
+            labels = [
+                (row.heading, *label),
+                label,
+                (row.heading, "first words", *first_words[:place], column),
+            ]
+            yield _Statement(labels if place else [], figures, quote)
 
 
 def _in_prose(text: str) -> Iterator[_Statement]:
-    tokens = _tokens(text)
-    words = [each.text if each.kind == "name" else "" for each in tokens]
-    wording, is_sentence = " ".join(words), sum(map(bool, words)) > 3
-    for place, figure in enumerate(tokens):
-        if figure.kind == "name":
-            continue
-        before, after = words[max(place - 2, 0) : place], words[place + 1 : place + 3]
-        labels: list[tuple[str, ...]] = [(figure.kind, str(place), wording)] if is_sentence else []
-        if figure.kind == "state":
-            labels.append(("state", words[-1]))
-        elif sum(map(bool, before + after)) > 1:
-            labels.append((figure.kind, *before, "#", *after))
-        if figure.kind in _MEASURED and sum(map(bool, before)) > 1:
-            labels.append((figure.kind, *before))
-        quote = " ".join(each.text for each in tokens[max(place - 2, 0) : place + 3])
-        yield _Statement(labels, (figure,), quote)
+    clauses = [_tokens(clause) for clause in _CLAUSE_END.split(text)]
+    passage = _wording([token for clause in clauses for token in clause])
+    for number, tokens in enumerate(clauses):
+        clause = _wording(tokens)
+        # A label starts where its clause does, so that it holds the subject: the same words fit any gate.
+        has_subject = [each.kind for each in tokens[:2]] == ["name", "name"]
+        for place, figure in enumerate(tokens):
+            if figure.kind == "name":
+                continue
+            labels: list[tuple[str, ...]] = [(figure.kind, f"{number}.{place}", passage)] if passage else []
+            if clause:
+                labels.append((figure.kind, str(place), clause))
+            if figure.kind == "state":
+                labels.append(("state", tokens[-1].text))
+            elif has_subject and figure.kind in _MEASURED and place <= _LONGEST_LEAD_IN:
+                labels.append((figure.kind, _wording(tokens[:place], fewest_words=2)))
+            quote = " ".join(each.text for each in tokens[max(place - 3, 0) : place + 3])
+            yield _Statement(labels, (figure,), quote)
+
+
+def _wording(tokens: list[_Figure], fewest_words: int = 4) -> str:
+    """The words, with a mark for each figure. Empty if they are too few to say what a figure is about."""
+    words = [each.text if each.kind == "name" else "#" for each in tokens]
+    return " ".join(words) if len(words) - words.count("#") >= fewest_words else ""

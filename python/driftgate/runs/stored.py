@@ -29,6 +29,8 @@ class Recomputed:
     render: Callable[[], Reports]
     is_same_release: bool
     has_stand_in: bool
+    facts: Sequence[str] = ()
+    """True sentences that another release's report may hold, although this one's does not."""
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,9 @@ class StoredResults:
             findings.check(claim, lambda: _table_differences(path, data, rendered[path]))
         else:
             worded = {name: report for name, report in rendered.items() if is_worded(name)}
-            found = Reference(worded, has_stand_in=recomputed.has_stand_in).contradictions(path, data)
+            reference = Reference(worded, recomputed.facts, has_stand_in=recomputed.has_stand_in)
             claim = f"No verdict or figure read from {path} differs from the recomputed ones."
-            if findings.check(claim, lambda: islice(found, _MOST_SHOWN)):
+            if findings.check(claim, lambda: islice(reference.contradictions(path, data), _MOST_SHOWN)):
                 findings.cannot_prove.append(
                     f"The wording and charts of {path}, since another release wrote it. "
                     f"`driftgate {self.command}` writes it afresh."

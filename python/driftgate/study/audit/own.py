@@ -26,6 +26,8 @@ from driftgate.study.results.compute import Results, compute_results, refuse_los
 Render = Callable[[Results], Reports]
 WordVerdict = Callable[[Results], str]
 
+_ERRORS = {"missedDrift": ("missed", "rule-breaking"), "falseReject": ("held up", "clean")}
+
 NOT_RECOMPUTED = "Labels, baselines and results were not recomputed from files that do not match."
 CANNOT_PROVE = [
     "The times in the records: they come from the runner's own clock, and it also kept the Date headers.",
@@ -193,11 +195,21 @@ def _audit_results(study: Study, latest: Results, findings: Findings, render_rep
             partial(render_reports, results),
             is_same_release=provenance["tool"] == tool_identity(),
             has_stand_in=any(gate["standIn"] for gate in provenance["gates"].values()),
+            facts=list(_grounds(results.document)),
         )
 
     StoredResults(study.tree, "results", layout.REPORTS, "report").audit(
         findings, f"{RESULTS} recomputes from the records.", recompute
     )
+
+
+def _grounds(document: Record) -> Iterator[str]:
+    """Each gate's errors as a verdict words them. Which of them a headline gives varies by release."""
+    for gate, figures in document["primary"]["gates"].items():
+        for metric, (verb, kind) in _ERRORS.items():
+            rate = figures[metric]
+            if rate["n"]:
+                yield f"{gate} {verb} {rate['x']:,} of {rate['n']:,} {kind} changes ({rate['estimate']:.1%})"
 
 
 def _what_results_admit(provenance: Record) -> list[str]:
