@@ -1,5 +1,7 @@
 """The languages whose imports driftgate reads."""
 
+from collections.abc import Iterable
+
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Language
 from driftgate.languages.python import PYTHON_SUFFIXES, Python
@@ -13,6 +15,7 @@ __all__ = [
     "UNREAD_SUFFIXES",
     "Import",
     "language_of",
+    "why_untied",
 ]
 
 LANGUAGES: tuple[Language, ...] = (Script(), Python())
@@ -31,6 +34,12 @@ def language_of(path: str) -> Language | None:
         if path.endswith(language.suffixes):
             return language
     return None
+
+
+def why_untied(package: str, governed: Iterable[str]) -> str:
+    """Why a name in `forbid_packages` cannot be tied to any import in these files. Empty if it can."""
+    doubts = [language.doubt_about(package) for language in set(map(language_of, governed)) if language]
+    return min(doubts, default="")
 
 
 def scan(path: str, source: bytes, dialect: str, *, has_tsconfig: bool = False) -> list[Import]:

@@ -26,7 +26,7 @@ def parse_object(data: bytes, path: str, *, has_comments: bool = False) -> Json:
         raise SourceError(path, 1, "nested too deeply") from None
     except json.JSONDecodeError as error:
         raise SourceError(
-            path, error.lineno, f"not valid JSON: {error.msg} at column {error.colno}"
+            path, error.lineno, f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
         ) from None
     except ValueError as error:
         raise SourceError(path, 1, f"not valid JSON: {error}") from None
@@ -40,9 +40,9 @@ def _without_comment(found: re.Match[str]) -> str:
     return found["string"] or found["unterminated"] or re.sub(r"[^\n]", " ", found[0])
 
 
-def digest(data: bytes) -> str:
+def digest(settings: object) -> str:
     """A short fingerprint of a file's settings."""
-    return hashlib.blake2b(data, digest_size=12).hexdigest()
+    return hashlib.blake2b(ascii(settings).encode(), digest_size=12).hexdigest()
 
 
 def strings(value: object) -> list[str]:

@@ -1,10 +1,19 @@
 """What a resolver reports."""
 
+import re
 from typing import Literal, NamedTuple
 
 TargetKind = Literal[
-    "module", "asset", "package", "builtin", "missing", "path-prefix", "package-prefix", "unresolved", "virtual"
-]  # fmt: skip
+    "module",
+    "asset",
+    "package",
+    "builtin",
+    "missing",
+    "path-prefix",
+    "package-prefix",
+    "unresolved",
+    "virtual",
+]
 
 
 class Target(NamedTuple):
@@ -26,14 +35,14 @@ class Target(NamedTuple):
     kind: TargetKind
     name: str
     reason: str = ""
-    """Why it is unresolved, in plain words."""
+    """Why it is unresolved; or why it is no fault that a missing file is not there."""
     package: str = ""
     """The package path as far down as the import goes, with slashes: `lodash/fp`, `django/db/models`.
 
     For a file, the workspace or Python package path by which the import knows it, if any.
     """
     aliases: tuple[str, ...] = ()
-    """The distributions that may provide a Python package, by their normalised names."""
+    """Its other names, normalised: a Python distribution, or the name that it is installed under."""
     declared: str = ""
     """Of a third-party package: runtime, dev, optional, peer or undeclared. Empty if unknown."""
     is_guess: bool = False
@@ -44,3 +53,18 @@ Targets = tuple[Target, ...]
 
 ANYTHING = (Target("path-prefix", ""), Target("package-prefix", ""))
 """Where a computed import with no fixed prefix may lead."""
+
+
+def unresolved(specifier: str, reason: str) -> Targets:
+    """The targets of an import that could lead anywhere."""
+    return (Target("unresolved", specifier, reason),)
+
+
+def as_guesses(targets: Targets) -> Targets:
+    """The targets, marked as candidates of which only one is meant."""
+    return tuple([target._replace(is_guess=True) for target in targets])
+
+
+def normalised(name: str) -> str:
+    """A package's name as PEP 503 compares it: `PyYAML` is `pyyaml`, and `a_b.c` is `a-b-c`."""
+    return re.sub(r"[-_.]+", "-", name).lower()

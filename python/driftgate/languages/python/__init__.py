@@ -1,12 +1,24 @@
 """Python."""
 
-from driftgate.languages.config_files import digest
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Resolver, Settings
+from driftgate.languages.python.distributions import doubt_about
 from driftgate.trees.paths import folder_of, name_of
 
 PYTHON_SUFFIXES = (".py", ".pyi")
+
+MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
+REQUIREMENTS_FILES = (
+    *("Pipfile", "requirements.txt", "requirements.in", "dev-requirements.txt", "test-requirements.txt"),
+    *(f"requirements{dash}{use}.txt" for dash in "-_" for use in ("dev", "test", "tests", "docs", "prod")),
+)
+
+
+def is_requirements_file(path: str) -> bool:
+    """Whether this file lists dependencies, by its own name or by its folder's."""
+    is_in_folder = "requirements" in path.split("/")[:-1] and "constraints" not in name_of(path)
+    return name_of(path) in REQUIREMENTS_FILES or (is_in_folder and path.endswith((".txt", ".in")))
 
 
 class Python:
@@ -14,7 +26,7 @@ class Python:
 
     name = "python"
     suffixes: tuple[str, ...] = (*PYTHON_SUFFIXES, ".ipynb")
-    manifests: tuple[str, ...] = ("pyproject.toml", "setup.py", "setup.cfg")
+    manifests: tuple[str, ...] = MANIFESTS
 
     def scan(self, path: str, source: bytes) -> list[Import]:
         if path.endswith(".ipynb"):
@@ -28,13 +40,18 @@ class Python:
     def resolver(self, files: Files, settings: Settings) -> Resolver:
         from driftgate.languages.python.resolver import PythonResolver
 
-        return PythonResolver(files)
+        return PythonResolver(files, settings)
 
     def configures(self, path: str) -> bool:
-        return name_of(path) in self.manifests
+        return name_of(path) in MANIFESTS or is_requirements_file(path)
 
     def settings_digest(self, path: str, data: bytes) -> str:
-        return digest(data)
+        from driftgate.languages.python.manifests import settings_digest
+
+        return settings_digest(path, data)
+
+    def doubt_about(self, package: str) -> str:
+        return doubt_about(package)
 
     def module_of(self, path: str) -> str:
         stem = path.rpartition(".")[0]

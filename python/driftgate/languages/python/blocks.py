@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from driftgate.languages.imports import Kind
 from driftgate.languages.text import pattern
 
+_FLAG = rb"(?:\w++\.)?(?:TYPE_CHECKING|MYPY)"
 _HEADERS: dict[Kind, bytes] = {
-    "type-only": rb"\n([ \t]*+)(?:el)?if[ (]++(?:\w++\.)?(?:TYPE_CHECKING|MYPY)[ )]*+(?::|and\b(?![^:\n]*\bor\b))",
+    "type-only": rb"\n([ \t]*+)(?:el)?if[ (]++%s[ )]*+(?::|and\b(?![^:\n]*\bor\b))" % _FLAG,
     "in-function": rb"\n([ \t]*+)(?:async[ \t]++)?def[ \t]",
 }
 

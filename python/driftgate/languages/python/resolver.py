@@ -2,126 +2,217 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
 
-from driftgate.languages import Import
 from driftgate.languages.files import Files
-from driftgate.languages.python.roots import PythonRoots
-from driftgate.languages.target import ANYTHING, Target, Targets
+from driftgate.languages.imports import Import
+from driftgate.languages.language import Settings
+from driftgate.languages.python.distributions import distributions_of
+from driftgate.languages.python.projects import Home, Projects
+from driftgate.languages.target import ANYTHING, Target, Targets, as_guesses, unresolved
 from driftgate.memo import Memo
 from driftgate.trees.paths import and_above, child, folder_of
 
-Roots = tuple[tuple[str, ...], tuple[str, ...]]
-
 _PACKAGE_FILES = ("/__init__.py", "/__init__.pyi")
 _MODULE_FILES = (".py", ".pyi")
+_NAMESPACE = "it is a namespace package"
+
+
+class _Module(NamedTuple):
+    """A module's file, and the folders of its own modules. A namespace package has only those."""
+
+    file: str | None
+    folders: tuple[str, ...]
+
+
+_NOTHING = _Module(None, ())
+
+
+class _Request(NamedTuple):
+    """An import, as far as it decides the targets."""
+
+    specifier: str
+    names: tuple[str, ...]
+    may_end_in_attribute: bool
 
 
 class PythonResolver:
-    def __init__(self, files: Files) -> None:
-        self.files = files
-        self._roots = PythonRoots(files)
-        self._homes = Memo(self._home)
-        self._root_numbers: dict[Roots, int] = {}
-        self._known: dict[tuple[int | str, str, tuple[str, ...]], Targets] = {}
-        self._found: dict[tuple[tuple[str, ...], str], tuple[str | None, tuple[str, ...]]] = {}
+    """The `Resolver` of Python files and notebooks."""
+
+    def __init__(self, files: Files, settings: Settings) -> None:
+        self._files = files
+        self._aliases = sorted(settings.aliases, reverse=True)
+        self._virtual = settings.virtual
+        self._projects = Projects(files)
+        self._found = Memo(self._search)
+        self._tops = Memo(self._places_of_top)
+        self._homes: dict[Home, int] = {}
+        self._importers = Memo(self._folder_and_home)
+        self._known: dict[tuple[int | str, str, tuple[str, ...], str], Targets] = {}
 
     def resolve(self, importer: str, imp: Import) -> Targets:
-        (folder, roots), name = self._homes[importer], imp.specifier
+        """Everything that an import leads to. A package's import of itself leads nowhere."""
+        (folder, home_number), name = self._importers[importer], imp.specifier
         if imp.computed:
             return self._by_prefix(folder, name)
-        key = (folder if name.startswith(".") else roots, name, imp.names)
+        key = (folder if name.startswith(".") else home_number, name, imp.names, imp.form)
         targets = self._known.get(key)
         if targets is None:
             resolve = self._relative if name.startswith(".") else self._absolute
-            targets = self._known[key] = tuple(dict.fromkeys(resolve(folder, name, imp.names)))
+            request = _Request(name, imp.names, imp.form == "dotted-path")
+            targets = self._known[key] = tuple(dict.fromkeys(resolve(folder, request)))
         if importer.endswith(_PACKAGE_FILES):
             return tuple([target for target in targets if target.name != importer])
         return targets
 
-    def _home(self, importer: str) -> tuple[str, int]:
-        """Its folder, and a number that it shares with every file that has the same roots."""
+    def _folder_and_home(self, importer: str) -> tuple[str, int]:
+        """A number stands for the home, since it is quicker to hash."""
         folder = folder_of(importer)
-        return folder, self._root_numbers.setdefault(self._roots.around(folder), len(self._root_numbers))
+        return folder, self._homes.setdefault(self._projects.home[folder], len(self._homes))
 
-    def _find(self, folders: tuple[str, ...], name: str) -> tuple[str | None, tuple[str, ...]]:
-        """A module's file, and the folders of its own modules. A namespace package has only those."""
-        key = (folders, name)
-        if key not in self._found:
-            self._found[key] = self._search(folders, name)
-        return self._found[key]
-
-    def _search(self, folders: tuple[str, ...], name: str) -> tuple[str | None, tuple[str, ...]]:
-        files, portions = self.files, []
+    def _search(self, key: tuple[tuple[str, ...], str]) -> _Module:
+        """The module of a name, in the first of some folders that has one."""
+        (folders, name), files, portions = key, self._files, []
         for folder in folders:
             path = child(folder, name)
             has_folder = files.is_folder(path)
-            if has_folder and (package := files.first_file(path, _PACKAGE_FILES)):
-                files.exists(package)
-                return package, (path,)
-            if module := files.first_file(path, _MODULE_FILES):
-                return module, ()
+            package = files.first_file(path, _PACKAGE_FILES) if has_folder else None
+            if package and files.exists(package):
+                return _Module(package, (path,))
+            module = files.first_file(path, _MODULE_FILES)
+            if module:
+                return _Module(module, ())
             portions += [path] * has_folder
-        return None, tuple(portions)
+        return _Module(None, tuple(portions))
 
     def _descend(
-        self, file: str | None, folders: tuple[str, ...], parts: Sequence[str], names: Sequence[str], top: str
+        self, module: _Module, known_as: str, parts: Sequence[str], request: _Request
     ) -> list[Target]:
         """Follows the rest of a dotted name from a module already found, then the names taken from it."""
         for index, part in enumerate(parts):
-            if not folders:  # A module may offer dotted names of its own, as `os.path` does.
+            if not module.folders:  # A module may offer dotted names of its own, as `os.path` does.
                 break
-            inner_file, inner_folders = self._find(folders, part)
-            if not inner_file and not inner_folders:
-                return _missing(folders, "/".join(parts[index:]), top)
-            file, folders = inner_file, inner_folders
+            inner = self._found[module.folders, part]
+            if inner == _NOTHING:
+                if module.file and request.may_end_in_attribute and index == len(parts) - 1:
+                    break
+                return _missing(module.folders, "/".join(parts[index:]), known_as)
+            module, known_as = inner, child(known_as, part)
         targets = []
-        for name in names or ["*"]:
-            inner_file, inner_folders = self._find(folders, name) if folders and name != "*" else (None, ())
-            if inner_file or (file and not inner_folders):
-                targets.append(Target("module", inner_file or file or "", "", top))
-            elif inner_folders or name == "*":
-                targets += [
-                    Target("missing", child(f, "__init__.py"), "", top) for f in inner_folders or folders
-                ]
+        for name in request.names or ["*"]:
+            inner = self._found[module.folders, name] if module.folders and name != "*" else _NOTHING
+            if inner.file:
+                targets.append(Target("module", inner.file, "", child(known_as, name)))
+            elif inner.folders:
+                targets += _namespace(inner.folders, child(known_as, name))
+            elif module.file:
+                targets.append(Target("module", module.file, "", known_as))
             else:
-                targets += _missing(folders, name, top)
+                targets += (
+                    _namespace(module.folders, known_as)
+                    if name == "*"
+                    else _missing(module.folders, name, known_as)
+                )
         return targets
 
-    def _relative(self, folder: str, name: str, names: tuple[str, ...]) -> Sequence[Target]:
-        start, parts = _climb(folder, name)
+    def _relative(self, folder: str, request: _Request) -> Sequence[Target]:
+        start, parts = _climb(folder, request.specifier)
         if start is None:
-            return [Target("unresolved", name, "it climbs out of the repository")]
-        file = self.files.first_file(child(start, "__init__"), _MODULE_FILES)
-        return self._descend(file, (start,), parts if parts != [""] else [], names, "")
+            return unresolved(request.specifier, "it climbs out of the repository")
+        parts = parts if parts != [""] else []
+        file = self._files.first_file(child(start, "__init__"), _MODULE_FILES)
+        if file:
+            self._files.exists(file)
+        known_as = folder_of(self._projects.module_path(child(start, "_")))
+        targets = self._descend(_Module(file, (start,)), known_as, parts, request)
+        if known_as and not _are_all_there(targets):
+            # The package may be a namespace that other projects share.
+            home = self._projects.home[folder]
+            shared = (child(root, known_as) for root in (*home.roots, *self._projects.other_roots[home]))
+            portions = tuple(dict.fromkeys([start, *filter(self._files.is_folder, shared)]))
+            elsewhere = self._descend(_Module(file, portions), known_as, parts, request)
+            return elsewhere if _is_any_there(elsewhere) else targets
+        return targets
 
-    def _absolute(self, folder: str, name: str, names: tuple[str, ...]) -> Sequence[Target]:
+    def _absolute(self, folder: str, request: _Request) -> Sequence[Target]:
+        name, home = request.specifier, self._projects.home[folder]
+        if any(fnmatchcase(name, glob) for glob in self._virtual):
+            return [Target("virtual", name, package=name.replace(".", "/"))]
+        for alias, path in self._aliases:
+            if f"{name}.".startswith(f"{alias}."):
+                module = self._found[(folder_of(path),), path.rpartition("/")[2].removesuffix(".py")]
+                parts = name[len(alias) :].split(".")[1:]
+                return self._descend(
+                    module if module != _NOTHING else _Module(None, (path,)),
+                    alias.replace(".", "/"),
+                    parts,
+                    request,
+                )
         top, *parts = name.split(".")
-        targets: list[Target] = []
-        for file, folders, is_certain in self._tops(folder, top):
-            found = self._descend(file, folders, parts, names, top)
-            is_there = any(target.kind == "module" for target in found)
-            if is_certain and (is_there or file):
-                return found
-            targets = found + targets if is_there else targets + found
-            if is_there:
-                break
-        # Where the root is a guess, or only a bare folder matches, it may be an installed package.
-        kind = "builtin" if top in sys.stdlib_module_names else "package"
-        paths = ["/".join([top, *parts, each]).removesuffix("/*") for each in names or ["*"]]
-        return [*targets, *(Target(kind, top, package=path) for path in paths)]
+        missing: list[Target] = []
+        for module, is_certain in self._tops[home, top]:
+            found = self._descend(module, top, parts, request)
+            if _is_any_there(found):
+                return self._local(home, found, request, is_certain)
+            if not missing and (module.file or self._holds_python(module.folders)):
+                missing = self._local(home, found, request, is_certain)
+        return missing or self._installed(home, request)
 
-    def _tops(self, folder: str, top: str) -> Iterator[tuple[str | None, tuple[str, ...], bool]]:
+    def _places_of_top(self, key: tuple[Home, str]) -> list[tuple[_Module, bool]]:
         """What a first segment may be in the tree, and whether that rules out an installed package."""
-        file, folders = self._find(self._roots.around(folder)[0], top)
+        home, top = key
+        own = self._found[home.roots, top]
         if top in sys.stdlib_module_names:
-            yield from [(file, folders, False)] if file else []
-            return
-        if file or folders:
-            yield file, folders, True
-        for root in self._roots.guessed(folder):
-            file, folders = self._find((root,), top)
-            if file or folders:
-                yield file, folders, False
+            return [(own, False)] if own.file and self._files.exists(own.file) else []
+        places = [(own, True)]
+        if not own.file or own.folders:
+            places += [(self._found[(root,), top], False) for root in home.possible_roots]
+            places.append((self._found[self._projects.other_roots[home], top], False))
+        if not any(module.file for module, _ in places) and not self._is_declared(home, top):
+            places += [(self._found[(root,), top], False) for root in self._projects.usual_roots(top)]
+        if not own.file and own.folders:  # All the portions of a namespace make one package.
+            portions = [folder for module, _ in places if not module.file for folder in module.folders]
+            places.insert(1, (_Module(None, tuple(dict.fromkeys(portions))), True))
+        return [place for place in places if place[0] != _NOTHING]
+
+    def _local(self, home: Home, found: list[Target], request: _Request, is_certain: bool) -> list[Target]:
+        """Files that an absolute name leads to. They are guesses if an installed package may be meant."""
+        top = request.specifier.partition(".")[0]
+        project = self._projects.name_around(found[0].name)
+        is_own = project == self._projects.name_around(child(home.declaring_folders[0], "_"))
+        if project and not is_own:
+            found = [target._replace(aliases=(project,)) for target in found]
+        if is_certain and _is_any_there(found):
+            return found
+        declared, _ = self._projects.dependencies[home.declaring_folders]
+        is_sibling = not is_own and project in declared
+        if top in sys.stdlib_module_names or (self._is_declared(home, top) and not is_sibling):
+            installed = self._installed(home, request)
+            return list(as_guesses((*found, *installed))) if _is_any_there(found) else installed
+        return found
+
+    def _is_declared(self, home: Home, top: str) -> bool:
+        declared, _ = self._projects.dependencies[home.declaring_folders]
+        return any(name in declared for name in distributions_of([top], declared))
+
+    def _holds_python(self, folders: tuple[str, ...]) -> bool:
+        return any(path.endswith(_MODULE_FILES) for folder in folders for path in self._files.under(folder))
+
+    def _installed(self, home: Home, request: _Request) -> list[Target]:
+        parts = request.specifier.split(".")
+        paths = [[*parts, name] if name != "*" else parts for name in request.names or ["*"]]
+        if parts[0] in sys.stdlib_module_names:
+            return [Target("builtin", parts[0], "", "/".join(path)) for path in paths]
+        declared, is_complete = self._projects.dependencies[home.declaring_folders]
+        targets = []
+        for path in paths:
+            names = distributions_of(path, declared)
+            kind = next(
+                (declared[name] for name in names if name in declared), "undeclared" if is_complete else ""
+            )
+            targets.append(Target("package", parts[0], "", "/".join(path), names, kind))
+        return targets
 
     def _by_prefix(self, folder: str, prefix: str) -> Targets:
         if not prefix:
@@ -129,15 +220,30 @@ class PythonResolver:
         if prefix.startswith("."):
             start, parts = _climb(folder, prefix)
             return (Target("path-prefix", "" if start is None else child(start, "/".join(parts))),)
+        home = self._projects.home[folder]
         top, dot, rest = prefix.partition(".")
         if not dot:
-            roots = [*self._roots.around(folder)[0], *self._roots.guessed(folder)]
-            return Target("package-prefix", top), *(Target("path-prefix", child(r, top)) for r in roots)
-        places = [place for _, folders, _ in self._tops(folder, top) for place in folders]
-        paths = [
-            Target("path-prefix", child(place, rest.replace(".", "/"))) for place in dict.fromkeys(places)
-        ]
-        return *paths, Target("package", top)
+            roots = [*home.roots, *home.possible_roots, *self._projects.other_roots[home]]
+            return Target("package-prefix", top), *(Target("path-prefix", child(root, top)) for root in roots)
+        fixed = prefix.replace(".", "/")
+        places = dict.fromkeys(self._packages_named(home, top))
+        if places:
+            return tuple(
+                [
+                    Target("path-prefix", child(place, rest.replace(".", "/")), "", folder_of(fixed))
+                    for place in places
+                ]
+            )
+        return *self._installed(home, _Request(prefix.rpartition(".")[0], (), False)), Target(
+            "package-prefix", fixed
+        )
+
+    def _packages_named(self, home: Home, top: str) -> Iterator[str]:
+        for module, _ in self._tops[home, top]:
+            if module.file or self._holds_python(module.folders):
+                yield from module.folders
+            if module.file and self._files.exists(module.file):
+                return
 
 
 def _climb(folder: str, name: str) -> tuple[str | None, list[str]]:
@@ -147,7 +253,22 @@ def _climb(folder: str, name: str) -> tuple[str | None, list[str]]:
     return (above[level - 1] if level <= len(above) else None), rest.split(".")
 
 
-def _missing(folders: Sequence[str], path: str, top: str) -> list[Target]:
+def _is_any_there(targets: Sequence[Target]) -> bool:
+    return any(target.kind == "module" for target in targets)
+
+
+def _are_all_there(targets: Sequence[Target]) -> bool:
+    return all(target.kind == "module" for target in targets)
+
+
+def _namespace(folders: Sequence[str], known_as: str) -> list[Target]:
+    return [Target("missing", child(folder, "__init__.py"), _NAMESPACE, known_as) for folder in folders]
+
+
+def _missing(folders: Sequence[str], path: str, known_as: str) -> list[Target]:
+    ends = (".py", "/__init__.py")
     return [
-        Target("missing", child(f, path) + end, "", top) for f in folders for end in (".py", "/__init__.py")
+        Target("missing", child(folder, path) + end, "", child(known_as, path))
+        for folder in folders
+        for end in ends
     ]

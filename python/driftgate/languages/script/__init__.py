@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 
-from driftgate.languages.config_files import digest
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Resolver, Settings
-from driftgate.languages.script.specifiers import DECLARATIONS
+from driftgate.languages.script.config_names import DENO_FILES, configures
+from driftgate.languages.script.specifiers import DECLARATIONS, is_package_name, split_package
 from driftgate.trees.paths import folder_of, name_of
 
 SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
@@ -30,7 +30,7 @@ class Script:
 
     name = "script"
     suffixes: tuple[str, ...] = tuple(_SCANNERS)
-    manifests: tuple[str, ...] = ("package.json", "deno.json", "deno.jsonc")
+    manifests: tuple[str, ...] = ("package.json", *DENO_FILES)
 
     def scan(self, path: str, source: bytes) -> list[Import]:
         return _scanner(path[path.rfind(".") :])(path, source)
@@ -38,15 +38,21 @@ class Script:
     def resolver(self, files: Files, settings: Settings) -> Resolver:
         from driftgate.languages.script.resolver import ScriptResolver
 
-        return ScriptResolver(files)
+        return ScriptResolver(files, settings)
 
     def configures(self, path: str) -> bool:
-        return path.endswith((".json", ".jsonc", "pnpm-workspace.yaml")) or name_of(path).startswith(
-            "tsconfig"
-        )
+        return configures(path)
 
     def settings_digest(self, path: str, data: bytes) -> str:
-        return digest(data)
+        from driftgate.languages.script.digests import settings_digest
+
+        return settings_digest(path, data)
+
+    def doubt_about(self, package: str) -> str:
+        is_possible = (
+            is_package_name(split_package(package)[0]) or not package[:1].isalnum() or ":" in package
+        )
+        return "" if is_possible and " " not in package else "no JavaScript package can have that name"
 
     def module_of(self, path: str) -> str:
         stem = path[: path.rfind(".d." if path.endswith(DECLARATIONS) else ".")]

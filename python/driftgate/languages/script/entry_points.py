@@ -5,11 +5,10 @@ from collections.abc import Iterable, Iterator
 from driftgate.languages.config_files import strings
 from driftgate.languages.files import Files, join
 from driftgate.languages.script.lookup import Lookup, split_extension
-from driftgate.languages.script.packages import Package
+from driftgate.languages.script.packages import MAIN_FIELDS, Package
 from driftgate.languages.script.projects import Projects
 from driftgate.trees.paths import child, folder_of
 
-_MAIN_FIELDS = ("typings", "types", "main", "module", "browser", "source")
 _OUTPUT_FOLDERS = frozenset(("build", "cjs", "dist", "dts", "es", "esm", "lib", "out", "types", "umd"))
 _SOURCE_FOLDERS = ("src", "source", "lib", "")
 
@@ -20,11 +19,18 @@ def entry_paths(package: Package, subpath: str) -> list[str]:
         return exported
     if subpath:
         return [f".{subpath}"]
-    named = [*filter(None, strings([package.manifest.get(field) for field in _MAIN_FIELDS]))]
+    named = [*filter(None, strings([package.manifest.get(field) for field in MAIN_FIELDS]))]
     return [*named, "./index"]
 
 
+def is_generated(entry: str) -> bool:
+    """Whether an entry's folder shows that a generator writes it, and no build from the package's sources."""
+    return any(name == "src" or name.strip("._").startswith("gen") for name in entry.split("/")[:2])
+
+
 class EntryPoints:
+    """Traces a package's entries to files."""
+
     def __init__(self, files: Files, projects: Projects) -> None:
         self._files = files
         self._projects = projects

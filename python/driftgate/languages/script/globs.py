@@ -1,4 +1,4 @@
-"""The globs of tsconfig and workspace files, matched a segment at a time."""
+"""The globs of tsconfig files, workspaces and glob imports, matched a segment at a time."""
 
 from fnmatch import fnmatchcase
 
@@ -8,9 +8,9 @@ class SegmentGlob:
 
     def __init__(self, glob: str) -> None:
         self._segments = glob.split("/") if glob else []
-        self.start = self._skipping_stars({0})
+        self._start = self._skipping_stars({0})
 
-    def step(self, state: set[int], name: str) -> set[int]:
+    def _step(self, state: set[int], name: str) -> set[int]:
         following = set()
         is_hidden = name.startswith(".") or name == "node_modules"
         for index in state - {len(self._segments)}:
@@ -21,19 +21,17 @@ class SegmentGlob:
                 following.add(index + 1)
         return self._skipping_stars(following)
 
-    def is_complete(self, state: set[int]) -> bool:
+    def _is_complete(self, state: set[int]) -> bool:
         return len(self._segments) in state
 
-    def can_continue(self, state: set[int]) -> bool:
-        return any(index < len(self._segments) for index in state)
-
     def matches(self, path: str, *, or_a_parent: bool = False) -> bool:
-        state = self.start
-        for name in path.split("/"):
-            if or_a_parent and self.is_complete(state):
+        """Whether the glob matches a path. Wildcards skip hidden names and `node_modules`."""
+        state = self._start
+        for name in path.split("/") if path else []:
+            if or_a_parent and self._is_complete(state):
                 return True
-            state = self.step(state, name)
-        return self.is_complete(state)
+            state = self._step(state, name)
+        return self._is_complete(state)
 
     def _skipping_stars(self, state: set[int]) -> set[int]:
         for index, segment in enumerate(self._segments):

@@ -4,23 +4,40 @@ from collections.abc import Container, Iterator
 
 from driftgate.languages.config_files import Json, parse_object, table
 from driftgate.languages.files import Files
+from driftgate.languages.script.config_names import ALIAS_FIELDS
 from driftgate.languages.script.specifiers import best_match
 from driftgate.trees.paths import and_above, child
 
-_DEPENDENCY_FIELDS = ("peerDependencies", "optionalDependencies", "devDependencies", "dependencies")
+_DEPENDENCY_FIELDS = {
+    # Of a package that is in several, the last counts.
+    "devDependencies": "dev",
+    "peerDependencies": "peer",
+    "dependencies": "runtime",
+    "optionalDependencies": "optional",
+}
+MAIN_FIELDS = ("typings", "types", "main", "module", "browser", "react-native", "source")
+_OTHER_FIELDS = ("name", "exports", "imports", "workspaces", "tsconfig", *MAIN_FIELDS, *ALIAS_FIELDS)
 
 
 class Package:
+    """One package.json. It keeps only what decides where imports lead, so that this can be digested."""
+
     def __init__(self, folder: str, manifest: Json) -> None:
         self.folder = folder
-        self.manifest = manifest
+        self.manifest = {field: manifest[field] for field in _OTHER_FIELDS if field in manifest}
         name = manifest.get("name")
         self.name = name if isinstance(name, str) else ""
-        self.dependencies: Json = {}
-        for field in _DEPENDENCY_FIELDS:
-            self.dependencies |= table(manifest, field)
+        self.dependencies: dict[str, str] = {}
+        """Where each comes from, as in `workspace:*` or `npm:pg@8`. A plain range of versions is empty."""
+        self.kinds: dict[str, str] = {}
+        for field, kind in _DEPENDENCY_FIELDS.items():
+            listed = {key: _origin(str(version)) for key, version in table(manifest, field).items()}
+            self.manifest[field] = listed
+            self.dependencies |= listed
+            self.kinds |= dict.fromkeys(listed, kind)
 
     def declares(self, name: str) -> bool:
+        """Whether the name is a dependency's, or the package's own."""
         return name in self.dependencies or (name == self.name and bool(name))
 
     @property
@@ -36,7 +53,12 @@ class Package:
         )
 
     def imported(self, specifier: str, conditions: Container[str] | None) -> Iterator[str]:
+        """Where `imports` sends a specifier such as `#db`."""
         return _mapped(table(self.manifest, "imports"), specifier, conditions)
+
+
+def _origin(version: str) -> str:
+    return version if ":" in version or version == "*" else ""
 
 
 def alternatives(value: object, conditions: Container[str] | None) -> Iterator[str]:
@@ -72,6 +94,7 @@ class Packages:
         self._around: dict[str, list[Package]] = {}
 
     def at(self, folder: str) -> Package | None:
+        """The package whose package.json is in this very folder."""
         if folder not in self._at:
             path = child(folder, "package.json")
             data = self._files.read_if_present(path)
@@ -84,5 +107,14 @@ class Packages:
             self._around[folder] = [package for above in and_above(folder) if (package := self.at(above))]
         return self._around[folder]
 
+    def declaration(self, folder: str, name: str) -> tuple[str, str]:
+        """A dependency's kind and origin in the nearest package that declares it, or else its types."""
+        for key in (name, "@types/" + name.removeprefix("@").replace("/", "__")):
+            for package in self.around(folder):
+                if key in package.kinds:
+                    return package.kinds[key], package.dependencies[key] if key == name else ""
+        return "", ""
+
     def is_declared(self, folder: str, name: str) -> bool:
+        """Whether a package around the folder has this name, or depends on it."""
         return any(package.declares(name) for package in self.around(folder))

@@ -1,25 +1,40 @@
-"""What a computed import can reach, judged by the part of its specifier that is fixed."""
+"""What a computed import or a glob can reach, judged by the part of its specifier that is fixed."""
 
+import re
 from collections.abc import Iterator
 
 from driftgate.languages.config_files import table
-from driftgate.languages.files import Files, join
+from driftgate.languages.files import Files, is_outside, join
+from driftgate.languages.imports import Import
+from driftgate.languages.script.aliases import AliasTable
+from driftgate.languages.script.globs import SegmentGlob
 from driftgate.languages.script.packages import Packages, alternatives
-from driftgate.languages.script.specifiers import is_package_name, split_package
+from driftgate.languages.script.specifiers import is_package_name, split_package, without_version
 from driftgate.languages.script.tsconfig import TsConfig
-from driftgate.languages.script.workspaces import Workspaces, aliased_name
-from driftgate.languages.target import ANYTHING, Target
-from driftgate.trees.paths import and_above, child, folder_of
+from driftgate.languages.script.workspaces import Workspaces
+from driftgate.languages.target import ANYTHING, Target, Targets, as_guesses, unresolved
+from driftgate.trees.paths import child, folder_of
 
 
 class Prefixes:
-    def __init__(self, files: Files, packages: Packages, workspaces: Workspaces, config: TsConfig) -> None:
+    """Follows the fixed start of a specifier, under one tsconfig and one set of aliases."""
+
+    def __init__(
+        self,
+        files: Files,
+        packages: Packages,
+        workspaces: Workspaces,
+        config: TsConfig,
+        aliases: list[AliasTable],
+    ) -> None:
         self._files = files
         self._packages = packages
         self._workspaces = workspaces
         self._config = config
+        self._aliases = aliases
 
-    def reach(self, folder: str, prefix: str) -> tuple[Target, ...]:
+    def reach(self, folder: str, prefix: str) -> Targets:
+        """All that a specifier with this prefix may lead to."""
         prefix = prefix.rpartition("!")[2].replace("\\", "/")
         if not prefix:
             return ANYTHING
@@ -30,8 +45,52 @@ class Prefixes:
             *self._by_imports_field(folder, prefix),
             *self._by_name(folder, prefix),
         ]
-        unresolved = Target("unresolved", f"{prefix}<computed>", "nothing defines this alias")
-        return tuple(dict.fromkeys(targets)) or (unresolved,)
+        return tuple(dict.fromkeys(targets)) or unresolved(
+            f"{prefix}<computed>", "nothing defines this alias"
+        )
+
+    def expand(self, folder: str, imp: Import) -> Targets:
+        """The files that a glob import or a webpack context takes in."""
+        found = self._matches(folder, imp.specifier)
+        if found is None:
+            return unresolved(imp.specifier, "nothing defines this alias")
+        is_exact = True
+        for name in imp.names:
+            if imp.form == "glob":
+                left_out = (
+                    set(self._matches(folder, name) or ())
+                    if name[:1] != "*"
+                    else set(filter(_glob(name).matches, found))
+                )
+                found = {path: inner for path, inner in found.items() if path not in left_out}
+            elif regex := _simple_regex(name):
+                found = {path: inner for path, inner in found.items() if regex.search(f"./{inner}")}
+            else:
+                is_exact = False
+        targets = tuple([Target("module", real) for real in map(self._files.file, found) if real])
+        return targets if is_exact else as_guesses(targets)
+
+    def _matches(self, folder: str, glob: str) -> dict[str, str] | None:
+        """The files that match, each with its path below the glob's fixed folder."""
+        start = re.split(r"[*?{(\[]", glob, maxsplit=1)[0].rpartition("/")[0]
+        rest = _glob(glob[len(start) :].lstrip("/"))
+        if glob.startswith(("/", "*")):
+            roots = [package.folder for package in self._packages.around(folder)[:1]] or [""]
+            places = [join(roots[0], f".{start}")]
+        else:
+            reached = self.reach(folder, f"{start or '.'}/")
+            if reached[0].kind == "unresolved":
+                return None
+            places = [
+                each.name.rstrip("/") for each in reached if each.kind == "path-prefix" and not each.package
+            ]
+        found = {}
+        for place in places:
+            for path in [] if is_outside(place) else self._files.under(place):
+                inner = path.removeprefix(child(place, ""))
+                if rest.matches(inner):
+                    found[path] = inner
+        return found
 
     def _path(self, folder: str, prefix: str) -> Target:
         whole, _, partial = prefix.rpartition("/")
@@ -46,6 +105,11 @@ class Prefixes:
             for folder, target in targets:
                 if (start := _substituted(key, target, prefix)) is not None:
                     yield self._path(folder, start)
+        for aliases in self._aliases:
+            for key, meanings in aliases.items():
+                for path, _, _ in meanings if "*" in key or key.startswith(prefix) else ():
+                    if path is not None and (start := _substituted(key, path, prefix)) is not None:
+                        yield self._path("", start)
         if config.base_url is not None and prefix[0].isalnum():
             yield self._path(config.base_url, prefix)
 
@@ -64,7 +128,7 @@ class Prefixes:
 
     def _by_name(self, folder: str, prefix: str) -> Iterator[Target]:
         if prefix.startswith(("npm:", "jsr:")):
-            yield Target("package-prefix", aliased_name(prefix[4:]))
+            yield Target("package-prefix", without_version(prefix[4:]))
             return
         name, subpath = split_package(prefix.removeprefix("node:"))
         if prefix.startswith(("file:", "data:", "blob:")):
@@ -73,12 +137,33 @@ class Prefixes:
             yield Target("path-prefix", child(member.folder, ""), package=name)
         elif subpath and is_package_name(name):
             yield Target("package", name, package=name + subpath.rpartition("/")[0])
+            yield Target("package-prefix", name + subpath)
         elif not subpath and (name in ("", "@") or is_package_name(name) or is_package_name(f"{name}/x")):
             yield Target("package-prefix", name)
-            for root in and_above(folder):
-                for member in self._workspaces.members(root).values():
-                    if member.name.startswith(prefix):
-                        yield Target("path-prefix", child(member.folder, ""), package=member.name)
+            for member in self._workspaces.starting_with(folder, prefix):
+                yield Target("path-prefix", child(member.folder, ""), package=member.name)
+
+
+def _glob(written: str) -> SegmentGlob:
+    """`@(a|b)` and `(a|b)` are `{a,b}`."""
+    return SegmentGlob(
+        re.sub(r"[@+]?\(([^()|]*+\|[^()]*+)\)", lambda found: "{" + found[1].replace("|", ",") + "}", written)
+    )
+
+
+def _simple_regex(source: str) -> re.Pattern[str] | None:
+    """The regular expression, if Python reads it too and it repeats too little to be slow."""
+    repeats = len(re.findall(r"[*+{]", source))
+    if (
+        repeats > 2
+        or source.count("?") + source.count("|") > 12
+        or re.search(r"\)[*+{]|\[\[|--|&&|~~|\|\|", source)
+    ):
+        return None
+    try:
+        return re.compile(source)
+    except (re.error, RecursionError, OverflowError):
+        return None
 
 
 def _substituted(key: str, target: str, prefix: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from driftgate.languages.config_files import strings
 from driftgate.languages.files import Files, join
+from driftgate.languages.script.globs import SegmentGlob
 from driftgate.languages.script.specifiers import split_package
 from driftgate.languages.script.tsconfig import NO_CONFIG, TsConfig, TsConfigReader
 from driftgate.languages.script.workspaces import Workspaces
@@ -10,6 +11,8 @@ from driftgate.trees.paths import and_above, child, folder_of
 
 
 class Projects:
+    """The tsconfig files of a tree, each read when first needed."""
+
     def __init__(self, files: Files, workspaces: Workspaces) -> None:
         self._files = files
         self._workspaces = workspaces
@@ -18,6 +21,7 @@ class Projects:
         self._nearest: dict[str, TsConfig] = {}
 
     def governing(self, path: str) -> TsConfig:
+        """The tsconfig that a source file is compiled with."""
         nearest = self._nearest_to(folder_of(path))
         if not nearest.references:
             return nearest
@@ -69,8 +73,6 @@ class Projects:
 
 
 def _holds(config: TsConfig, path: str) -> bool:
-    from driftgate.languages.script.globs import SegmentGlob
-
     def is_under(globs: list[str]) -> bool:
         # Most of a large solution's globs belong to other folders, which a prefix shows at once.
         near = (glob for glob in globs if path.startswith(fixed_start(glob)))

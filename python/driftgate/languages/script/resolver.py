@@ -1,241 +1,265 @@
 """Resolves TypeScript and JavaScript imports as the compiler does and, where it gives up, as bundlers do."""
 
-from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
-from driftgate.languages import SCRIPT_SUFFIXES, Import
-from driftgate.languages.files import Files, is_outside, join
-from driftgate.languages.script.lookup import DECLARATIONS, Lookup, split_extension
+from driftgate.languages.files import Files, join
+from driftgate.languages.imports import Import
+from driftgate.languages.language import Settings
+from driftgate.languages.script.addresses import builtin, by_scheme, third_party
+from driftgate.languages.script.aliases import Alias, Aliases, matching, path_aliases
+from driftgate.languages.script.entry_points import EntryPoints, entry_paths, is_generated
+from driftgate.languages.script.lookup import Lookup
 from driftgate.languages.script.packages import Package, Packages
+from driftgate.languages.script.paths import Paths
+from driftgate.languages.script.prefixes import Prefixes
 from driftgate.languages.script.projects import Projects
 from driftgate.languages.script.specifiers import (
-    builtin_name,
+    NODE_BUILTINS,
     has_scheme,
     is_absolute,
     is_package_name,
     is_relative,
+    loads_no_code,
     names_folder,
     split_package,
 )
-from driftgate.languages.script.workspaces import Workspaces, aliased_name
-from driftgate.languages.target import Target, Targets
+from driftgate.languages.script.tsconfig import TsConfig
+from driftgate.languages.script.workspaces import Workspaces
+from driftgate.languages.target import Target, Targets, as_guesses, unresolved
+from driftgate.memo import Memo
 from driftgate.trees.paths import child, folder_of
 
-# What Node and bundlers add to a name, beyond what the compiler does.
-_OTHER_SUFFIXES = (
-    "",
-    ".mts",
-    ".mjs",
-    ".cts",
-    ".cjs",
-    ".json",
-    ".vue",
-    "/index.mjs",
-    "/index.cjs",
-    "/index.vue",
-)
-_IMPLEMENTATIONS = {".d.ts": (".js", ".jsx"), ".d.mts": (".mjs",), ".d.cts": (".cjs",)}
+_PUBLIC_FOLDERS = ("public", "static")
 
 
 class ScriptResolver:
-    def __init__(self, files: Files) -> None:
-        self.files = files
+    """The `Resolver` of scripts, components and MDX."""
+
+    def __init__(self, files: Files, settings: Settings) -> None:
+        self._files = files
+        self._virtual = settings.virtual
+        self._own_aliases = path_aliases(settings.aliases)
         self._packages = Packages(files)
         self._workspaces = Workspaces(files, self._packages)
         self._projects = Projects(files, self._workspaces)
-        self._lookups: dict[str, Lookup] = {}
-        self._importers: dict[str, tuple[Lookup, str, str]] = {}
-        self._known: dict[tuple[Lookup, str, str], Targets] = {}
+        self._aliases = Aliases(files, self._packages)
+        self._paths = Memo(self._paths_under)
+        self._importers = Memo(lambda path: (self._paths[self._projects.governing(path)], folder_of(path)))
+        self._scopes = Memo(self._aliases.scope)
+        self._known: dict[tuple[Paths, str, str], Targets] = {}
 
     def resolve(self, importer: str, imp: Import) -> Targets:
-        lookup, folder, package_folder = self._importers.get(importer) or self._meet(importer)
+        """Everything that an import leads to."""
+        paths, folder = self._importers[importer]
         specifier = imp.specifier
-        if imp.computed:
-            from driftgate.languages.script.prefixes import Prefixes
-
-            return Prefixes(self.files, self._packages, self._workspaces, lookup.config).reach(
-                folder, specifier
-            )
-        # All the files of a package see the same thing under a name that is not relative.
-        key = (lookup, folder if specifier.startswith(".") or "!" in specifier else package_folder, specifier)
+        if imp.computed or imp.form in ("glob", "context", "url"):
+            return self._by_pattern(paths, importer, imp)
+        key = (
+            paths,
+            folder if specifier.startswith(".") or "!" in specifier else self._scopes[folder],
+            specifier,
+        )
         targets = self._known.get(key)
         if targets is None:
-            targets = self._known[key] = self._targets(*key)
+            targets = self._targets(*key)
+            targets = self._known[key] = _as_assets(targets) if loads_no_code(specifier) else targets
         return targets
 
-    def _meet(self, importer: str) -> tuple[Lookup, str, str]:
-        config, folder = self._projects.governing(importer), folder_of(importer)
-        if config.path not in self._lookups:
-            is_node10 = config.resolution in ("node", "node10")
-            self._lookups[config.path] = Lookup(
-                self.files, self._packages, config, is_node10=is_node10, json=True
-            )
-        packages = self._packages.around(folder)
-        self._importers[importer] = (
-            self._lookups[config.path],
-            folder,
-            packages[0].folder if packages else "",
-        )
-        return self._importers[importer]
+    def _paths_under(self, config: TsConfig) -> Paths:
+        is_node10 = config.resolution in ("node", "node10")
+        lookup = Lookup(self._files, self._packages, config, is_node10=is_node10, json=True)
+        return Paths(self._files, self._packages, EntryPoints(self._files, self._projects), lookup)
 
-    def _targets(self, lookup: Lookup, folder: str, specifier: str) -> Targets:
+    def _by_pattern(self, paths: Paths, importer: str, imp: Import) -> Targets:
+        folder = folder_of(importer)
+        if imp.form == "url":  # It may as well name a folder, or a file that is yet to be written.
+            file = self._files.file(join(folder, imp.specifier))
+            return (Target("asset", file),) if file else ()
+        tables = [self._own_aliases, *([] if imp.specifier.startswith(".") else self._aliases.tables(folder))]
+        prefixes = Prefixes(self._files, self._packages, self._workspaces, paths.lookup.config, tables)
+        if imp.computed:
+            return prefixes.reach(folder, imp.specifier)
+        targets = tuple([target for target in prefixes.expand(folder, imp) if target.name != importer])
+        return _as_assets(targets) if "asset" in imp.kinds else targets
+
+    def _targets(self, paths: Paths, folder: str, specifier: str) -> Targets:
         # A bundler's loaders come before the last `!`, and its options after `?`.
         specifier = specifier.rpartition("!")[2].partition("?")[0].replace("\\", "/")
+        if self._virtual and any(fnmatchcase(specifier, glob) for glob in self._virtual):
+            return _virtual(specifier)
         if is_relative(specifier):
-            found = lookup.relative(folder, specifier)
-            targets = self._modules([found]) if found else self._named(lookup, folder, specifier)
-            _, is_installed, name = specifier.rpartition("/node_modules/")
-            if is_installed and is_package_name(split_package(name)[0]):
-                return targets + self._by_name(lookup, folder, name)
-            return targets
+            return self._relative(paths, folder, specifier)
+        for alias in matching(self._own_aliases, specifier):
+            return paths.at(alias.path or "") or paths.missing(alias.path or "")
         if specifier.startswith("node:"):
-            return _builtin(specifier.removeprefix("node:"))
-        found = lookup.aliased(specifier) or next(filter(None, self._aliased_assets(lookup, specifier)), None)
-        is_local = found is not None and "node_modules" not in found.split("/")
-        # The compiler lets an alias hide a built-in, and Node does not.
-        builtin = _builtin(specifier) if builtin_name(specifier) else ()
-        if is_local or builtin:
-            return (self._modules([found]) if found and is_local else ()) + builtin
+            return builtin(specifier.removeprefix("node:"))
+        local = self._by_tsconfig(paths, specifier)
+        if specifier in NODE_BUILTINS:
+            # The compiler and bundlers let an alias hide a built-in, and Node does not.
+            return local + builtin(specifier)
+        return local or self._declared(paths, folder, specifier) or self._undeclared(paths, folder, specifier)
+
+    def _relative(self, paths: Paths, folder: str, specifier: str) -> Targets:
+        found = paths.lookup.relative(folder, specifier)
+        targets = paths.module(found) if found else paths.at(join(folder, specifier))
+        _, is_installed, name = specifier.rpartition("/node_modules/")
+        if is_installed and is_package_name(split_package(name)[0]):
+            return targets + self._package(paths, folder, name)
+        if targets:
+            return targets
+        if self._aliases.is_virtual(folder, specifier):
+            return _virtual(specifier)
+        return paths.missing(join(folder, specifier), names_folder(specifier))
+
+    def _by_tsconfig(self, paths: Paths, specifier: str) -> Targets:
+        found, config = paths.lookup.aliased(specifier), paths.lookup.config
+        if found:
+            return (
+                () if "node_modules/" in found and "node_modules" in found.split("/") else paths.module(found)
+            )
+        places = config.alias_places(specifier)
+        if not places and config.base_url is not None and "/" in specifier:
+            places = [join(config.base_url, specifier)]
+        return next(filter(None, map(paths.at, places)), ())
+
+    def _declared(self, paths: Paths, folder: str, specifier: str) -> Targets:
+        """What the package.json files make of a name."""
         if specifier.startswith("#"):
-            return self._by_imports_field(lookup, folder, specifier)
-        if is_absolute(specifier):
-            found = self._loosely(lookup, join(folder, f".{specifier}"))
-            return self._modules([found]) if found else _unresolved(specifier, "it is an absolute path")
+            return self._by_imports_field(paths, folder, specifier)
+        name, subpath = split_package(specifier)
+        if not is_package_name(name):
+            return ()
+        member = self._workspaces.find(folder, name)
+        if member:
+            return self._in_member(paths, member, specifier, subpath)
+        kind, version = self._packages.declaration(folder, name)
+        if version.startswith(("npm:", "jsr:")):
+            return (third_party(version[4:], kind, subpath, known_as=name),)
+        return (Target("package", name, package=specifier, declared=kind),) if kind else ()
+
+    def _package(self, paths: Paths, folder: str, specifier: str) -> Targets:
+        """For a name that is certainly a package's, declared or not."""
         if has_scheme(specifier):
-            return _by_scheme(specifier)
-        return self._by_name(lookup, folder, specifier)
+            return by_scheme(specifier, "runtime", known_as=specifier)
+        kind = "undeclared" if self._packages.around(folder) else ""
+        name = split_package(specifier)[0]
+        return self._declared(paths, folder, specifier) or (
+            Target("package", name, package=specifier, declared=kind),
+        )
 
-    def _modules(self, paths: Iterable[str], package: str = "") -> Targets:
-        """A declaration file comes with the JavaScript that it describes."""
-        found: list[str | None] = []
-        for path in paths:
-            found.append(path)
-            if path.endswith(DECLARATIONS):
-                stem, extension = split_extension(path)
-                found.append(self.files.first_file(stem, _IMPLEMENTATIONS[extension]))
-        return tuple([Target("module", path, "", package) for path in dict.fromkeys(found) if path])
+    def _in_member(self, paths: Paths, member: Package, specifier: str, subpath: str) -> Targets:
+        entries = entry_paths(member, subpath)
+        found = paths.entry_files(member, entries)
+        if found:
+            return paths.modules(found, specifier)
+        if all(map(is_generated, entries)):
+            missing = (target for entry in entries for target in paths.missing(join(member.folder, entry)))
+            return tuple([target._replace(package=specifier) for target in dict.fromkeys(missing)])
+        return (Target("path-prefix", child(member.folder, ""), package=specifier),)
 
-    def _loosely(self, lookup: Lookup, path: str) -> str | None:
-        return lookup.path(path) or self.files.first_file(path, _OTHER_SUFFIXES)
-
-    def _named(self, lookup: Lookup, folder: str, specifier: str) -> Targets:
-        """For a relative import that the compiler cannot follow."""
-        path = join(folder, specifier)
-        if found := self.files.first_file(path, _OTHER_SUFFIXES):
-            return self._modules([found])
-        if is_outside(path):
-            return (Target("missing", path),)
-        stem, extension = split_extension(path)
-        if names_folder(specifier):
-            spellings = [child(path, "index.ts")]
-        elif extension in SCRIPT_SUFFIXES:
-            spellings = [path, stem + extension.replace("j", "t")]
-        else:
-            spellings = [path, f"{path}.ts", f"{path}/index.ts"]
-        spellings += [self._as_stored(spelling) for spelling in spellings]
-        missing = tuple(Target("missing", spelling) for spelling in dict.fromkeys(spellings))
-        return self._unbuilt(lookup, path) + missing
-
-    def _unbuilt(self, lookup: Lookup, path: str) -> Targets:
-        """The sources behind a path that names a package's folder, or a folder that its build will make."""
-        from driftgate.languages.script.entry_points import entry_paths
-
-        folder, names = "", path.split("/")
-        while names and self.files.is_folder(child(folder, names[0])):
-            folder = child(folder, names.pop(0))
-        for package in self._packages.around(folder)[:1]:
-            inside = path.removeprefix(package.folder).lstrip("/")
-            if len(names) > 1 or not inside:
-                targets = [f"./{inside}"] if inside else entry_paths(package, "")
-                return self._modules(self._entry_files(package, targets, lookup))
-        return ()
-
-    def _as_stored(self, path: str) -> str:
-        """Through links, and in the tree's own letter case, which macOS and Windows ignore."""
-        folder, names = "", path.split("/")
-        while names and (stored := self.files.children(folder)):
-            name = names.pop(0)
-            if name not in stored:
-                name = min((other for other in stored if other.lower() == name.lower()), default=name)
-            folder = self.files.real_folder(child(folder, name)) or child(folder, name)
-        return "/".join([folder, *names]).lstrip("/")
-
-    def _aliased_assets(self, lookup: Lookup, specifier: str) -> Iterable[str | None]:
-        config = lookup.config
-        if alias := config.alias_for(specifier):
-            for folder, target in config.aliases[alias[0]]:
-                path = config.place(folder, target.replace("*", alias[1], 1))
-                yield self.files.first_file(path, _OTHER_SUFFIXES)
-        elif config.base_url is not None and "/" in specifier:
-            yield self.files.first_file(join(config.base_url, specifier), _OTHER_SUFFIXES)
-
-    def _by_imports_field(self, lookup: Lookup, folder: str, specifier: str) -> Targets:
-        targets: list[Target] = []
+    def _by_imports_field(self, paths: Paths, folder: str, specifier: str) -> Targets:
+        found: list[Target] = []
+        missing: list[Target] = []
         for package in self._packages.around(folder)[:1]:
             for target in package.imported(specifier, None):
                 if is_relative(target):
-                    targets += self._modules(self._entry_files(package, [target], lookup))
+                    files = paths.entry_files(package, [target])
+                    found += paths.modules(files)
+                    missing += () if files else paths.missing(join(package.folder, target))
                 elif "#" not in target:
-                    targets += self._targets(lookup, folder, target)
-        return tuple(dict.fromkeys(targets)) or _unresolved(
-            specifier, "no `imports` entry of the nearest package.json leads it to a file"
+                    found += self._targets(paths, folder, target)
+        return tuple(dict.fromkeys(found or missing))
+
+    def _undeclared(self, paths: Paths, folder: str, specifier: str) -> Targets:
+        """For a name that no tsconfig leads to a file, and no package.json declares."""
+        config = paths.lookup.config
+        aliases = [alias for table in self._aliases.tables(folder) for alias in matching(table, specifier)]
+        for alias in aliases:
+            found = self._by_alias(paths, folder, specifier, alias)
+            if found:
+                return found
+        if self._aliases.is_virtual(folder, specifier):
+            return _virtual(specifier)
+        places = config.alias_places(specifier, catch_all=False)
+        places = [place for place in places if "node_modules" not in place.split("/")]
+        places = (
+            places or [alias.path for alias in aliases if alias.is_certain and alias.path is not None][:1]
+        )
+        if places:
+            missing = tuple([target for place in places for target in paths.missing(place)])
+            return as_guesses(missing) if len(places) > 1 else missing
+        if is_absolute(specifier):
+            return self._from_project_root(paths, folder, specifier)
+        if has_scheme(specifier):
+            return by_scheme(specifier)
+        if not is_package_name(split_package(specifier)[0]) or any(alias.path is None for alias in aliases):
+            return self._by_tail(paths, folder, specifier)
+        return self._file_or_package(paths, folder, specifier)
+
+    def _by_alias(self, paths: Paths, folder: str, specifier: str, alias: Alias) -> Targets:
+        if alias.path is not None:
+            return paths.at(alias.path)
+        if not alias.specifier:
+            return ()
+        if alias.specifier.startswith(("npm:", "jsr:")):
+            name = third_party(alias.specifier[4:], "").package
+            if self._workspaces.find(folder, split_package(name)[0]):
+                return self._declared(paths, folder, name)
+        if has_scheme(alias.specifier):
+            return by_scheme(alias.specifier, "runtime", known_as=split_package(specifier)[0])
+        return (
+            builtin(alias.specifier)
+            if alias.specifier in NODE_BUILTINS
+            else self._package(paths, folder, alias.specifier)
         )
 
-    def _entry_files(self, package: Package, targets: list[str], lookup: Lookup) -> list[str]:
-        from driftgate.languages.script.entry_points import EntryPoints
+    def _from_project_root(self, paths: Paths, folder: str, specifier: str) -> Targets:
+        """A dev server reads `/src/a.ts` from the project's folder, and `/a.svg` from its public one."""
+        for root in dict.fromkeys((self._scopes[folder], self._package_folder(folder))):
+            public = (paths.at(join(root, f"{name}/{specifier}")) for name in _PUBLIC_FOLDERS)
+            found = paths.at(join(root, f"./{specifier}")) or next(filter(None, public), ())
+            if found:
+                return found
+        by_tail = paths.ending_in(specifier.lstrip("/"), self._package_folder(folder), anywhere=False)
+        return by_tail or unresolved(specifier, "it is an absolute path")
 
-        return EntryPoints(self.files, self._projects).files(package, targets, lookup)
+    def _by_tail(self, paths: Paths, folder: str, specifier: str) -> Targets:
+        """An alias that nothing readable defines: `$utils/a` may be `utils/a` or `a` in some folder."""
+        whole = specifier.lstrip("@~#$%/")
+        for anywhere in (False, True):
+            for tail in filter(None, (whole, specifier.partition("/")[2])):
+                found = paths.ending_in(tail, self._package_folder(folder), anywhere=anywhere)
+                if found:
+                    return found
+        return unresolved(specifier, "nothing defines this alias; add it to [resolve] in the rule file")
 
-    def _by_name(self, lookup: Lookup, folder: str, specifier: str) -> Targets:
+    def _file_or_package(self, paths: Paths, folder: str, specifier: str) -> Targets:
+        """An undeclared name may be an alias that spells out a path in the importer's own package."""
+        config, root = paths.lookup.config, self._package_folder(folder)
         name, subpath = split_package(specifier)
-        if member := self._workspaces.find(folder, name):
-            from driftgate.languages.script.entry_points import entry_paths
+        package = self._package(paths, folder, specifier)
+        inner = subpath if self._packages.is_declared(folder, name) else specifier.removeprefix("@")
+        found = paths.at(join(root, f"src/{inner}")) or paths.at(join(root, f"./{inner}"))
+        if not found and "/" in inner.strip("/"):
+            found = paths.ending_in(inner.strip("/"), root, anywhere=False)
+        if not found and config.base_url is not None and self._files.is_folder(join(config.base_url, name)):
+            found = paths.missing(join(config.base_url, specifier))
+        if found:
+            found = tuple([target._replace(package=specifier) for target in found])
+            # One word, such as `redis`, is as likely a package that someone forgot to declare.
+            return found if "/" in specifier or inner == subpath else as_guesses(found + package)
+        if config.missing and not self._aliases.has_framework(folder):
+            reason = f"{config.path} extends {config.missing[0]}, which is missing"
+            return as_guesses(package + unresolved(specifier, reason))
+        return package
 
-            if found := self._entry_files(member, entry_paths(member, subpath), lookup):
-                return self._modules(found, specifier)
-            return (Target("path-prefix", child(member.folder, ""), package=specifier),)
-        package = Target("package", name, package=specifier)
-        types_package = "@types/" + name.removeprefix("@").replace("/", "__")
-        for holder in self._packages.around(folder):
-            version = str(holder.dependencies.get(name, ""))
-            if version.startswith("npm:"):
-                return package, *_by_scheme(version)
-            if name in holder.dependencies or types_package in holder.dependencies:
-                return (package,)
-        return self._undeclared(lookup, folder, specifier, package)
-
-    def _undeclared(self, lookup: Lookup, folder: str, specifier: str, package: Target) -> Targets:
-        config = lookup.config
-        if (alias := config.alias_for(specifier)) and not alias[0].startswith("*"):
-            places = [config.place(*target) for target in config.aliases[alias[0]]]
-            if not any("node_modules" in place.split("/") for place in places):
-                return _unresolved(specifier, f"its alias in {config.path} leads to no file")
-        if config.missing:
-            return _unresolved(specifier, f"{config.path} extends {config.missing[0]}, which is missing")
-        if not is_package_name(package.name):
-            return _unresolved(specifier, "no tsconfig defines this alias")
-        # It may be a bundler's alias, which usually spells out a path from the package or its `src`.
-        is_own_name = self._packages.is_declared(folder, package.name)
-        inner = specifier.removeprefix(package.name) if is_own_name else specifier.removeprefix("@")
-        for root in (child(folder, "src"), folder):
-            if found := self._loosely(lookup, join(root, f"./{inner}")):
-                return package, *self._modules([found])
-        if config.base_url is not None and self.files.is_folder(join(config.base_url, package.name)):
-            return package, *self._named(lookup, config.base_url, specifier)
-        return (package,)
+    def _package_folder(self, folder: str) -> str:
+        return next((package.folder for package in self._packages.around(folder)), "")
 
 
-def _by_scheme(specifier: str) -> Targets:
-    scheme, _, rest = specifier.partition(":")
-    if scheme in ("npm", "jsr"):
-        return (Target("package", aliased_name(rest.removeprefix("/"))),)
-    if scheme in ("file", "data", "blob"):
-        return _unresolved(specifier, f"a {scheme}: URL could load anything")
-    return (Target("package", specifier),)
+def _virtual(specifier: str) -> Targets:
+    return (Target("virtual", specifier, package=specifier),)
 
 
-def _builtin(name: str) -> Targets:
-    return (Target("builtin", name.partition("/")[0], package=name),)
-
-
-def _unresolved(specifier: str, reason: str) -> Targets:
-    return (Target("unresolved", specifier, reason),)
+def _as_assets(targets: Targets) -> Targets:
+    return tuple([target._replace(kind="asset") if target.kind == "module" else target for target in targets])

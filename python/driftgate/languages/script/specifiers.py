@@ -63,10 +63,21 @@ def split_package(specifier: str) -> tuple[str, str]:
     return name, specifier[len(name) :]
 
 
+def without_version(versioned: str) -> str:
+    """`pg` from `pg@8`, and `@a/b` from `@a/b@1/c`."""
+    name = split_package(versioned)[0]
+    return name[:1] + name[1:].partition("@")[0]
+
+
 def is_package_name(name: str) -> bool:
     """Whether a registry could hold it. Aliases such as `@/x`, `~` and `$lib` are chosen so that none can."""
     first = name[1:2] if name.startswith("@") else name[:1]
-    return first.isascii() and (first.isalnum() or first == "-") and (name[0] != "@" or "/" in name)
+    return (
+        first.isascii()
+        and (first.isalnum() or first == "-")
+        and (name[0] != "@" or "/" in name)
+        and ":" not in name
+    )
 
 
 def best_match(keys: Iterable[str], name: str) -> tuple[str, str] | None:

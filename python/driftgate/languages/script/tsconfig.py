@@ -27,12 +27,14 @@ _SHAPES: dict[str, type] = {
 } | dict.fromkeys(_FILE_LISTS, list)
 _SHAPE_NAMES = {str: "a string", list: "a list", dict: "an object", bool: "true or false"}
 
-Settings = dict[str, tuple[Any, str]]
+Options = dict[str, tuple[Any, str]]
 """Each value with the folder of the file that set it, from which its paths start."""
 
 
 class TsConfig:
-    def __init__(self, path: str, settings: Settings, references: list[str], missing: list[str]) -> None:
+    """One tsconfig, with what it inherits."""
+
+    def __init__(self, path: str, settings: Options, references: list[str], missing: list[str]) -> None:
         self.path = path
         self.references = references
         self.missing = missing
@@ -49,6 +51,7 @@ class TsConfig:
         }
 
     def value(self, option: str) -> Any:
+        """An option as written, or None."""
         return self.settings[option][0] if option in self.settings else None
 
     def places(self, option: str) -> list[str]:
@@ -57,6 +60,7 @@ class TsConfig:
         return [self.place(folder, entry) for entry in strings(value)]
 
     def place(self, folder: str, path: str) -> str:
+        """A path that a tsconfig in `folder` names, from the tree's root."""
         path = path.replace("\\", "/")
         if path.startswith("${configDir}"):
             folder, path = folder_of(self.path), f"./{path.removeprefix('${configDir}')}"
@@ -66,6 +70,12 @@ class TsConfig:
         """The key of `paths` that applies, and what its `*` stands for."""
         return best_match(self.aliases, specifier) if self.aliases else None
 
+    def alias_places(self, specifier: str, *, catch_all: bool = True) -> list[str]:
+        """The paths that `paths` gives a specifier. A catch-all key is one that starts with `*`."""
+        key, star = self.alias_for(specifier) or ("", "")
+        targets = self.aliases.get(key, []) if catch_all or not key.startswith("*") else []
+        return [self.place(folder, target.replace("*", star, 1)) for folder, target in targets]
+
 
 NO_CONFIG = TsConfig("", {}, [], [])
 
@@ -74,12 +84,15 @@ FindInPackage = Callable[[str, str], str | None]
 
 
 class TsConfigReader:
+    """Reads each tsconfig of a tree once."""
+
     def __init__(self, files: Files, find_in_package: FindInPackage) -> None:
         self._files = files
         self._find_in_package = find_in_package
         self._configs: dict[str, TsConfig] = {}
 
     def read(self, path: str) -> TsConfig:
+        """The tsconfig at a path. Raises SourceError if it, or one that it extends, is not valid."""
         return self._read(path, ())
 
     def _read(self, path: str, extended_by: tuple[str, ...]) -> TsConfig:
@@ -98,10 +111,10 @@ class TsConfigReader:
         config = self._configs[path] = TsConfig(path, settings, self._references(path, document), missing)
         return config
 
-    def _inherited(self, path: str, extends: object, chain: tuple[str, ...]) -> tuple[Settings, list[str]]:
+    def _inherited(self, path: str, extends: object, chain: tuple[str, ...]) -> tuple[Options, list[str]]:
         if extends is not None and strings(extends) not in (extends, [extends]):
             raise SourceError(path, 1, "`extends` must be a path or a list of paths")
-        settings: Settings = {}
+        settings: Options = {}
         missing: list[str] = []
         for name in strings(extends):
             name = name.replace("\\", "/")
@@ -124,11 +137,11 @@ class TsConfigReader:
         return [place if place.endswith(".json") else join(place, "tsconfig.json") for place in places]
 
 
-def _own_settings(path: str, document: Json) -> Settings:
+def _own_settings(path: str, document: Json) -> Options:
     options = document.get("compilerOptions") or {}
     if not isinstance(options, dict):
         raise SourceError(path, 1, "`compilerOptions` must be an object")
-    settings: Settings = {}
+    settings: Options = {}
     for option, shape in _SHAPES.items():
         holder = document if option in _FILE_LISTS else options
         if option in holder:

@@ -1,84 +1,135 @@
-"""The packages of an npm, Yarn or pnpm workspace."""
+"""Tells which names mean a package of the repository itself."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from functools import cached_property
+from os.path import commonprefix
 
 from driftgate.errors import SourceError
-from driftgate.languages.config_files import strings, table
+from driftgate.languages.config_files import parse_object, strings, table
 from driftgate.languages.files import Files, join
+from driftgate.languages.script.config_names import DENO_FILES
+from driftgate.languages.script.globs import SegmentGlob
 from driftgate.languages.script.packages import Package, Packages
-from driftgate.languages.script.specifiers import is_relative, split_package
-from driftgate.trees.paths import and_above, child
+from driftgate.languages.script.specifiers import is_relative, without_version
+from driftgate.memo import Memo
+from driftgate.trees.paths import and_above, child, folder_of, name_of
+
+_SAMPLE_FOLDERS = ("fixture", "mock", "template", "example", "sample", "test")
+"""Packages in these borrow the names of real ones, so they count only where a workspace lists them."""
+
+Globs = list[tuple[bool, SegmentGlob]]
+"""Each glob of a workspace, and whether it takes folders in or leaves them out."""
 
 
 class Workspaces:
+    """A member is a package that a workspace lists or, where none is declared, that another depends on."""
+
     def __init__(self, files: Files, packages: Packages) -> None:
         self._files = files
         self._packages = packages
-        self._members: dict[str, dict[str, Package]] = {}
+        self._globs = Memo(self._globs_at)
+        self._unreadable: list[SourceError] = []
 
     def find(self, folder: str, name: str) -> Package | None:
         """The package in the tree that this name means to a file in this folder."""
         around = self._packages.around(folder)
         if around and around[0].name == name and around[0].has_exports:
             return around[0]
-        for package in around:
-            protocol, _, place = str(package.dependencies.get(name, "")).partition(":")
-            if protocol in ("file", "link", "portal") or (protocol == "workspace" and is_relative(place)):
-                linked = self._files.real_folder(join(package.folder, place))
-                return None if linked is None else self._packages.at(linked)
-            if protocol == "workspace":
-                name = aliased_name(place) if "@" in place[1:] else name
-            if protocol:
-                break
-        for root in and_above(folder):
-            if member := self.members(root).get(name):
-                return member
-        return None
+        holder = next((package for package in around if name in package.dependencies), None)
+        version = holder.dependencies[name] if holder else ""
+        protocol, _, place = version.partition(":")
+        if holder and (
+            protocol in ("file", "link", "portal") or (protocol == "workspace" and is_relative(place))
+        ):
+            linked = self._files.real_folder(join(holder.folder, place))
+            return None if linked is None else self._packages.at(linked)
+        if protocol == "npm":
+            return None
+        if protocol == "workspace" and "@" in place[1:]:
+            name = without_version(place)
+        candidates = self._by_name.get(name, [])
+        for error in self._unreadable:
+            if self._is_listed(folder, folder_of(error.path)):
+                raise error
+        # `workspace:` promises that the package is here, so the workspace's list need not be read.
+        if protocol == "workspace" and len(candidates) == 1:
+            return candidates[0]
+        listed = [each for each in candidates if self._is_listed(folder, each.folder)]
+        if (
+            candidates
+            and holder
+            and not listed
+            and (protocol in ("workspace", "*") or not self._is_in_workspace(folder))
+        ):
+            listed = [
+                each for each in candidates if each is not holder and not _is_sample(each.folder, folder)
+            ]
+        return max(listed, key=lambda each: len(commonprefix([each.folder, folder])), default=None)
 
-    def members(self, root: str) -> dict[str, Package]:
-        """By name. Empty unless a workspace has its root in this folder."""
-        if root not in self._members:
-            folders = sorted(self._member_folders(root, globs)) if (globs := self._globs(root)) else []
-            found = filter(None, map(self._packages.at, folders))
-            self._members[root] = {package.name: package for package in found if package.name}
-        return self._members[root]
+    def starting_with(self, folder: str, prefix: str) -> list[Package]:
+        """The members whose names start with a prefix."""
+        found = (self.find(folder, name) for name in self._by_name if name.startswith(prefix))
+        return [package for package in found if package]
 
-    def _globs(self, root: str) -> list[str]:
-        package = self._packages.at(root)
-        listed = package.manifest.get("workspaces") if package else None
+    @cached_property
+    def _by_name(self) -> dict[str, list[Package]]:
+        by_name = defaultdict(list)
+        for path in (*self._files.named("package"), *self._files.named("deno")):
+            if name_of(path) in ("package.json", *DENO_FILES) and "node_modules" not in path.split("/"):
+                try:
+                    package = (
+                        self._packages.at(folder_of(path))
+                        if name_of(path) == "package.json"
+                        else self._deno(path)
+                    )
+                except SourceError as error:
+                    self._unreadable.append(error)
+                else:
+                    by_name[package.name if package else ""] += [package] if package and package.name else []
+        return dict(by_name)
+
+    def _deno(self, path: str) -> Package | None:
+        data = self._files.read_if_present(path)
+        if data is None:
+            return None
+        manifest = parse_object(data, path, has_comments=True)
+        members = manifest.get("workspace")
+        return Package(folder_of(path), manifest | {"workspaces": table(members).get("members", members)})
+
+    def _is_in_workspace(self, folder: str) -> bool:
+        return any(self._globs[root] for root in and_above(folder))
+
+    def _is_listed(self, importers_folder: str, folder: str) -> bool:
+        for root in and_above(importers_folder):
+            if self._globs[root] and child(folder, "").startswith(child(root, "")):
+                inside = folder.removeprefix(root).lstrip("/")
+                answers = {includes for includes, glob in self._globs[root] if glob.matches(inside)}
+                if answers == {True}:
+                    return True
+        return False
+
+    def _globs_at(self, root: str) -> Globs:
+        globs = []
+        for package in (self._packages.at(root), *(self._deno(child(root, name)) for name in DENO_FILES)):
+            listed = package.manifest.get("workspaces") if package else None
+            globs += strings(table(listed).get("packages", listed))
         path = child(root, "pnpm-workspace.yaml")
         data = self._files.read_if_present(path)
-        return strings(table(listed).get("packages", listed)) + (_pnpm_globs(data, path) if data else [])
-
-    def _member_folders(self, root: str, globs: list[str]) -> set[str]:
-        from driftgate.languages.script.globs import SegmentGlob
-
-        def walk(glob: SegmentGlob) -> Iterator[str]:
-            left = [("", glob.start)]
-            while left:
-                folder, state = left.pop()
-                if glob.is_complete(state):
-                    yield folder
-                path = join(root, folder)
-                # A link is not walked through, since it may loop.
-                if glob.can_continue(state) and self._files.real_folder(path) == path:
-                    names = self._files.children(path)
-                    left += [(child(folder, n), after) for n in names if (after := glob.step(state, n))]
-
-        excluded = [SegmentGlob(join("", glob[1:])) for glob in globs if glob.startswith("!")]
-        included = [SegmentGlob(join("", glob)) for glob in globs if not glob.startswith("!")]
-        folders = {folder for glob in included for folder in walk(glob)}
-        return {join(root, folder) for folder in folders if not any(g.matches(folder) for g in excluded)}
+        globs += pnpm_globs(data, path) if data else []
+        return [(not glob.startswith("!"), SegmentGlob(join("", glob.removeprefix("!")))) for glob in globs]
 
 
-def aliased_name(place: str) -> str:
-    """`pg` from `pg@8`, and `@a/b` from `@a/b@1/c`."""
-    name = split_package(place)[0]
-    return name[:1] + name[1:].partition("@")[0]
+def _is_sample(folder: str, importers_folder: str) -> bool:
+    own = set(importers_folder.split("/"))
+    return any(
+        name.strip("_").removesuffix("s") in _SAMPLE_FOLDERS and name not in own
+        for name in folder.split("/")[:-1]
+    )
 
 
-def _pnpm_globs(data: bytes, path: str) -> list[str]:
-    import yaml
+def pnpm_globs(data: bytes, path: str) -> list[str]:
+    """The `packages` of a pnpm-workspace.yaml."""
+    import yaml  # It takes longer to load than a small check takes to run.
 
     try:
         document = yaml.load(data, yaml.BaseLoader)

@@ -1,0 +1,38 @@
+"""Which files, by their names, configure how a script's imports resolve."""
+
+from driftgate.trees.paths import name_of
+
+DENO_FILES = ("deno.json", "deno.jsonc")
+TOOLS = (
+    *("svelte", "nuxt", "astro", "next", "docusaurus", "vite", "webpack", "rspack", "rsbuild", "rollup"),
+    *("rolldown", "vue", "craco", "quasar", "electron", "wxt", "metro", "babel", "", "vitest", "jest"),
+)
+"""How a configuration's name starts, as in `vite.config.ts` and `.babelrc`. Test runners come last."""
+ALIAS_FIELDS = ("alias", "_moduleAliases", "babel", "jest")
+"""The fields of package.json that may hold aliases."""
+
+_ENDINGS = (".js", ".ts", ".mjs", ".mts", ".cjs", ".cts", ".json")
+
+
+def is_tool_config(path: str) -> bool:
+    """Whether this is the configuration of a bundler, a framework, Babel or a test runner."""
+    name = name_of(path)
+    stem, _, rest = name.partition(".")
+    if not stem:
+        return name == ".babelrc" or (name.startswith(".babelrc.") and name.endswith(_ENDINGS))
+    # webpack's are also called `webpack.common.js` and the like.
+    return (
+        stem in TOOLS
+        and name.endswith(_ENDINGS)
+        and ("config." in rest or (stem == "webpack" and "." in rest))
+    )
+
+
+def configures(path: str) -> bool:
+    """Whether a resolver might read this file. A tsconfig may extend any JSON file."""
+    name = name_of(path)
+    return (
+        name.endswith((".json", ".jsonc"))
+        or name.startswith(("tsconfig", "pnpm-workspace."))
+        or is_tool_config(name)
+    )
