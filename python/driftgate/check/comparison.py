@@ -125,7 +125,7 @@ def _listed(repository: Repository, commit: str | None) -> Tree:
 
 
 def _outermost_project(here: str) -> str:
-    found = []
+    found: list[str] = []
     for folder in filter(None, and_above(here)):
         if found and os.path.lexists(f"{folder}/.git"):
             break  # That repository ignores this project.

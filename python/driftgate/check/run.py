@@ -1,6 +1,6 @@
 """Applies every rule file of a project to one change, or to the whole tree."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from driftgate.check.comparison import Comparison, Location
@@ -49,7 +49,7 @@ def check_tree(location: Location, named: str | None) -> ExactCheck:
     rule_files = current_rule_files(location, tree, named)
     findings = list(Upkeep(rule_files, tree, location.repository).findings())
     for file in (each.applying for each in rule_files):
-        findings += _analysed(location, file, tree, "tree", Analysis.findings)
+        findings += _analysed(location, file, tree)
     return _finished(CheckResult("all"), rule_files, findings, tree)
 
 
@@ -87,21 +87,21 @@ def _against(
     )
     findings = list(Upkeep(rule_files, changed, location.repository).findings())
     for file in (each.applying for each in rule_files):
-        follows = file.path in touched
-        findings += _analysed(
-            location, file, changed.base, "base", lambda each, follows=follows: each.added(changed, follows)
-        )
+        findings += _analysed(location, file, changed, follow_renames=file.path in touched)
     return changed, rule_files, findings
 
 
-def _analysed(
-    location: Location, file: RuleFile, tree: Tree, slot: str, ask: Callable[[Analysis], list[Finding]]
-) -> list[Finding]:
+def _analysed(location: Location, file: RuleFile, tree: Tree, follow_renames: bool = False) -> list[Finding]:
+    """What one rule file says of a change, or of any other tree as a whole."""
     if file.rules is None:
         return []
     try:
-        analysis = Analysis(file.rules, tree, GraphCache(location.root, f"{file.path}:{slot}"))
-        findings = ask(analysis)
+        if isinstance(tree, ChangedTree):
+            analysis = Analysis(file.rules, tree.base, GraphCache(location.root, f"{file.path}:base"))
+            findings = analysis.added(tree, follow_renames)
+        else:
+            analysis = Analysis(file.rules, tree, GraphCache(location.root, f"{file.path}:tree"))
+            findings = analysis.findings()
     except InputError as error:
         message, path, line = Problem.of(error)
         return [Finding("", path or "", line or 0, message, kind="error")]
