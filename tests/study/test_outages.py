@@ -91,6 +91,13 @@ def test_failures_that_a_practice_item_does_not_share_do_not_pause_the_run(tmp_p
     assert (lost(study), sleeps) == (ITEMS, [])
 
 
+def test_a_service_that_fails_every_other_call_is_not_taken_for_mended(tmp_path, jev, sleeps):
+    study, right = study_of(tmp_path, jev)
+    jev.answer = lambda body: right(body) if len(jev.requests) % 2 else 529
+    run("run", study, "--allow-spend", exit_code=2)
+    assert lost(study) == 2
+
+
 def test_retry_after_is_honoured_and_the_pace_slows(tmp_path, jev):
     study, right = study_of(tmp_path, jev)
     times = []

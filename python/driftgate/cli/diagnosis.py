@@ -56,7 +56,7 @@ def _checks() -> Iterator[tuple[str, Kind, str, Callable[[], str]]]:
     for name in source.NAMED:
         yield f"laya-{name}", "model", "Laya", partial(_weights, name)
     for host, variable in keys.SERVICES.items():
-        yield variable, "key", f"Jev through {host}", partial(_key, variable, f"your key for {host}")
+        yield variable, "key", f"models at {host}", partial(_key, variable, f"your key for {host}")
     yield " or ".join(keys.REVIEWER_KEYS), "key", "the reviewer", _reviewer_key
     yield (
         keys.SERVE_KEY,

@@ -3,7 +3,7 @@
 The rules it keeps:
 - Calls start in the order given, and each intent is on disk before its call leaves.
 - After a failure that may be the service's, no call starts until a practice item has been answered.
-- Whatever ends the batch, the calls in flight are first waited for and recorded.
+- Before it pauses or stops, the calls in flight are waited for and recorded.
 """
 
 from collections import deque
@@ -53,7 +53,7 @@ class Batch:
         self._workers: Workers[Flight] = Workers(self.concurrency)
         self._in_flight: dict[CallKey, tuple[Job, float]] = {}
         self._pace = Pace()
-        self._has_enough = self._has_answered = False
+        self._has_enough = self._has_answered = self._is_unproven = False
         self._progress = Progress(self.prices.gate, len(self._waiting), self.runner.ledger)
         with closing(self._progress):
             self._failed: list[Call] = []
@@ -68,7 +68,9 @@ class Batch:
         if limited:
             self._pace.slow_down(monotonic(), max(each.retry_after or 0 for each in limited))
         if failed:
-            self.service.wait_out(failed)
+            # A service that fails every other call would answer one practice call before each lost item.
+            self.service.wait_out(failed, in_a_row=2 if self._is_unproven else 1)
+            self._is_unproven = True
             self._pace.note_start(monotonic())
 
     def _call_until_trouble(self, is_interrupted: Callable[[], bool]) -> None:
@@ -108,6 +110,7 @@ class Batch:
             self._failed.append(call)
         else:
             self._pace.note_answer(started)
+            self._is_unproven = False
         self._has_answered |= not call.answer.failure
         if self.is_made_again(call):
             self._waiting.appendleft(replace(job, key=job.key._replace(attempt=job.key.attempt + 1)))

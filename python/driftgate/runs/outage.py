@@ -37,8 +37,8 @@ class Service:
         """Whether the call failed in a way that the next one could share."""
         return self._is_suspect(call.answer.failure)
 
-    def wait_out(self, failed: Sequence[Call]) -> Call:
-        """Practises, ever less often, until a call is answered, and returns that. Raises Paused."""
+    def wait_out(self, failed: Sequence[Call], in_a_row: int = 1) -> Call:
+        """Practises, ever less often, until so many calls in a row are answered. Raises Paused."""
         left, backoff = self._wait_seconds, 0.0
         while True:
             failure, asked = failed[-1].answer.failure, max(map(_seconds_still_asked, failed))
@@ -47,8 +47,11 @@ class Service:
             if delay := max(asked, min(backoff, left)):
                 print(f"{self._name}: {failure}; trying a practice item in {delay:.0f} s", file=sys.stderr)
                 sleep(delay)
-            call = self._practise()
-            if not self.may_be_down(call):
+            for _ in range(in_a_row):
+                call = self._practise()
+                if self.may_be_down(call):
+                    break
+            else:
                 return call
             left -= delay + (call.latency_ms or 0) / 1000
             if left <= 0:

@@ -94,6 +94,10 @@ class _GateRunner:
         if reason := self._hang_stop.reason():
             remedy = "Revisit the design. An amendment to this gate starts a new run of it."
             return GateRun(self._name, "stopped", reason, remedy)
+        if self._early_stop.is_reached:
+            return GateRun(
+                self._name, "complete", "Its criteria are decided", "The other items are not needed."
+            )
         return GateRun(self._name, "complete")
 
     def _pending(self) -> list[CallKey]:
