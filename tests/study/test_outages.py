@@ -1,6 +1,5 @@
 """A service's bad hour costs the calls in flight, and never decides a claim."""
 
-import json
 import time
 from contextlib import closing
 
@@ -180,9 +179,10 @@ def test_an_amendment_does_not_reopen_a_failure_and_the_audit_notices_if_it_is(t
 
 
 def test_a_journal_past_the_file_limit_is_read(tmp_path, jev, monkeypatch):
-    study, right = study_of(tmp_path, jev)
+    study, right = study_of(tmp_path / "study", jev)
     monkeypatch.setattr("driftgate.trees.paths.MAX_FILE_BYTES", 2**20)
     jev.answer = lambda body: right(body) | {"padding": "x" * 200_000}
     run("run-all", study, "--allow-spend")
     assert (study / "results/journal.jsonl").stat().st_size > 2 * 2**20
-    assert json.loads(run("audit", study, "--json").stdout)["verdict"] == "pass"
+    run("pack", study, "--output", tmp_path / "study.tar")
+    run("audit", tmp_path / "study.tar")

@@ -8,7 +8,7 @@ import tarfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from driftgate.errors import InputError
 
@@ -80,9 +80,15 @@ def read_archive(path: Path) -> Archive:
     return Archive(tar, members)
 
 
+class _Mapped(mmap.mmap):
+    def seekable(self) -> Literal[True]:
+        """tarfile asks before it seeks within a member, and mmap answers only from Python 3.13."""
+        return True
+
+
 def _mapped(path: Path) -> mmap.mmap:
     with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return _Mapped(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def _unzipped(path: Path) -> bytes:
