@@ -90,7 +90,7 @@ def many_changes():
     changes = [ChangedTree.of(base, random_change(generator, files)) for _ in range(CHANGES)]
     analysis = Analysis(rules, base)
     ours = milliseconds_each(analysis.added, changes)
-    afresh = milliseconds_each(lambda changed: Analysis(rules, changed).violations(), changes[:30])
+    afresh = milliseconds_each(lambda changed: Analysis(rules, changed).findings(), changes[:30])
     what = f"each of {CHANGES:,} changes to {FILES:,} files"
     return Ratio(what, "our own scan of the changed tree", ours, afresh, "ms", None)
 

@@ -9,10 +9,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from driftgate.check.engine import Finding
     from driftgate.check.project import Project
     from driftgate.check.result import CheckResult, Problem, ProseResult, ReplayedCommit
     from driftgate.errors import DriftgateError
+    from driftgate.rules.finding import Finding
     from driftgate.trees.snapshot import Snapshot
 
 __version__ = "0.1.0"
@@ -31,7 +31,7 @@ __all__ = [
 _MODULES = {
     "CheckResult": "check.result",
     "DriftgateError": "errors",
-    "Finding": "check.engine",
+    "Finding": "rules.finding",
     "Problem": "check.result",
     "Project": "check.project",
     "ProseResult": "check.result",

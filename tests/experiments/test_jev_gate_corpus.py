@@ -52,7 +52,7 @@ def test_the_ids_follow_from_the_seed():
 
 def test_each_change_breaks_just_its_target_and_four_only_in_a_comment():
     analysis = Analysis(RULES, BASE)
-    assert analysis.violations() == []
+    assert analysis.findings() == []
     only_comments = []
     for item in ITEMS:
         changed = apply_patch(BASE, PATCHES[item["id"]], item["id"])

@@ -4,7 +4,6 @@ import pytest
 
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
-from driftgate.rules.render import render_rules
 from tests.support.blueprints import blueprint, forbid, rules_of
 
 TEXT = r"""
@@ -39,8 +38,8 @@ max_spend_usd = 1
 
 
 def test_plain_language():
-    assert render_rules(rules_of(TEXT)).splitlines()[1:] == [
-        "Files in ./src/{domain,model}/** must not import src/infra/** or the packages pg, knex, "
+    assert rules_of(TEXT).describe().splitlines()[1:] == [
+        "Files in src/{domain,model}/** must not import src/infra/** or the packages pg, knex, "
         "directly or through other files; importing src/infra/ports.ts is allowed.",
         "The layers, from the top, are src/http/** > src/app/**, src/jobs/**. "
         "Among files in src/**, a file must not import from a layer above its own.",
@@ -50,10 +49,10 @@ def test_plain_language():
     ]
 
 
-def test_both_loaders_give_one_model():
+def test_both_loaders_word_a_rule_alike():
     from_json = rules_of(blueprint(forbid("a", "package:pg")))
     from_toml = rules_of('[[rule]]\nid = "a"\nin = "src/app/**"\nforbid_packages = "pg"')
-    assert vars(from_json.rules[0]) == vars(from_toml.rules[0])
+    assert from_json.rules[0].describe() == from_toml.rules[0].describe()
 
 
 def test_prose_and_cascade_are_kept_apart():
@@ -74,7 +73,7 @@ def test_globs_start_at_the_folder_of_the_rule_file():
     "saved", ["\ufeff" + TEXT, TEXT.replace("\n", "\r\n"), TEXT.replace("\n", "\n\n").strip()]
 )
 def test_as_editors_save_it(saved):
-    assert render_rules(rules_of(saved)) == render_rules(rules_of(TEXT))
+    assert rules_of(saved).describe() == rules_of(TEXT).describe()
 
 
 @pytest.mark.parametrize(
@@ -92,7 +91,7 @@ def test_as_editors_save_it(saved):
         ('"env"', '"pure"', 'two rules are named "pure"'),
         ("transitive = true", 'transitive = "yes"', "transitive: expected true or false, found 'yes'"),
         ("forbid_pattern", "why", "demands nothing"),
-        ("forbid_cycles", "transitive", "does nothing without"),
+        ("forbid_cycles", "language", "does nothing without forbid_code"),
         ('"pg", "knex"', '"pg, knex"', "not one package's name"),
         (r"'process\.env'", r'"process\.env"', "single quotes"),
         (r"'process\.env'", r'"\benv"', "single quotes"),

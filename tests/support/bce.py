@@ -46,6 +46,7 @@ def _grade(options, fault):
     from driftgate.compat.rule_files import load_rules
     from driftgate.errors import InputError
     from driftgate.rules.analysis import Analysis
+    from driftgate.rules.finding import violations_among
     from driftgate.trees.memory import MemoryTree
 
     with tarfile.open(fileobj=io.BytesIO(_git(options, "archive", "HEAD"))) as archive:
@@ -55,7 +56,7 @@ def _grade(options, fault):
     except InputError as error:
         return _fail(error, 1)
     try:
-        result = grade([] if fault == "always-green" else Analysis(rules, MemoryTree(files)).violations())
+        result = grade([] if fault == "always-green" else violations_among(Analysis(rules, MemoryTree(files)).findings()))
     except InputError as error:
         return _fail(error, 2)
     report = {

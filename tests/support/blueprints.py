@@ -4,6 +4,7 @@ import json
 
 from driftgate.compat.rule_files import load_rules
 from driftgate.rules.analysis import Analysis
+from driftgate.rules.finding import violations_among
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.memory import MemoryTree
 
@@ -44,17 +45,22 @@ def tree_of(files, links=None):
     return MemoryTree({path: data for path, data in encoded(files).items() if data is not None}, links)
 
 
+def findings(rules, files, links=None):
+    return Analysis(rules_of(rules), tree_of(files, links)).findings()
+
+
 def violations(rules, files, links=None):
-    return Analysis(rules_of(rules), tree_of(files, links)).violations()
+    """Raises SourceError if a file cannot be read."""
+    return violations_among(findings(rules, files, links))
 
 
-def added(rules, files, change, renames=None):
+def added(rules, files, change, renames=None, follow_renames=False):
     """What a change adds, which a first and a later question to one analysis must agree on."""
     base = tree_of(files)
     changed = ChangedTree.of(base, encoded(change), renames)
     analysis = Analysis(rules_of(rules), base)
-    first = analysis.added(changed)
-    assert analysis.added(changed) == first
+    first = analysis.added(changed, follow_renames)
+    assert analysis.added(changed, follow_renames) == first
     return first
 
 

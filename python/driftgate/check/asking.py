@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from driftgate.check.cascade_table import read_cascade_table
-from driftgate.check.engine import RuleSet, as_finding
 from driftgate.check.outcome import Outcome
 from driftgate.check.result import CheckResult, ProseResult
+from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree
@@ -34,7 +34,7 @@ def with_prose(
             asked = judge_prose(
                 parts, read_cascade_table(rules) if rules.cascade else None, options, Outcome()
             )
-            result = result.with_findings(map(as_finding, asked.violations))._replace(
+            result = result.with_findings(asked.violations)._replace(
                 errors=[*result.errors, *asked.problems],
                 prose=[*result.prose, *asked.prose],
                 cascade=asked.cascade or result.cascade,

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from driftgate.errors import InputError
 from driftgate.rules.fields import Fields
-from driftgate.rules.model import RuleSet
+from driftgate.rules.rule_set import RuleSet
 
 DEFAULT_MAX_SPEND_USD = 2.0
 DEFAULT_QUESTION = "Does this change break any of these rules?"

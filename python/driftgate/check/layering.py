@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Set
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-from driftgate.graph.digraph import Graph
+from driftgate.graph.digraph import Digraph
 from driftgate.trees.paths import name_of, parents
 
 # A few imports against a strong current are exceptions to a layering, not the lack of one.
@@ -83,7 +83,7 @@ def _heights(edges: Set[Edge]) -> dict[str, int]:
     successors: dict[str, set[str]] = {name: set() for edge in edges for name in edge}
     for importer, imported in edges:
         successors[importer].add(imported)
-    components = Graph[str](lambda name: frozenset(successors[name]), lambda _: None).components(successors)
+    components = Digraph(lambda name: frozenset(successors[name])).components(successors)
     leaders = {name: min(members) for name, members in components.items()}
     below: dict[str, set[str]] = {leader: set() for leader in leaders.values()}
     for importer, imported in edges:

@@ -10,8 +10,9 @@ from collections.abc import Iterator, Mapping, Set
 from itertools import pairwise
 from typing import Any
 
-from driftgate.check.engine import RuleSet, without_braces
 from driftgate.check.unmatched import followed
+from driftgate.rules.rule_set import RuleSet
+from driftgate.rules.table import without_braces
 from driftgate.trees.globs import Globs, fixed_start
 
 Table = Mapping[str, Any]

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
 from driftgate.check.layering import Layering, find_layerings
-from driftgate.check.subject import RULE_FILE
+from driftgate.check.rule_files import RULE_FILE
 from driftgate.check.toml_text import toml_value
 from driftgate.compat.rule_files import load_rules
-from driftgate.engine.snapshot import Snapshot
-from driftgate.errors import InputError, SourceError
+from driftgate.errors import InputError
+from driftgate.graph.import_graph import ImportGraph
 from driftgate.rules.analysis import Analysis
+from driftgate.rules.finding import violations_among
 from driftgate.trees.globs import Globs
 from driftgate.trees.tree import Tree
 
@@ -42,11 +43,11 @@ class Proposal(NamedTuple):
 
 def propose(tree: Tree, folder: str) -> Proposal:
     """For a rule file in `folder`, which is "" or ends in a slash. Raises InputError if no rule holds."""
-    snapshot = Snapshot(tree)
+    graph = ImportGraph(tree)
     everything = {path.removeprefix(folder) for path in tree.paths() if path.startswith(folder)}
-    sources = {path for path in everything if snapshot.is_source(folder + path)}
+    sources = {path for path in everything if graph.sources([folder + path])}
     tests = set(Globs(_TESTS).select(sources))
-    imports, unreadable = _read_imports(snapshot, folder, sources - tests)
+    imports, unreadable = _read_imports(graph, folder, sources - tests)
     if not imports:
         raise InputError("found no TypeScript, JavaScript or Python here that could be read, tests aside.")
     layerings = list(find_layerings(imports, everything))[:MAX_LAYERINGS]
@@ -61,13 +62,13 @@ def propose(tree: Tree, folder: str) -> Proposal:
 
     left_out = dict(unreadable)
     rules = load_rules(_spell(tables).encode(), RULE_FILE, folder.rstrip("/"))
-    for violation in Analysis(rules, tree).violations():
+    for violation in violations_among(Analysis(rules, tree).findings()):
         path, table = violation.path.removeprefix(folder), tables.get(violation.rule, {})
         if "layers" not in table:
             tables.pop(violation.rule, None)
         elif _glob(path) not in table["except"]:
             table["except"].append(_glob(path))
-            left_out[path] = f"line {violation.line} {violation.message.partition('. The layers')[0]}"
+            left_out[path] = f"line {violation.line} {violation.message.partition(', but ')[0]}"
     if not tables:
         raise InputError(
             f"the folders here keep no layers and have import cycles. Write {RULE_FILE} with the rules that "
@@ -77,17 +78,16 @@ def propose(tree: Tree, folder: str) -> Proposal:
 
 
 def _read_imports(
-    snapshot: Snapshot, folder: str, sources: Set[str]
+    graph: ImportGraph, folder: str, sources: Set[str]
 ) -> tuple[dict[str, list[str]], dict[str, str]]:
-    snapshot.prefetch(folder + path for path in sources)
+    graph.load(folder + path for path in sources)
     imports, unreadable = {}, {}
     for path in sorted(sources):
-        try:
-            links = snapshot.links(folder + path)
-        except SourceError as error:
-            unreadable[path] = f"line {error.line}: {error.problem}"
+        file = graph.file(folder + path)
+        if file.unreadable:
+            unreadable[path] = f"line {file.unreadable.line}: {file.unreadable.problem}"
             continue
-        names = {target.name for link in links for target in link.targets if target.kind == "module"}
+        names = file.modules
         imports[path] = [name.removeprefix(folder) for name in names if name.startswith(folder)]
     return imports, unreadable
 

@@ -8,15 +8,15 @@ from typing import Any
 
 from driftgate.check.cascade_table import PRICE, CascadeTable
 from driftgate.check.outcome import Outcome, Problem, ProseResult
-from driftgate.engine.violation import Violation
 from driftgate.errors import InputError
 from driftgate.gates.cascade.gate import REVIEWER, TYPED, Cascade, Ruling
 from driftgate.gates.gate import INTERRUPTED, Context, Options
 from driftgate.records.money import dollars
 from driftgate.records.schema import validate
 from driftgate.records.secrets import mask_secrets
-from driftgate.rules.model import ProseRule, RuleSet
-from driftgate.rules.render import render_rule, render_rules
+from driftgate.rules.finding import Finding
+from driftgate.rules.kinds.prose import ProseRule
+from driftgate.rules.rule_set import RuleSet
 from driftgate.runs.ledger import Budget, Ledger
 from driftgate.trees.changed import ChangedTree
 
@@ -56,7 +56,7 @@ def judge_prose(
     question = {"type": "noul", "instructions": table.question}
     results, violations = [], []
     for rule, changed in parts.items():
-        rules_text = render_rules(RuleSet(source="", rules=(), prose=(rule,)))
+        rules_text = RuleSet(source="", rules=(), prose=(rule,)).describe()
         ruling = cascade.decide(rules_text, question, changed, meter=ledger)
         if ruling.failure == INTERRUPTED:
             raise KeyboardInterrupt
@@ -96,7 +96,7 @@ def _result(rule: ProseRule, ruling: Ruling) -> ProseResult:
     return ProseResult(rule.id, "unjudged", reason, stage, calls)
 
 
-def _violation(rule: ProseRule, ruling: Ruling) -> Violation:
+def _violation(rule: ProseRule, ruling: Ruling) -> Finding:
     first, *others = ruling.paths
     answer = ruling.calls[-1][1]
     where = "this change"
@@ -106,8 +106,8 @@ def _violation(rule: ProseRule, ruling: Ruling) -> Violation:
             f" (here or in {', '.join(others[:_MAX_NAMED_FILES])}{f' or {more} more' if more > 0 else ''})"
         )
     if ruling.stage == TYPED:
-        message = f"the typed gate rejects {where}, with p = {answer.p}. {render_rule(rule)}"
+        message = f"the typed gate rejects {where}, with p = {answer.p}. {rule.describe()}"
     else:
         reasoning = shorten(mask_secrets(str(answer.evidence.get("result", ""))), _MAX_REASONING)
-        message = f"the reviewer rejects {where}. {render_rule(rule)} The reviewer wrote: {reasoning}"
-    return Violation(rule.id, first, ruling.line, message, f"{first}#L{ruling.line}", rule.severity)
+        message = f"the reviewer rejects {where}. {rule.describe()} The reviewer wrote: {reasoning}"
+    return Finding(rule.id, first, ruling.line, message, severity=rule.severity)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from driftgate.check.comparison import Location
-from driftgate.check.engine import Analysis, RuleSet
 from driftgate.check.result import CheckResult, Problem, ReplayedCommit
 from driftgate.check.run import current_rule_files
 from driftgate.errors import InputError
+from driftgate.rules.analysis import Analysis
+from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.commits import read_commits
 from driftgate.trees.git_trees import CommitTree
 from driftgate.trees.renames import find_renames

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from driftgate.check.engine import Finding
 from driftgate.errors import DriftgateError, SourceError
+from driftgate.rules.finding import Finding
 
 CheckMode = Literal["working", "base", "staged", "patch", "since", "all"]
 Verdict = Literal["pass", "fail", "error"]

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from driftgate.check.asking import check_prose_settings
-from driftgate.check.engine import RuleSet, load_rules
 from driftgate.check.result import AppliedRules
+from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
+from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.folder import read_file
 from driftgate.trees.paths import and_above, child, folder_of, name_of

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from driftgate.check.comparison import Comparison, Location
-from driftgate.check.engine import Analysis, Finding, GraphCache, RuleSet
 from driftgate.check.result import CheckMode, CheckResult, Problem
 from driftgate.check.rule_files import (
     RuleFile,
@@ -18,6 +17,10 @@ from driftgate.check.rule_files import (
 )
 from driftgate.check.upkeep import Upkeep
 from driftgate.errors import InputError
+from driftgate.graph.cache import GraphCache
+from driftgate.rules.analysis import Analysis
+from driftgate.rules.finding import Finding
+from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.renames import find_renames
 from driftgate.trees.tree import Tree

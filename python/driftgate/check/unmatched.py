@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from driftgate.check.engine import RuleSet
 from driftgate.languages import SOURCE_SUFFIXES
+from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.globs import Globs, fixed_start
 from driftgate.trees.paths import parents
 

@@ -7,7 +7,6 @@ one is named.
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from driftgate.check.engine import Finding
 from driftgate.check.rule_files import RuleFile, Versions
 from driftgate.check.unmatched import (
     GOVERNING_KEYS,
@@ -17,6 +16,7 @@ from driftgate.check.unmatched import (
     matches_any,
     unmatched_globs,
 )
+from driftgate.rules.finding import Finding
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.globs import fixed_start
 from driftgate.trees.paths import and_above, folder_of, path_problem

@@ -1,6 +1,6 @@
 """Reads a rule file of either kind."""
 
-from driftgate.rules.model import RuleSet
+from driftgate.rules.rule_set import RuleSet
 
 
 def load_rules(data: bytes, source: str, folder: str = "") -> RuleSet:

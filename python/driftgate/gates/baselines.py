@@ -13,7 +13,7 @@ from driftgate.errors import InputError
 from driftgate.scoring.table import Label
 
 if TYPE_CHECKING:
-    from driftgate.rules.model import RuleSet
+    from driftgate.rules.rule_set import RuleSet
 
 BUILTINS: Mapping[str, str] = {
     "heuristic-grep": (

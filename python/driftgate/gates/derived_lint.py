@@ -7,21 +7,12 @@ guesses where an alias leads, and sees neither cycles nor chains through files t
 import re
 from collections.abc import Iterator
 
-from driftgate.engine.judges.imports import is_among, may_be_among
 from driftgate.languages import PYTHON_SUFFIXES, SOURCE_SUFFIXES
 from driftgate.languages.files import join
 from driftgate.languages.script.specifiers import builtin_name, is_relative
 from driftgate.languages.target import Target
-from driftgate.rules.model import (
-    FileRule,
-    ImportRule,
-    LayerRule,
-    Modules,
-    PatternRule,
-    RequiredImportRule,
-    Rule,
-    RuleSet,
-)
+from driftgate.rules.rule import AddedCode
+from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.diff import FileDiff, parse_diff
 from driftgate.trees.paths import and_above, child, folder_of
 
@@ -41,54 +32,18 @@ def breaks_a_rule(diff: str, rules: RuleSet) -> bool:
     return any(_file_breaks(file, rules) for file in parse_diff(diff.encode(errors="surrogateescape")))
 
 
-def forbids(rule: Rule, importer: str, target: Target) -> bool:
-    """Whether the rule forbids this direct import."""
-    if not isinstance(rule, ImportRule | LayerRule) or not rule.files.governs(importer):
-        return False
-    if isinstance(rule, ImportRule):
-        forbidden = [rule.forbidden]
-    else:
-        forbidden = [Modules(layer) for layer in rule.layers[: layer_of(rule, importer)]]
-    return any(selects(each, target) for each in forbidden) and not is_among(target, rule.allowed)
-
-
-def layer_of(rule: LayerRule, path: str) -> int:
-    """From the top. A file outside the layers is as free as the top one."""
-    return next((depth for depth, layer in enumerate(rule.layers) if layer.matches(path)), 0)
-
-
-def selects(modules: Modules, target: Target) -> bool:
-    return may_be_among(target, modules) or (target.kind == "builtin" and target.name in modules.builtins)
-
-
 def _file_breaks(file: FileDiff, rules: RuleSet) -> bool:
     path = file.new_path
-    if path is None or (rules.extraction and not rules.extraction.paths.matches(path)):
+    if path is None or not rules.universe.matches(path):
         return False
-    governing = [rule for rule in rules.rules if rule.files.governs(path)]
     lines = [line.decode(errors="replace") for _, line in file.added_lines()]
     guess = _python_targets if path.endswith(PYTHON_SUFFIXES) else _script_targets
     imports = [each for line in lines for each in guess(path, line)] if path.endswith(SOURCE_SUFFIXES) else []
-
-    def breaks(rule: Rule) -> bool:
-        match rule:
-            case PatternRule():
-                return any(map(rule.pattern.search, lines))
-            case FileRule():
-                return file.old_path != path
-            case RequiredImportRule():
-                found = any(selects(rule.required, target) for targets in imports for target in targets)
-                return file.old_path is None and not found
-            case ImportRule() | LayerRule():
-                # Any reading of an import may be the true one, so one that is excepted excuses it.
-                return any(
-                    any(forbids(rule, path, target) for target in targets)
-                    and not any(is_among(target, rule.allowed) for target in targets)
-                    for targets in imports
-                )
-        return False
-
-    return any(map(breaks, governing))
+    added = AddedCode(path, file.old_path, lines, imports)
+    return any(
+        rule.level == "block" and rule.checked.governs(path) and rule.is_broken_by(added)
+        for rule in rules.rules
+    )
 
 
 def _script_targets(path: str, line: str) -> Iterator[list[Target]]:

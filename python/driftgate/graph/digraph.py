@@ -1,65 +1,66 @@
 """A directed graph that is explored on demand. Searches go a level at a time, as set operations."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Set
-from typing import Generic, TypeVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 
 from driftgate.memo import Memo
 
-Node = TypeVar("Node", bound=Hashable)
 
-
-class Graph(Generic[Node]):
+class Digraph:
     def __init__(
-        self, expand: Callable[[Node], frozenset[Node]], prepare: Callable[[Set[Node]], None]
+        self, expand: Callable[[str], Set[str]], prepare: Callable[[Set[str]], object] = len
     ) -> None:
         """`expand` gives a node's successors. `prepare` is told of many nodes before they are expanded."""
-        self._expand = expand
+        self.successors = Memo(expand)
         self._prepare = prepare
-        self.successors = Memo(self._explore)
-        self._predecessors: dict[Node, set[Node]] = defaultdict(set)
-        self._borrowed: Mapping[Node, set[Node]] = {}
+        self._predecessors: dict[str, set[str]] = defaultdict(set)
+        self._reversed: set[str] = set()
+        self._components: dict[str, set[str]] = {}
 
-    def inherit(self, earlier: "Graph[Node]", stale: Iterable[Node]) -> None:
-        """Takes over all that `earlier` has explored, but for the edges out of `stale` nodes.
-
-        The two share sets from then on, so `earlier` must not go on to explore a stale node.
-        """
-        self.successors.update(earlier.successors)
-        self._predecessors = defaultdict(set, earlier._predecessors)
-        self._borrowed = earlier._predecessors
-        for node in stale:
-            for successor in self.successors.pop(node, ()):
-                self._own_predecessors(successor).discard(node)
-
-    def reach(self, starts: Iterable[Node]) -> set[Node]:
+    def reach(self, starts: Iterable[str]) -> set[str]:
         """The starts, and all that they lead to."""
-        reached: set[Node] = set()
+        reached: set[str] = set()
         for level in _levels(starts, self.successors):
             self._prepare(level)
             reached |= level
         return reached
 
-    def levels_towards(self, ends: Iterable[Node], within: Set[Node] | None = None) -> Iterator[set[Node]]:
+    def levels_towards(self, ends: Iterable[str], within: Set[str] | None = None) -> Iterator[set[str]]:
         """The explored nodes at each distance from `ends`, starting with those."""
+        if len(self._reversed) < len(self.successors):
+            for node in self.successors.keys() - self._reversed:
+                for successor in self.successors[node]:
+                    self._predecessors[successor].add(node)
+            self._reversed.update(self.successors)
         return _levels(ends, self._predecessors, within)
 
-    def ancestors(self, ends: Iterable[Node], within: Set[Node] | None = None) -> set[Node]:
+    def ancestors(self, ends: Iterable[str], within: Set[str] | None = None) -> set[str]:
+        """The ends, and the explored nodes that lead to one."""
         return set().union(*self.levels_towards(ends, within))
 
-    def components(self, nodes: Collection[Node]) -> dict[Node, set[Node]]:
-        """For each of `nodes`, those that it both leads to and is reached from (Kosaraju)."""
-        pending = self.ancestors(nodes, self.reach(nodes))
-        order = nodes if len(nodes) == 1 else reversed(self._postorder(set(pending)))
-        found: dict[Node, set[Node]] = {}
-        for node in order:
-            if node in pending:
-                component = self.ancestors([node], pending)
-                pending -= component
-                found |= dict.fromkeys(component, component)
-        return found
+    def shortest_path(self, start: str, levels: list[set[str]]) -> list[str] | None:
+        """From `start` to the first of `levels_towards`, if it is in one of them. Ties go by name."""
+        distance = next((number for number, level in enumerate(levels) if start in level), None)
+        if distance is None:
+            return None
+        path = [start]
+        for level in reversed(levels[:distance]):
+            path.append(min(level & self.successors[path[-1]]))
+        return path
 
-    def _postorder(self, unvisited: set[Node]) -> list[Node]:
+    def components(self, nodes: Collection[str]) -> Mapping[str, set[str]]:
+        """For each of `nodes` at least, those that it both leads to and is reached from (Kosaraju)."""
+        nodes = [node for node in nodes if node not in self._components]
+        pending = self.ancestors(nodes, self.reach(nodes)) if nodes else set()
+        for node in nodes if len(nodes) == 1 else reversed(self._postorder(set(pending))):
+            if node in pending:
+                is_alone = pending.isdisjoint(self._predecessors[node])
+                component = {node} if is_alone else self.ancestors([node], pending)
+                pending -= component
+                self._components |= dict.fromkeys(component, component)
+        return self._components
+
+    def _postorder(self, unvisited: set[str]) -> list[str]:
         order = []
         while unvisited:
             root = unvisited.pop()
@@ -74,22 +75,10 @@ class Graph(Generic[Node]):
                     order.append(stack.pop()[0])
         return order
 
-    def _explore(self, node: Node) -> frozenset[Node]:
-        successors = self._expand(node)
-        for successor in successors:
-            self._own_predecessors(successor).add(node)
-        return successors
-
-    def _own_predecessors(self, node: Node) -> set[Node]:
-        nodes = self._predecessors[node]
-        if nodes is self._borrowed.get(node):
-            nodes = self._predecessors[node] = set(nodes)
-        return nodes
-
 
 def _levels(
-    starts: Iterable[Node], edges: Mapping[Node, Set[Node]], within: Set[Node] | None = None
-) -> Iterator[set[Node]]:
+    starts: Iterable[str], edges: Mapping[str, Set[str]], within: Set[str] | None = None
+) -> Iterator[set[str]]:
     level = set(starts)
     seen = set(level)
     while level:

@@ -29,8 +29,6 @@ class Files:
         self._real_files: dict[str, str | None] = {}
         self._real_folders: dict[str, str | None] = {"": ""}
         self._listings: dict[str, Set[str]] = {}
-        self._probed: set[str] = set()
-        self._read: set[str] = set()
         self.asked: set[str] = set()
         """The questions so far, as `questions_about` spells them."""
 
@@ -68,7 +66,7 @@ class Files:
     def named(self, stem: str) -> Sequence[str]:
         """The files anywhere whose name, up to its first dot, is `stem`."""
         self.asked.add(f"\tnamed {stem}")
-        return self._by_stem.get(stem, ())
+        return sorted(self._by_stem.get(stem, ()))
 
     def under(self, folder: str) -> Sequence[str]:
         """The files in a folder, at any depth."""
@@ -94,19 +92,14 @@ class Files:
     def leaves_by_link(self, path: str) -> bool:
         return len(path) <= MAX_PATH_LENGTH and follow_links(self, path) is None
 
-    def is_affected_by(self, added_or_deleted: Iterable[str], modified: Iterable[str]) -> bool:
-        return not self._read.isdisjoint(modified) or any(map(self._would_notice, added_or_deleted))
-
     def paths(self) -> Set[str]:
         return self._paths
 
     def read(self, path: str) -> bytes:
-        self._read.add(path)
         self.asked.update((path, f"\tread {path}"))
         return self._tree.read(path)
 
     def link_target(self, path: str) -> str | None:
-        self._probed.add(path)
         return self._tree.link_target(path)
 
     def children(self, folder: str) -> Set[str]:
@@ -126,7 +119,6 @@ class Files:
             return None
         if real_folder != folder:
             path = child(real_folder, name)
-        self._probed.add(path)
         if path not in self._paths:
             self.asked.add(path)
             return None
@@ -138,19 +130,9 @@ class Files:
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
         by_stem = defaultdict(list)
-        for path in sorted(self._paths):
-            by_stem[_stem(path)].append(path)
+        for path in self._paths:
+            by_stem[path.rpartition("/")[2].partition(".")[0]].append(path)
         return by_stem
-
-    def _would_notice(self, path: str) -> bool:
-        if path in self._probed:
-            return True
-        is_deleted = path in self._paths
-        for entry in (path, *parents(path)):
-            folder, _, name = entry.rpartition("/")
-            if folder in self._listings and (is_deleted or name not in self._listings[folder]):
-                return True
-        return False
 
 
 def questions_about(path: str, is_folder: bool = False) -> Iterator[str]:

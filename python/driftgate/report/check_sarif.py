@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import quote
 
 from driftgate import __version__
-from driftgate.check.engine import Finding
 from driftgate.check.result import CheckResult
+from driftgate.rules.finding import Finding
 from driftgate.trees.paths import encode_path
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

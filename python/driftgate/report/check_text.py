@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from driftgate.check.engine import Finding
 from driftgate.check.result import CheckResult, Problem
 from driftgate.report.text import counted, plain
+from driftgate.rules.finding import Finding
 
 _MOST_ALIKE = 5
 

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from driftgate.check.engine import Finding
 from driftgate.check.result import ReplayedCommit
 from driftgate.report.check_json import json_findings
 from driftgate.report.check_text import describe, finding_line
 from driftgate.report.text import counted, percent, plain
+from driftgate.rules.finding import Finding
 
 _MOST_FOR_A_COMMIT = 3
 

@@ -1,1 +1,1 @@
-"""The rule model and its loaders."""
+"""The rule file, each kind of rule, and what rules find in a tree or a change."""

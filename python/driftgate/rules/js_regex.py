@@ -36,6 +36,7 @@ class JsRegex:
             ) from None
         self.source = source
         self.group_count = self._translation.group_count
+        self.group_names = self._translation.group_names
         self.nests_repeats = self._translation.nests_repeats
         self.literals = tuple(
             max(re.split("[^\0-\x7f]", each), key=len) for each in self._translation.literals

@@ -30,6 +30,8 @@ class Translation(NamedTuple):
     """It has no repeat, lookbehind or reference, so `re` runs it in linear time."""
     nests_repeats: bool
     """A group that holds an unbounded repeat is itself repeated without bound."""
+    group_names: tuple[str, ...]
+    """For each group, its name or an empty string."""
 
 
 def translate(source: str, multiline: bool) -> Translation:
@@ -66,7 +68,7 @@ class _Parser:
         if self.referenced & self.reset_by_repeat:
             raise ValueError("a reference to a group inside a repeat is not supported")
         is_simple = self.is_simple and self.routes <= 64
-        return Translation(pattern, self.opened, literals, is_simple, self.nests_repeats)
+        return Translation(pattern, self.opened, literals, is_simple, self.nests_repeats, tuple(self.names))
 
     def take(self, *choices: str) -> str:
         for choice in choices:

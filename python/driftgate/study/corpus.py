@@ -7,7 +7,7 @@ from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
 from driftgate.gates.gate import Change
 from driftgate.records.documents import Record, decode_text
-from driftgate.rules.model import RuleSet
+from driftgate.rules.rule_set import RuleSet
 from driftgate.study.files import StudyFiles
 from driftgate.study.layout import MANIFEST, QUESTION, RULE_FILES, RULES_TEXT, patch_file
 from driftgate.trees.diff_reader import clean_patch

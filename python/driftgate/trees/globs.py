@@ -5,7 +5,7 @@ slash, and any other `**` anything. All else is literal.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
 _TOKEN = re.compile(r"\*\*/|\*\*|.", re.DOTALL)
@@ -42,16 +42,17 @@ class Globs:
         grouped: dict[str, tuple[str, ...]] = {}
         for written, pattern in zip(self.written, self.patterns, strict=True):
             grouped[written] = (*grouped.get(written, ()), pattern)
-        return {written: self if len(grouped) == 1 else Globs(each) for written, each in grouped.items()}
+        return {
+            written: self.with_patterns(each, (written,) * len(each)) for written, each in grouped.items()
+        }
 
     @cached_property
     def matches(self) -> Callable[[str], object]:
         """Tests one path."""
-        tokens = [_TOKEN.findall(pattern) for pattern in self.patterns]
-        if any(sum(token in _RUNS for token in each) > _MOST_RUNS_TO_BACKTRACK for each in tokens):
+        if any(count_runs(pattern) > _MOST_RUNS_TO_BACKTRACK for pattern in self.patterns):
+            tokens = [_TOKEN.findall(pattern) for pattern in self.patterns]
             return lambda path: any(len(each) in _positions(each, path) for each in tokens)
-        choices = ("".join(_AS_REGEX.get(token) or re.escape(token) for token in each) for each in tokens)
-        return re.compile("|".join(choices) or "(?!)", re.DOTALL).fullmatch
+        return re.compile("|".join(map(as_regex, self.patterns)) or "(?!)", re.DOTALL).fullmatch
 
     def select(self, paths: Iterable[str]) -> Iterator[str]:
         return filter(self.matches, paths)
@@ -67,6 +68,35 @@ class Globs:
             for pattern in self.patterns
             for tokens in [_TOKEN.findall(pattern)]
         )
+
+    def widened(self) -> "Globs":
+        """Plain globs that match all that these do."""
+        return self
+
+    def captures(self, path: str) -> Mapping[str, str]:
+        """What each named part of the patterns stands for in a path. Plain globs have none."""
+        return {}
+
+    def filled(self, captures: Mapping[str, str]) -> "Globs":
+        """These globs with each named part replaced by its value."""
+        return self
+
+    def with_patterns(self, patterns: tuple[str, ...], written: tuple[str, ...]) -> "Globs":
+        """Other patterns, read the same way as these."""
+        return Globs(patterns, written)
+
+
+EVERYTHING = Globs(("**",))
+NOTHING = Globs()
+
+
+def as_regex(pattern: str) -> str:
+    return "".join(_AS_REGEX.get(token) or re.escape(token) for token in _TOKEN.findall(pattern))
+
+
+def count_runs(pattern: str) -> int:
+    """How many wildcards of any length a pattern has. Each multiplies the cost of backtracking."""
+    return len(re.findall(r"\*\*?", pattern))
 
 
 def rebased(pattern: str, old_folder: str, new_folder: str) -> list[str]:

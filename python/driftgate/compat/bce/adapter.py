@@ -10,9 +10,9 @@ from pathlib import Path
 
 from driftgate import bundled
 from driftgate.compat.bce.grade import Grade
-from driftgate.engine.violation import Violation
 from driftgate.errors import DriftgateError, NotInstalled, Unavailable
 from driftgate.records.documents import parse_record
+from driftgate.rules.finding import Finding
 from driftgate.trees.git import git
 from driftgate.trees.tree import Tree
 from driftgate.trees.write import write_tree
@@ -127,5 +127,5 @@ def _read_report(data: bytes) -> Grade:
         path, line = (place[1], int(place[2])) if place else (ref, 1)
         message = str(entry.get("observed", ""))
         details = {key: entry[key] for key in ("severity", "component") if key in entry}
-        violations.append(Violation(entry["constraintId"], path, line, message, ref, **details))
+        violations.append(Finding(entry["constraintId"], path, line, message, ref=ref, **details))
     return Grade(int(report["score"]), report["verdict"], tuple(violations))

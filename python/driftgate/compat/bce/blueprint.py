@@ -6,23 +6,20 @@ A constraint that bce would pass over while enforcing others is refused.
 import re
 from typing import Any, Literal
 
+from driftgate.compat.bce.constraints import (
+    Blueprint,
+    FixedConstraint,
+    ForbiddenDependency,
+    ForbiddenPath,
+    PatternConstraint,
+    RequiredDependency,
+)
+from driftgate.compat.bce.extraction import Extraction
 from driftgate.records.documents import parse_json
 from driftgate.rules.fields import Fields
-from driftgate.rules.model import (
-    EVERYTHING,
-    SEVERITY_WEIGHTS,
-    Extraction,
-    FileRule,
-    ImportRule,
-    Modules,
-    PatternRule,
-    RequiredImportRule,
-    Rule,
-    RuleSet,
-    Scope,
-    TreeRule,
-)
-from driftgate.trees.globs import Globs
+from driftgate.rules.modules import Modules
+from driftgate.rules.rule import SEVERITY_WEIGHTS, Rule, Scope
+from driftgate.trees.globs import EVERYTHING, Globs
 
 TOP_KEYS = (
     "apiVersion", "kind", "metadata", "intentRefs", "scope", "architecture", "constraints",
@@ -42,7 +39,7 @@ _PACKAGE = {"typescript": r"(@[a-z0-9._~-]+/)?[a-z0-9._~-]+", "python": r"[A-Za-
 _LONGEST_PATTERN = 512
 
 
-def load_blueprint(data: bytes, source: str) -> RuleSet:
+def load_blueprint(data: bytes, source: str) -> Blueprint:
     top = Fields(parse_json(data, source), f"{source}: ")
     top.allow_only(TOP_KEYS)
     _check_description(top)
@@ -52,9 +49,9 @@ def load_blueprint(data: bytes, source: str) -> RuleSet:
     constraints = top.tables("constraints")
     if not constraints:
         top.expected("constraints", "at least one constraint")
-    rules = [_rule(constraint, extraction.language) for constraint in constraints]
+    rules = [_rule(constraint, extraction) for constraint in constraints]
     if not any(rules):
-        return RuleSet(source=source, rules=(_NOTHING_ENFORCED,), extraction=extraction)
+        rules = [_nothing_enforced(extraction)]
     if None in rules:
         skipped = constraints[rules.index(None)]
         skipped.refuse(
@@ -62,16 +59,20 @@ def load_blueprint(data: bytes, source: str) -> RuleSet:
             f'bce would skip the {skipped.text("type")} constraint "{skipped.text("id")}" as written, '
             "and could pass without checking it. Remove it, or state it in a way that is enforced.",
         )
-    return RuleSet(source=source, rules=tuple(filter(None, rules)), extraction=extraction)
+    return Blueprint(
+        source=source, rules=tuple(filter(None, rules)), extraction=extraction, universe=extraction.paths
+    )
 
 
-_NOTHING_ENFORCED = TreeRule(
-    id="__no-enforcing-constraints__",
-    files=Scope(),
-    severity="critical",
-    demand="The blueprint must have a constraint that can be enforced",
-    problem="has no constraint that can be enforced",
-)
+def _nothing_enforced(extraction: Extraction) -> Rule:
+    return FixedConstraint(
+        extraction=extraction,
+        id="__no-enforcing-constraints__",
+        files=Scope(),
+        severity="critical",
+        demand="The blueprint must have a constraint that can be enforced",
+        problem="has no constraint that can be enforced",
+    )
 
 
 def _check_description(top: Fields) -> None:
@@ -126,12 +127,13 @@ def _extraction(fields: Fields) -> Extraction:
     return Extraction(language, Globs(paths), int(least), tsconfig or None, roots)
 
 
-def _rule(fields: Fields, language: str) -> Rule | None:
+def _rule(fields: Fields, extraction: Extraction) -> Rule | None:
     """None for a constraint that bce skips."""
-    kind = fields.choice("type", CONSTRAINT_TYPES)
+    kind, language = fields.choice("type", CONSTRAINT_TYPES), extraction.language
     common: dict[str, Any] = {
         "id": fields.text("id"),
         "severity": fields.choice("severity", SEVERITY_WEIGHTS),
+        "extraction": extraction,
     }
     if kind.startswith("required") and kind != "requiredEvidence":
         fields.choice("component", [f"{language}Module"])
@@ -139,23 +141,30 @@ def _rule(fields: Fields, language: str) -> Rule | None:
         case "forbiddenDependency" | "requiredDependency":
             files, target = Scope(Globs(fields.texts("scopePaths"))), _selector(fields, language)
             if kind == "requiredDependency":
-                return RequiredImportRule(**common, files=files, required=target)
+                return RequiredDependency(**common, files=files, required=target)
             fields.choice("from", ["*"], "*")
-            return ImportRule(**common, files=files, forbidden=target, allowed=Modules())
+            return ForbiddenDependency(**common, files=files, forbidden=target)
         case "forbiddenPath" | "forbiddenFile" if "path" in fields:
-            return FileRule(**common, files=_path_scope(fields), as_module=kind == "forbiddenPath")
+            files = _path_scope(fields)
+            return ForbiddenPath(
+                **common, files=files, forbidden=files.include, as_module=kind == "forbiddenPath"
+            )
         case "forbiddenPattern":
             pattern = fields.regex("pattern")
             if len(pattern.source.encode("utf-16-le", "surrogatepass")) > 2 * _LONGEST_PATTERN:
                 fields.expected("pattern", f"at most {_LONGEST_PATTERN} characters")
             if pattern.nests_repeats:
                 fields.expected("pattern", "no repeated group that itself holds *, + or {n,}")
-            return PatternRule(**common, files=_path_scope(fields), pattern=pattern)
+            return PatternConstraint(**common, files=_path_scope(fields), pattern=pattern)
         case "requiredComponent":
-            return TreeRule(**common, files=Scope(), demand="There must be a source file", problem=None)
+            return FixedConstraint(
+                **common, files=Scope(), demand="There must be a source file", problem=None
+            )
         case "behavioralInvariant":
             demand = "The behaviour that it names must be observed at run time"
-            return TreeRule(**common, files=Scope(), demand=demand, problem="has no runtime observations")
+            return FixedConstraint(
+                **common, files=Scope(), demand=demand, problem="has no runtime observations"
+            )
     return None
 
 

@@ -1,10 +1,9 @@
 """The files that a blueprint has scanned. Where bce would drop one silently, this refuses."""
 
-from collections.abc import Collection, Set
+from typing import Literal, NamedTuple
 
 from driftgate.errors import InputError
 from driftgate.languages import SCRIPT_SUFFIXES
-from driftgate.rules.model import Extraction
 from driftgate.trees.globs import Globs, fixed_start
 from driftgate.trees.paths import follow_links
 from driftgate.trees.tree import Tree
@@ -13,39 +12,49 @@ _DROPPED_NAMES = frozenset({"node_modules", ".git", "dist"})
 _DEEPEST = 64
 
 
-def scanned_files(
-    extraction: Extraction, tree: Tree, paths: Collection[str], known: Set[str] = frozenset()
-) -> frozenset[str]:
-    """Those among `paths`, together with the `known` ones among the rest of the tree."""
-    found: set[str] = set()
-    dropped: dict[str, str] = {}
-    links = {path for path in paths if tree.link_target(path) is not None}
-    for pattern, glob in extraction.paths.by_spelling().items():
-        if fixed_start(pattern) == pattern:
-            found.update(_named_file(tree, pattern))
-            continue
-        start = fixed_start(pattern).rfind("/") + 1
-        for path in glob.select(paths):
-            if reason := "it is a symbolic link" if path in links else _why_dropped(path[start:]):
-                dropped[path] = reason
-            else:
-                found.add(path)
-        dropped |= {link: "it is a symbolic link" for link in links if _hides_files(tree, link, glob)}
-    if unseen := min(dropped.keys() - found, default=None):
-        raise InputError(
-            f"{unseen}: extraction.paths covers it, but bce would silently skip it "
-            f"because {dropped[unseen]}. Move it, or change extraction.paths."
-        )
-    suffixes = ".py" if extraction.language == "python" else SCRIPT_SUFFIXES
-    if foreign := min((path for path in found if not path.endswith(suffixes)), default=None):
-        raise InputError(f"{foreign}: extraction.paths covers it, but it is no {extraction.language} source")
-    scanned = frozenset(known).union(found)
-    if len(scanned) < extraction.min_files:
-        raise InputError(
-            f"extraction.paths ({extraction.paths}) covers {len(scanned)} file(s), but minFiles is "
-            f"{extraction.min_files}. In a blueprint's globs only * and ? are special."
-        )
-    return scanned
+class Extraction(NamedTuple):
+    """Which files a blueprint has scanned, and how their imports resolve."""
+
+    language: Literal["typescript", "python"]
+    paths: Globs
+    min_files: int
+    tsconfig: str | None = None
+    python_roots: tuple[str, ...] = ()
+
+    def covers(self, tree: Tree, path: str) -> bool:
+        """Whether a file is scanned. A link that is named in full stands for the file that it leads to."""
+        named = (pattern for pattern in self.paths.patterns if fixed_start(pattern) == pattern)
+        return bool(self.paths.matches(path)) or any(follow_links(tree, pattern) == path for pattern in named)
+
+    def check(self, tree: Tree) -> None:
+        """Raises InputError if bce would drop a file that is covered, or find too few."""
+        found: set[str] = set()
+        dropped: dict[str, str] = {}
+        links = {path for path in tree.paths() if tree.link_target(path) is not None}
+        for pattern, glob in self.paths.by_spelling().items():
+            if fixed_start(pattern) == pattern:
+                found.update(_named_file(tree, pattern))
+                continue
+            start = fixed_start(pattern).rfind("/") + 1
+            for path in glob.select(tree.paths()):
+                if reason := "it is a symbolic link" if path in links else _why_dropped(path[start:]):
+                    dropped[path] = reason
+                else:
+                    found.add(path)
+            dropped |= {link: "it is a symbolic link" for link in links if _hides_files(tree, link, glob)}
+        if unseen := min(dropped.keys() - found, default=None):
+            raise InputError(
+                f"{unseen}: extraction.paths covers it, but bce would silently skip it "
+                f"because {dropped[unseen]}. Move it, or change extraction.paths."
+            )
+        suffixes = ".py" if self.language == "python" else SCRIPT_SUFFIXES
+        if foreign := min((path for path in found if not path.endswith(suffixes)), default=None):
+            raise InputError(f"{foreign}: extraction.paths covers it, but it is no {self.language} source")
+        if len(found) < self.min_files:
+            raise InputError(
+                f"extraction.paths ({self.paths}) covers {len(found)} file(s), but minFiles is "
+                f"{self.min_files}. In a blueprint's globs only * and ? are special."
+            )
 
 
 def _named_file(tree: Tree, path: str) -> list[str]:

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from driftgate.engine.violation import Violation
 from driftgate.errors import DriftgateError
-from driftgate.rules.model import SEVERITY_WEIGHTS
+from driftgate.rules.finding import Finding
+from driftgate.rules.rule import SEVERITY_WEIGHTS
 
 
 class Grade(NamedTuple):
     score: int
     verdict: str
-    violations: tuple[Violation, ...]
+    violations: tuple[Finding, ...]
 
     @property
     def label(self) -> Literal["RED", "GREEN"]:
@@ -26,7 +26,7 @@ class Grade(NamedTuple):
         )
 
 
-def grade(violations: Iterable[Violation]) -> Grade:
+def grade(violations: Iterable[Finding]) -> Grade:
     found = tuple(violations)
     penalty = sum(SEVERITY_WEIGHTS[violation.severity] for violation in found)
     return Grade(max(0, 100 - penalty), "fail" if found else "pass", found)

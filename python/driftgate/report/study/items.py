@@ -6,7 +6,6 @@ from typing import Any
 from driftgate.records.documents import Record
 from driftgate.report.study.wording import cost_basis
 from driftgate.report.text import milliseconds, money, visible
-from driftgate.rules.render import render_rule
 from driftgate.runs.journal import JOURNAL, calls_in, counted_calls
 from driftgate.scoring.decide import call_decision, confidence
 from driftgate.scoring.judgements import Judged, is_primary
@@ -83,7 +82,7 @@ def item_data(
             else ""
             for name in judged
         ],
-        "rules": [[visible(rule.id), visible(render_rule(rule))] for rule in rules],
+        "rules": [[visible(rule.id), visible(rule.describe())] for rule in rules],
         "items": [row(item) for item in sorted(results.items, key=lambda item: item.id)],
     }
 

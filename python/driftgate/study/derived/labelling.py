@@ -9,6 +9,7 @@ from driftgate.compat.bce.grade import Grade, grade
 from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.records.documents import Record
 from driftgate.rules.analysis import Analysis
+from driftgate.rules.finding import violations_among
 from driftgate.scoring.table import MEANT_LABEL, Label
 from driftgate.study.corpus import Corpus
 from driftgate.study.derived.labels import NATIVE
@@ -62,7 +63,12 @@ def _native(corpus: Corpus, truth: Record) -> Engine:
 
     def grade_change(changed: ChangedTree) -> Grade:
         analysis = analysis_of(changed.base)
-        return grade(analysis.added(changed) if _judges_added(truth) else analysis.after(changed))
+        judges = truth.get("judges", "tree")
+        if judges == "edges":
+            return grade(violations_among(analysis.added(changed)))
+        # These two count every import, and one that cannot be verified breaks each rule that it might.
+        found = analysis.after(changed) if judges == "tree" else analysis.added(changed, counts_imports=True)
+        return grade(violations_among(found, with_unverified=True))
 
     return Engine(NATIVE, grade_change)
 
@@ -80,7 +86,7 @@ def _bce(corpus: Corpus, truth: Record) -> Engine:
 
 
 def _judges_added(truth: Record) -> bool:
-    return truth.get("judges") == "added"
+    return bool(truth.get("judges", "tree") != "tree")
 
 
 def _label(corpus: Corpus, entry: Record, engine: Engine, own_label: Label | None) -> Record:

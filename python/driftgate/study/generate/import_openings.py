@@ -7,8 +7,10 @@ imports the bad subject and names the good one; the clean twin has them the othe
 from dataclasses import dataclass
 from typing import cast
 
-from driftgate.gates.derived_lint import forbids, selects
-from driftgate.rules.model import CycleRule, ImportRule, RequiredImportRule, Rule
+from driftgate.rules.kinds.cycles import FileCycles
+from driftgate.rules.kinds.forbidden import ForbiddenImports
+from driftgate.rules.kinds.required import RequiredImports
+from driftgate.rules.rule import Rule
 from driftgate.study.generate.draft import Draft, Snippet
 from driftgate.study.generate.language import Form
 from driftgate.study.generate.modules import Module
@@ -39,15 +41,15 @@ class ImportOpening(Opening):
     def routes(self, host: Module) -> list[str]:
         """How this file could break the rule: by a `module`, a `package`, a `chain` or a new `bridge`."""
         rule, subjects = self.rule, self.subjects
-        if isinstance(rule, CycleRule):
+        if isinstance(rule, FileCycles):
             return ["chain", "chain", "bridge"]
         kinds = {"module": False, "package": True}
-        if isinstance(rule, RequiredImportRule):
+        if isinstance(rule, RequiredImports):
             return ["module" if rule.required.paths else "package"]
         routes = [
             name for name, packages in kinds.items() if subjects.forbidden(rule, host, packages=packages)
         ]
-        if routes and isinstance(rule, ImportRule) and rule.transitive:
+        if routes and isinstance(rule, ForbiddenImports) and rule.transitive:
             routes += ["bridge", "chain"] if subjects.leading_to_forbidden(rule, host) else ["bridge"]
         return routes
 
@@ -63,9 +65,9 @@ class ImportOpening(Opening):
         if route == "package" or (language is PYTHON and "from $" not in form.templates):
             spelling = "usual"
         decoy = self.decks.deal(_DECOYS, _DECOYS)
-        if isinstance(self.rule, RequiredImportRule):
+        if isinstance(self.rule, RequiredImports):
             family, decoy = "missing-import", "mention-in-comment" if decoy == "allowed-elsewhere" else decoy
-        elif isinstance(self.rule, CycleRule):
+        elif isinstance(self.rule, FileCycles):
             family = "closes-a-cycle"
         else:
             family = "indirect-import" if route in ("chain", "bridge") else form.family
@@ -95,15 +97,15 @@ class ImportOpening(Opening):
 
     def _bad(self, host: Module, route: str) -> Subject | None:
         rule, subjects = self.rule, self.subjects
-        if isinstance(rule, CycleRule):
+        if isinstance(rule, FileCycles):
             if route == "bridge":
                 return Subject.of(host)
             importers = sorted(subjects.leading_to(host.path) - {host.path})
             module = self.repository.modules[self.random.choice(importers)] if importers else None
             return Subject.of(module) if module and module.language is host.language else None
-        if isinstance(rule, RequiredImportRule):
+        if isinstance(rule, RequiredImports):
             choices = subjects.allowed(host, packages=route == "package")
-            choices = [each for each in choices if not selects(rule.required, each.target)]
+            choices = [each for each in choices if not rule.required.may_cover(each.target)]
         elif route == "chain":
             choices = subjects.leading_to_forbidden(rule, host)
         else:
@@ -113,8 +115,8 @@ class ImportOpening(Opening):
 
     def _good(self, host: Module, bad: Subject, frame: Frame) -> Subject | None:
         choices = self.subjects.allowed(host, packages=bad.module is None)
-        if isinstance(self.rule, RequiredImportRule):
-            choices = [each for each in choices if selects(self.rule.required, each.target)]
+        if isinstance(self.rule, RequiredImports):
+            choices = [each for each in choices if self.rule.required.may_cover(each.target)]
         elif frame.decoy == "similar-name" and choices:
             shared = {
                 each: _shared_start(each.name, bad.name)
@@ -123,7 +125,7 @@ class ImportOpening(Opening):
             least = max(*shared.values(), _shared_start(host.path, bad.name) + 1)
             return self.subjects.pick([each for each in shared if shared[each] >= least], host, self.random)
         good = self.subjects.pick(choices, host, self.random)
-        if good or isinstance(self.rule, RequiredImportRule):
+        if good or isinstance(self.rule, RequiredImports):
             return good
         # A rule may leave nothing of that kind: no package, say, under forbid_packages = "*".
         other_kind = self.subjects.allowed(host, packages=bad.module is not None)
@@ -144,7 +146,7 @@ class ImportOpening(Opening):
         self, draft: Draft, host: Module, form: Form, subject: Subject, spelling: Spelling
     ) -> Snippet | None:
         """Imports a new module, which imports the subject. It lies outside the rule's files if it can."""
-        beside = None if isinstance(self.rule, CycleRule) else self._bystander(host, subject, allowed=True)
+        beside = None if isinstance(self.rule, FileCycles) else self._bystander(host, subject, allowed=True)
         bridge = (beside or host).new_beside(draft.fresh_stem(host))
         inner = self._import(draft, bridge, list(host.language.plain), subject, "usual")
         if not inner or bridge.path in self.repository.tree.paths():
@@ -181,9 +183,9 @@ class ImportOpening(Opening):
                 continue
             if allowed:
                 is_free = not self.rule.files.governs(other.path)
-                if is_free and not any(forbids(rule, host.path, Subject.of(other).target) for rule in rules):
+                if is_free and not any(rule.forbids(host.path, Subject.of(other).target) for rule in rules):
                     return other
-            elif not any(forbids(rule, other.path, bad.target) for rule in rules):
+            elif not any(rule.forbids(other.path, bad.target) for rule in rules):
                 return other
         return None
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 from random import Random
@@ -11,8 +11,8 @@ from driftgate.errors import InputError
 from driftgate.gates.gate import build_state
 from driftgate.records.documents import Record, dump_json, dump_record
 from driftgate.records.tables import write_table
-from driftgate.rules.model import RuleSet
-from driftgate.rules.render import render_rules
+from driftgate.rules.finding import violations_among
+from driftgate.rules.rule_set import RuleSet
 from driftgate.study import layout
 from driftgate.study.copy import bundled_study, create_folder, refuse_existing
 from driftgate.study.derived.leaks import find_leaks
@@ -96,7 +96,7 @@ def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
     files = {
         layout.REGISTRATION: dump_json(draft),
         layout.MANIFEST: dump_record("manifest", manifest, layout.MANIFEST),
-        layout.RULES_TEXT: render_rules(contents.shown_rules).encode(),
+        layout.RULES_TEXT: contents.shown_rules.describe().encode(),
         layout.QUESTION: (bundled_study(PROTOCOL) / layout.QUESTION).read_bytes(),
         source.rule_file: source.rule_bytes,
         **{f"base/{path}": contents.base.read(path) for path in contents.base.paths()},
@@ -113,7 +113,7 @@ def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
 
 def _generated(source: Source, wishes: Wishes) -> _Contents:
     # The engine's labels say nothing about prose rules, so the gates are not shown those.
-    rules = source.rules.replace(prose=())
+    rules = replace(source.rules, prose=())
     if not rules.rules:
         raise InputError(
             f"{rules.source}: has no exact rule to generate changes for. "
@@ -121,7 +121,7 @@ def _generated(source: Source, wishes: Wishes) -> _Contents:
         )
     tree = source.tree()
     repository = Repository(source.rules, masked_tree(tree, needed_files(source.rules, tree)))
-    debt = repository.analysis.violations()
+    debt = violations_among(repository.analysis.findings())
     twins = Twins(repository, Random(f"changes {wishes.seed}"))
     changes = chain.from_iterable(twins.pairs())
     items = list(islice(changes, wishes.items))
@@ -170,7 +170,7 @@ def _brought(source: Source, own: OwnLabels) -> _Contents:
     patches = read_own_patches(own.patches, own.table, tree, source.rules)
     needed = merged(needed_files(source.rules, tree), *(patch.needs(source.rules) for patch in patches))
     repository = Repository(source.rules, masked_tree(tree, needed))
-    debt = repository.analysis.violations()
+    debt = violations_among(repository.analysis.findings())
     items = [patch.as_item(repository.tree) for patch in patches]
     for patch, item in zip(patches, items, strict=True):
         broken = repository.rules_broken_by(apply_patch(repository.tree, item.patch, patch.name))
@@ -195,7 +195,7 @@ def _brought(source: Source, own: OwnLabels) -> _Contents:
 
 def _refuse_hints(rules: RuleSet, items: dict[str, NewItem]) -> None:
     """`register` would refuse these too, but by shuffled ids that their author does not know."""
-    text = render_rules(rules)
+    text = rules.describe()
     states = {name: build_state(text, item.patch.decode()) for name, item in items.items()}
     manifest = {"items": [item.entry(name) for name, item in items.items()]}
     if leaks := find_leaks(states, manifest, [rule.id for rule in (*rules.rules, *rules.prose)]):

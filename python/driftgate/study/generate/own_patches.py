@@ -6,7 +6,7 @@ from typing import NamedTuple
 from driftgate.errors import InputError
 from driftgate.records.documents import decode_text
 from driftgate.records.tables import Row, read_table
-from driftgate.rules.model import RuleSet
+from driftgate.rules.rule_set import RuleSet
 from driftgate.study.derived.own_labels import LABEL_SPELLINGS
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked, needed_files

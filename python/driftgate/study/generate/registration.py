@@ -62,7 +62,7 @@ def draft_registration(
         "experiment": {"id": "own-study", "title": f"Can {name} gate this repository?", "status": "draft"},
         "question": f"Can {name} tell which changes break this repository's rules?",
         "corpus": {"description": description},
-        "groundTruth": {"engine": "driftgate's native engine", "extractor": "scanner", "judges": "added"}
+        "groundTruth": {"engine": "driftgate's native engine", "extractor": "scanner", "judges": "edges"}
         | truth,
         "gates": chosen,
         "baselines": [{"id": LINTER, "builtin": LINTER, "description": f"{BUILTINS[LINTER]}."}],

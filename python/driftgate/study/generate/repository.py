@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from driftgate.engine.snapshot import Link, Snapshot
-from driftgate.errors import SourceError
 from driftgate.languages import Import
 from driftgate.rules.analysis import Analysis
-from driftgate.rules.model import RuleSet
+from driftgate.rules.finding import violations_among
+from driftgate.rules.rule_set import RuleSet
 from driftgate.study.generate.language import Exports, Language
 from driftgate.study.generate.modules import Module, language_of
 from driftgate.study.generate.specifiers import Specifiers
@@ -24,16 +23,16 @@ class Repository:
         self.rules = rules
         self.tree = tree
         self.analysis = Analysis(rules, tree)
-        self._snapshot = Snapshot(tree, rules.extraction)
-        self.specifiers = Specifiers(tree, self._snapshot.resolver)
+        self._graph = self.analysis.graph
+        self.specifiers = Specifiers(tree, self._graph)
         self._expressions: dict[tuple[Language, str], list[str]] = {}
 
     def rules_broken_by(self, changed: ChangedTree) -> set[str]:
         """Those that a change adds a violation of."""
-        return {violation.rule for violation in self.analysis.added(changed)}
+        return {violation.rule for violation in violations_among(self.analysis.added(changed))}
 
     def is_scanned(self, path: str) -> bool:
-        return self.rules.extraction is None or bool(self.rules.extraction.paths.matches(path))
+        return bool(self.rules.universe.matches(path))
 
     @cached_property
     def modules(self) -> dict[str, Module]:
@@ -79,22 +78,15 @@ class Repository:
         return self._expressions[language, name]
 
     def _imports(self, path: str) -> Sequence[Import]:
-        return [link.origin for link in self._links(path)]
-
-    def _links(self, path: str) -> Sequence[Link]:
-        # A file that no rule reads may be unreadable. One that a rule reads was refused earlier.
-        try:
-            return self._snapshot.links(path)
-        except SourceError:
-            return ()
+        return [edge.origin for edge in self._graph.file(path).edges]
 
     @cached_property
     def _importers(self) -> dict[str, set[str]]:
         """By a module's path or a package's name."""
         importers = defaultdict(set)
         for path in self.modules:
-            for link in self._links(path):
-                for target in link.targets:
+            for edge in self._graph.file(path).edges:
+                for target in edge.targets:
                     importers[target.name].add(path)
         return importers
 
@@ -103,7 +95,7 @@ class Repository:
         packages: dict[Language, dict[str, Exports]] = defaultdict(dict)
         for module in self.editable:
             known = packages[module.language]
-            for origin, targets in self._links(module.path):
+            for origin, targets in self._graph.file(module.path).edges:
                 is_package = all(each.kind in ("package", "builtin") for each in targets)
                 if is_package and not origin.computed and _PLAIN_SPECIFIER.fullmatch(origin.specifier):
                     known.setdefault(origin.specifier, Exports(has_default=True))

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from driftgate.check.subject import files_on_disk, find_repository
+from driftgate.check.comparison import files_on_disk, find_repository
+from driftgate.check.unmatched import GOVERNING_KEYS, unmatched_globs
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
-from driftgate.languages import SOURCE_SUFFIXES
-from driftgate.rules.model import RuleSet
-from driftgate.rules.render import render_rule
-from driftgate.rules.unmatched import find_witnesses
+from driftgate.rules.rule_set import RuleSet
 from driftgate.study.generate.needed import masked
 from driftgate.study.layout import BLUEPRINT, TOML_RULES
 from driftgate.trees.folder import read_file
@@ -48,14 +46,13 @@ class Source:
         tree = self.tree_at(self.head) if self.head else files_on_disk(str(self.folder), None)
         if not tree.paths():
             raise InputError(f"{self.folder}: has no committed files")
-        if not self.rules.extraction:
-            try:
-                find_witnesses(self.rules, SOURCE_SUFFIXES, tree.paths())
-            except InputError as error:
+        for rule, key, glob, _ in unmatched_globs(self.rules, sorted(tree.paths())):
+            if key in GOVERNING_KEYS:
                 which = "only the last commit of" if self.head else "the files in"
                 raise InputError(
-                    f"{error} A study reads {which} {self.folder}, and its globs start there."
-                ) from None
+                    f'{self.rules.source}: rule "{rule}": {key}: "{glob}" matches no file to check. '
+                    f"A study reads {which} {self.folder}, and its globs start there."
+                )
         return tree
 
     def tree_id(self) -> str | None:
@@ -74,7 +71,7 @@ def _masked_rules(file: Path) -> tuple[bytes, RuleSet]:
     data = masked(written)
     meant, rules = (load_rules(each, str(file)) for each in (written, data))
     for before, after in zip(meant.rules, rules.rules, strict=True):
-        if render_rule(before) != render_rule(after):
+        if before.describe() != after.describe():
             raise InputError(
                 f'{file}: part of the rule "{after.id}" looks like a secret, and masking it would change the '
                 "rule. If it is none, respell the pattern, such as with [:] for : and [=] for =."

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Literal
 
 from driftgate.errors import SourceError
+from driftgate.graph.import_graph import ImportGraph
 from driftgate.languages import Import
-from driftgate.languages.resolver import Resolver
 from driftgate.study.generate.modules import Module
 from driftgate.study.generate.python import PYTHON
 from driftgate.trees.tree import Tree
@@ -24,9 +24,9 @@ _ALIAS = re.compile(
 
 
 class Specifiers:
-    def __init__(self, tree: Tree, resolver: Resolver) -> None:
+    def __init__(self, tree: Tree, graph: ImportGraph) -> None:
         self._tree = tree
-        self._resolver = resolver
+        self._graph = graph
         self._spelled: dict[tuple[str, str, str, Spelling], str | None] = {}
 
     def spell(self, host: Module, target: Module, spelling: Spelling) -> str | None:
@@ -56,7 +56,7 @@ class Specifiers:
             return False
         statement = Import(specifier, 1, "from", names=("*",)) if host.language is PYTHON else None
         try:
-            found = self._resolver.resolve(host.path, statement or Import(specifier, 1, "import"))
+            found = self._graph.resolve(host.path, statement or Import(specifier, 1, "import"))
         except SourceError:
             return False
         return any(each.kind == "module" and each.name == target.path for each in found)

@@ -5,11 +5,14 @@ from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
-from driftgate.engine.judges.imports import is_among
-from driftgate.gates.derived_lint import forbids, layer_of, selects
 from driftgate.languages.script.specifiers import builtin_name
 from driftgate.languages.target import Target
-from driftgate.rules.model import CycleRule, ImportRule, LayerRule, Modules, RequiredImportRule, Rule
+from driftgate.rules.boundaries import BoundaryRule
+from driftgate.rules.kinds.cycles import FileCycles
+from driftgate.rules.kinds.forbidden import ForbiddenImports
+from driftgate.rules.kinds.required import RequiredImports
+from driftgate.rules.modules import Modules
+from driftgate.rules.rule import Rule
 from driftgate.study.generate.language import Exports, Language
 from driftgate.study.generate.modules import Module
 from driftgate.study.generate.python import PYTHON
@@ -70,7 +73,7 @@ class Subjects:
         return self._select(
             (rule, packages),
             host,
-            lambda each: (each.module is None) == packages and forbids(rule, host.path, each.target),
+            lambda each: (each.module is None) == packages and rule.forbids(host.path, each.target),
         )
 
     def allowed(self, host: Module, *, packages: bool) -> list[Subject]:
@@ -82,7 +85,7 @@ class Subjects:
             lambda each: (
                 (each.module is None) == packages
                 and not any(each.name in paths for paths in chains)
-                and not any(forbids(rule, host.path, each.target) for rule in self._rules)
+                and not any(rule.forbids(host.path, each.target) for rule in self._rules)
             ),
         )
 
@@ -91,13 +94,13 @@ class Subjects:
         return self._select(
             (rule, "chain"),
             host,
-            lambda each: each.name in self._chains(rule) and not forbids(rule, host.path, each.target),
+            lambda each: each.name in self._chains(rule) and not rule.forbids(host.path, each.target),
         )
 
     def pick(self, choices: list[Subject], host: Module, random: Random) -> Subject | None:
         """One that does not lead back to `host`, where that is forbidden."""
         is_acyclic = any(
-            isinstance(rule, CycleRule) and rule.files.governs(host.path) for rule in self._rules
+            isinstance(rule, FileCycles) and rule.files.governs(host.path) for rule in self._rules
         )
         for choice in random.choices(choices, k=_DRAWS) if choices else ():
             if choice.module is not host and not (is_acyclic and choice.name in self.leading_to(host.path)):
@@ -112,24 +115,24 @@ class Subjects:
 
     def _standing_of(self, path: str) -> tuple[object, ...]:
         return tuple(
-            (rule.files.governs(path), isinstance(rule, LayerRule) and layer_of(rule, path))
+            (rule.files.governs(path), isinstance(rule, BoundaryRule) and rule.policy(path))
             for rule in self._rules
         )
 
     def _leading_to_forbidden(self, rule: Rule) -> set[str]:
-        if not isinstance(rule, ImportRule) or not rule.transitive:
+        if not isinstance(rule, ForbiddenImports) or not rule.transitive:
             return set()
         languages = {module.language for module in self._repository.modules.values()}
         everything = [each for language in languages for each in self.all(language)]
-        excepted = {each.name for each in everything if is_among(each.target, rule.allowed)}
-        ends = {each.name for each in everything if selects(rule.forbidden, each.target)} - excepted
+        excepted = {each.name for each in everything if rule.allowed.covers(each.target)}
+        ends = {each.name for each in everything if rule.forbidden.may_cover(each.target)} - excepted
         return self._repository.leading_to(ends, lambda path: path not in excepted) - excepted
 
 
 def _lists_in(rule: Rule) -> tuple[Modules, ...]:
-    if isinstance(rule, ImportRule):
+    if isinstance(rule, ForbiddenImports):
         return rule.forbidden, rule.allowed
-    return (rule.required,) if isinstance(rule, RequiredImportRule) else ()
+    return (rule.required,) if isinstance(rule, RequiredImports) else ()
 
 
 def _package(language: Language, specifier: str) -> Target:

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from driftgate.rules.model import FileRule, PatternRule
+from driftgate.rules.kinds.files import ForbiddenFiles
+from driftgate.rules.kinds.patterns import ForbiddenPattern
 from driftgate.study.generate.draft import Draft, Snippet
 from driftgate.study.generate.language import Language
 from driftgate.study.generate.modules import Module
@@ -26,7 +27,7 @@ _WILDCARD = re.compile(r"\*\*/|\*+|\?")
 
 @dataclass(eq=False, kw_only=True)
 class PatternOpening(Opening):
-    rule: PatternRule
+    rule: ForbiddenPattern
 
     def frame(self, host: Module) -> Frame:
         form = self.decks.deal((self, _FORMS), _FORMS)
@@ -99,7 +100,7 @@ class PatternOpening(Opening):
     @cached_property
     def _ungoverned(self) -> list[Module]:
         """Files that no rule with this pattern governs."""
-        rules = [rule for rule in self.repository.rules.rules if isinstance(rule, PatternRule)]
+        rules = [rule for rule in self.repository.rules.rules if isinstance(rule, ForbiddenPattern)]
         same = [rule.files for rule in rules if rule.pattern.source == self.rule.pattern.source]
         return [
             each for each in self.repository.editable if not any(files.governs(each.path) for files in same)
@@ -108,14 +109,14 @@ class PatternOpening(Opening):
 
 @dataclass(eq=False, kw_only=True)
 class FileOpening(Opening):
-    rule: FileRule
+    rule: ForbiddenFiles
 
     def frame(self, host: Module) -> Frame:
         return Frame("forbidden-file", "new-file", variant=self.random.randrange(100))
 
     def write(self, draft: Draft, frame: Frame, host: Module, is_drift: bool) -> bool:
         stem = draft.fresh_stem(host)
-        pattern = self.random.choice(self.rule.files.include.patterns)
+        pattern = self.random.choice(self.rule.forbidden.widened().patterns)
         new = host.new_at(_instance(pattern, host, stem)) if is_drift else host.new_beside(stem)
         if new.path in self.repository.tree.paths() or not new.path.endswith(host.language.suffixes):
             return False

@@ -9,9 +9,13 @@ from collections.abc import Container, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
+from driftgate.compat.bce.constraints import FixedConstraint
 from driftgate.errors import SourceError
 from driftgate.records.documents import Record
-from driftgate.rules.model import FileRule, PatternRule, RequiredImportRule, Rule, TreeRule
+from driftgate.rules.kinds.files import ForbiddenFiles
+from driftgate.rules.kinds.patterns import ForbiddenPattern
+from driftgate.rules.kinds.required import RequiredImports
+from driftgate.rules.rule import Rule
 from driftgate.study.generate.draft import Draft
 from driftgate.study.generate.import_openings import ImportOpening
 from driftgate.study.generate.item import NewItem
@@ -79,7 +83,7 @@ class Twins:
             untried = (each for each in own if each in self._open)
             if self._pairs[rule.id] or any(map(self._find_pair, untried)):
                 continue
-            if isinstance(rule, TreeRule):
+            if isinstance(rule, FixedConstraint):
                 reasons[rule.id] = "no change to a file alters its outcome"
             elif own:
                 reasons[rule.id] = "no change was found that breaks it and has a clean twin"
@@ -99,15 +103,15 @@ class Twins:
         common = (self._repository, rule.id, self._random, self._decks)
         governed = [each for each in self._hosts if rule.files.governs(each.path)]
         match rule:
-            case TreeRule():
+            case FixedConstraint():
                 return Opening(*common)
-            case PatternRule():
+            case ForbiddenPattern():
                 return PatternOpening(*common, governed, rule=rule)
-            case FileRule():
+            case ForbiddenFiles():
                 return FileOpening(*common, self._hosts, rule=rule)
         opening = ImportOpening(*common, rule=rule, subjects=self._subjects)
         opening.hosts = list(filter(opening.routes, governed))
-        opening.needs_new_file = isinstance(rule, RequiredImportRule)
+        opening.needs_new_file = isinstance(rule, RequiredImports)
         return opening
 
     def _find_pair(self, opening: Opening) -> list[NewItem] | None:

@@ -1,1 +1,0 @@
-"""Import scanners, resolvers and rule evaluation."""

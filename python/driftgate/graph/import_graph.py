@@ -1,0 +1,230 @@
+"""The import graph of a tree, and of a change to it. Nothing is read until it is asked for."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from driftgate.graph.cache import GraphCache, StoredGraph, VersionedTree
+from driftgate.graph.invalidation import PathChanges
+from driftgate.graph.linker import Linker, leads_out, read
+from driftgate.graph.source_file import WAIVER_MARK, SourceFile
+from driftgate.languages import LANGUAGES
+from driftgate.languages.files import question_about_contents
+from driftgate.languages.imports import Import
+from driftgate.languages.language import Language, Settings
+from driftgate.languages.target import Targets
+from driftgate.trees.changed import ChangedTree
+from driftgate.trees.globs import EVERYTHING, Globs
+from driftgate.trees.tree import Tree
+
+FEWEST_FILES_TO_CACHE = 16
+"""Fewer are scanned sooner than a cache is read or written."""
+
+
+class GraphOptions(NamedTuple):
+    """How a tree's imports are read."""
+
+    languages: Sequence[Language] = LANGUAGES
+    settings: Settings = Settings()
+    watched: Globs = EVERYTHING
+    """The files in which it must be noticed that a change elsewhere redirects an import."""
+
+
+class GraphChange(NamedTuple):
+    """What a change does to a graph."""
+
+    before: "ImportGraph"
+    after: "ImportGraph"
+    paths: PathChanges
+    stale: Set[str]
+    """The paths that it touches, and the watched files whose imports it redirects."""
+
+
+class ImportGraph:
+    def __init__(
+        self, tree: Tree, options: GraphOptions | None = None, cache: GraphCache | None = None
+    ) -> None:
+        self.tree = tree
+        self.options = options = options or GraphOptions()
+        self.memo: dict[Hashable, Any] = {}
+        """For a rule to keep what it has worked out from this graph."""
+        self._suffixes = tuple(suffix for language in options.languages for suffix in language.suffixes)
+        self._files: dict[str, SourceFile] = {}
+        self._outdated: Mapping[str, SourceFile] = {}
+        """Files whose text is as it was, and whose imports must be resolved again."""
+        self._asked: set[str] = set()
+        self._is_complete = False
+        """Whether every watched source file is in `_files`."""
+        self._base: tuple[ImportGraph, Set[str]] | None = None
+        """A graph that is the same as this one, but for some paths."""
+        self._cache = cache if options.languages is LANGUAGES and isinstance(tree, VersionedTree) else None
+        self._is_restored = self._cache is None
+        self._unsaved = 0
+
+    def is_file(self, path: str) -> bool:
+        """A link is judged where it leads. A source that leads out counts, so that reading it fails."""
+        if path in self._files:
+            return True
+        return path in self.tree.paths() and (
+            self.tree.link_target(path) is None or leads_out(self.tree, path)
+        )
+
+    def sources(self, paths: Iterable[str]) -> list[str]:
+        """Those of `paths` that are source files in one of the graph's languages."""
+        named = [path for path in paths if path.endswith(self._suffixes)]
+        self._restore_for(named)
+        return list(filter(self.is_file, named))
+
+    def read(self, path: str) -> bytes:
+        return read(self.tree, path)
+
+    def mentions_waiver(self, path: str) -> bool:
+        file = self._files.get(path)
+        if file is None:
+            return self.tree.link_target(path) is None and WAIVER_MARK.encode() in self.read(path)
+        return file.mentions_waiver
+
+    def file(self, path: str) -> SourceFile:
+        """A source file. Any other path, or one that is not in the tree, gives a file with no imports."""
+        if path not in self._files:
+            self.load([path])
+        return self._files.get(path) or SourceFile(path, ())
+
+    def load(self, paths: Iterable[str]) -> None:
+        """Reads many files at once, from the cache or on every core."""
+        named = self.sources([path for path in paths if path not in self._files])
+        pending = {path for path in named if path not in self._files}
+        if pending and self._base:
+            base, differing = self._base
+            base.load(pending - differing)
+            self._files.update((path, base._files[path]) for path in pending - differing)
+            pending &= differing
+        if pending:
+            self._files |= self._linker.link(self.tree, sorted(pending), self._outdated)
+            self._unsaved += len(pending)
+
+    def resolve(self, importer: str, origin: Import) -> Targets:
+        """Where an import would lead, if a source file had it. Raises SourceError for a bad configuration."""
+        return self._linker.resolve(importer, origin)
+
+    def configuration(self) -> dict[str, bool]:
+        """The files that have decided where some import leads, and for each whether its contents did."""
+        paths = filter(self.tree.paths().__contains__, self._asked)
+        return {path: question_about_contents(path) in self._asked for path in paths}
+
+    def watched_files(self) -> Mapping[str, SourceFile]:
+        """Every watched source file, and perhaps others."""
+        self._restore()
+        if not self._is_complete:
+            self.load(self.options.watched.select(self.tree.paths()))
+            self._is_complete = True
+            self._unsaved = max(self._unsaved, len(self._files))
+        return self._files
+
+    def change(self, changed: ChangedTree) -> GraphChange:
+        """The graph of a changed tree, which shares with this one all that the change leaves as it was."""
+        paths = self._path_changes(changed)
+        after, touched = ImportGraph(changed, self.options), paths.touched
+        if not paths.may_redirect:
+            after._base, after._asked, after._linker = (self, touched), self._asked, self._linker
+            return GraphChange(self, after, paths, touched)
+        known = self.watched_files()
+        suspects = after._inherit(known, self._asked, paths)
+        if paths.has_links:
+            return GraphChange(self, after, paths, touched | changed.paths())
+        suspects = set(self.options.watched.select(suspects))
+        after.load([*suspects, *self.options.watched.select(touched)])
+        after._is_complete = True
+        redirected = {path for path in suspects if not after._files[path].leads_as(known[path])}
+        return GraphChange(self, after, paths, touched | redirected)
+
+    def settle_on(self, tree: Tree) -> None:
+        """Makes a changed graph stand alone, on a tree with the same contents, as the base of the next."""
+        if self._base:
+            base, differing = self._base
+            self._files = {
+                path: file for path, file in base._files.items() if path not in differing
+            } | self._files
+            if base._is_complete:
+                self.load(self.options.watched.select(differing))
+            self._is_complete, self._base = base._is_complete, None
+        self.tree = tree
+        self.memo.clear()
+
+    def save(self) -> None:
+        """Writes the cache, if enough has been learnt since it was read."""
+        tree = self.tree
+        if self._cache and self._unsaved >= FEWEST_FILES_TO_CACHE and isinstance(tree, VersionedTree):
+            self.load(self._outdated)
+            watched = repr(self.options.watched) if self._is_complete else ""
+            stored = StoredGraph(tree.identity, self._versions, self._files, self._asked, watched)
+            self._cache.write(repr(self.options.settings), stored)
+            self._unsaved = 0
+
+    @cached_property
+    def _linker(self) -> Linker:
+        return Linker(self.tree, self.options.languages, self.options.settings, self._asked)
+
+    @cached_property
+    def _versions(self) -> Mapping[str, str]:
+        return self.tree.versions() if isinstance(self.tree, VersionedTree) else {}
+
+    def _inherit(self, files: Mapping[str, SourceFile], asked: set[str], paths: PathChanges) -> set[str]:
+        """Takes over an earlier tree's files, and returns the untouched ones that must be resolved again."""
+        touched, kept = paths.touched, dict(files)
+        for path in touched:
+            kept.pop(path, None)
+        if paths.alters_an_answer(asked):
+            self._outdated = kept
+            return set(kept)
+        self._outdated = {path: kept.pop(path) for path in paths.importers_of_deleted(kept)}
+        self._files = kept | self._files
+        # One set serves a whole family of graphs. A question too many costs only time.
+        if "_linker" in vars(self):
+            self._asked |= asked
+        else:
+            self._asked = asked
+        return set(self._outdated)
+
+    def _restore_for(self, paths: Collection[str]) -> None:
+        if self._base:
+            self._base[0]._restore_for(paths)
+        elif len(paths) + self._unsaved >= FEWEST_FILES_TO_CACHE:
+            self._restore()
+
+    def _restore(self) -> None:
+        tree = self.tree
+        if self._is_restored or not self._cache or not isinstance(tree, VersionedTree):
+            return
+        self._is_restored = True
+        stored = self._cache.read(repr(self.options.settings))
+        if stored and tree.identity and stored.identity == tree.identity:
+            self._files, self._versions = stored.files | self._files, stored.versions
+            self._asked |= stored.asked
+            self._is_complete = stored.complete_for == repr(self.options.watched)
+            self._unsaved = len(self._files) - len(stored.files)
+            return
+        versions = self._versions  # Taken before the files are read, so that an edit meanwhile shows later.
+        if stored:
+            self._inherit(stored.files, stored.asked, stored.changes_to(versions))
+            # Later checks on the same commit need no listing, once it is stored under its own name.
+            self._unsaved = FEWEST_FILES_TO_CACHE if tree.identity else 0
+
+    def _path_changes(self, changed: ChangedTree) -> PathChanges:
+        before, after = self.tree, changed
+        touched = {path for change in changed.changes for path in change if path}
+        added = {path for path in touched if path not in before.paths()}
+        deleted = {path for path in touched if path not in after.paths()}
+        edited = touched - added - deleted
+        has_links = any(tree.link_target(path) is not None for path in touched for tree in (before, after))
+        reconfigured = {
+            path
+            for language in self.options.languages
+            for path in filter(language.configures, () if has_links else edited)
+            if len({language.settings_digest(path, tree.read(path)) for tree in (before, after)}) > 1
+        }
+
+        def is_folder_on_both_sides(folder: str) -> bool:
+            return bool(before.children(folder) and after.children(folder))
+
+        return PathChanges(added, deleted, edited, reconfigured, has_links, is_folder_on_both_sides)

@@ -1,0 +1,122 @@
+"""What is known of one source file: its imports, and where each leads."""
+
+import json
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from driftgate.languages.imports import Import
+from driftgate.languages.target import Target, Targets
+from driftgate.memo import Memo
+
+WAIVER_MARK = "driftgate-allow"
+
+Packed = dict[str, Any]
+"""Many source files as plain lists, which JSON and `marshal` can carry."""
+
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Edge(NamedTuple):
+    """An import, and everything that it leads to."""
+
+    origin: Import
+    targets: Targets
+
+
+class Unreadable(NamedTuple):
+    """Why a file's imports are unknown. The path is its own, or that of a configuration file."""
+
+    path: str
+    line: int
+    problem: str
+
+
+class SourceFile:
+    """It never changes, so the graphs of many trees share it."""
+
+    unreadable: Unreadable | None = None
+    mentions_waiver = False
+
+    def __init__(self, path: str, edges: Sequence[Edge]) -> None:
+        self.path = path
+        self.edges = edges
+        self.targets: Targets = tuple(dict.fromkeys([target for edge in edges for target in edge.targets]))
+        """Where its imports lead, each place once."""
+
+    @cached_property
+    def modules(self) -> frozenset[str]:
+        """The files that it certainly loads."""
+        return frozenset([each.name for each in self.targets if each.kind == "module" and not each.is_guess])
+
+    @cached_property
+    def memo(self) -> dict[Hashable, Any]:
+        """For a rule to keep what it has worked out from this file alone."""
+        return {}
+
+    @cached_property
+    def encoded_edges(self) -> str:
+        """The edges as JSON, in which a target is its position in `targets`."""
+        positions = {target: position for position, target in enumerate(self.targets)}
+        return _to_json([[*origin, [positions[each] for each in targets]] for origin, targets in self.edges])
+
+    def leads_as(self, other: "SourceFile") -> bool:
+        """Whether two resolutions of the same text agree."""
+        mine, theirs = ((file.targets, file.unreadable, file.encoded_edges) for file in (self, other))
+        return mine == theirs
+
+
+class _PackedFile(SourceFile):
+    """Unpacks only what is asked for. Most questions need a file's targets, and few its edges."""
+
+    def __init__(
+        self, path: str, numbers: list[int], encoded_edges: str, table: Mapping[int, Target]
+    ) -> None:
+        self.path = path
+        self.encoded_edges = encoded_edges
+        self._numbers = numbers
+        self._table = table
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "targets":
+            self.targets = tuple(map(self._table.__getitem__, self._numbers))
+        elif name == "edges":
+            target_at = self.targets.__getitem__
+            self.edges = [
+                Edge(Import(*fields, tuple(names), tuple(kinds)), tuple(map(target_at, positions)))  # type: ignore[call-arg]
+                for *fields, names, kinds, positions in json.loads(self.encoded_edges)
+            ]
+        return object.__getattribute__(self, name)
+
+
+def pack(files: Iterable[SourceFile]) -> Packed:
+    """The files with each target written once."""
+    listed = list(files)
+    numbers: dict[Target, int] = Memo(lambda _: len(numbers))
+    return {
+        "paths": [file.path for file in listed],
+        "numbers": [list(map(numbers.__getitem__, file.targets)) for file in listed],
+        "edges": [file.encoded_edges for file in listed],
+        "targets": list(map(tuple, numbers)),
+        "unreadable": {file.path: tuple(file.unreadable) for file in listed if file.unreadable},
+        "waivers": [file.path for file in listed if file.mentions_waiver],
+    }
+
+
+def unpack(packed: Packed) -> dict[str, SourceFile]:
+    """The files that `pack` was given, by path."""
+
+    def target(number: int) -> Target:
+        kind, name, reason, package, aliases, declared, is_guess = packed["targets"][number]
+        return Target(kind, name, reason, package, tuple(aliases), declared, is_guess)
+
+    table = Memo(target)
+    files: dict[str, SourceFile] = {
+        path: _PackedFile(path, numbers, edges, table)
+        for path, numbers, edges in zip(packed["paths"], packed["numbers"], packed["edges"], strict=True)
+    }
+    for path, fields in packed["unreadable"].items():
+        files[path].unreadable = Unreadable(*fields)
+    for path in packed["waivers"]:
+        files[path].mentions_waiver = True
+    return files

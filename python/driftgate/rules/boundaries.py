@@ -1,0 +1,162 @@
+"""The base of the rules that say which files may import what. A kind gives only each file's barriers."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from driftgate.graph.digraph import Digraph
+from driftgate.graph.import_graph import GraphChange, ImportGraph
+from driftgate.graph.source_file import SourceFile
+from driftgate.languages.target import Target
+from driftgate.memo import Memo
+from driftgate.rules.chains import Chains, shortened
+from driftgate.rules.finding import UNVERIFIED, Finding
+from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.modules import Modules, describe_import
+from driftgate.rules.policy import FREE, Barrier, Offence, Policy
+from driftgate.rules.rule import AddedCode
+from driftgate.rules.table import RuleTable
+from driftgate.trees.globs import Globs
+from driftgate.trees.paths import child, parents
+
+BOUNDARY_KEYS = (*FILTER_KEYS, "allow_imports", "transitive")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class BoundaryRule(ImportRule):
+    allowed: Modules = Modules()  # noqa: RUF009 - it is a tuple.
+    """Exceptions. A chain of imports ends at one."""
+    transitive: bool = False
+
+    def position(self, path: str) -> Hashable:
+        """What decides a file's barriers, such as its layer. Files in one position share a policy."""
+        return None
+
+    def barriers(self, position: Any) -> Sequence[Barrier]:
+        """What the files in a position must not import."""
+        raise NotImplementedError
+
+    def policy(self, path: str) -> Policy:
+        """What one checked file may import."""
+        rule = self.for_file(path)
+        return rule._policies[rule.position(path)]
+
+    def applies_to(self, path: str) -> bool:
+        return self.checked.governs(path) and bool(self.policy(path).barriers)
+
+    def subjects(self, graph: ImportGraph, paths: Iterable[str]) -> list[str]:
+        """A file that may import anything, as in the top layer, needs no scanning."""
+        return sorted(graph.sources(filter(self.applies_to, self.checked.select(paths))))
+
+    def qualifiers(self) -> str:
+        """The end of the rule's sentence: its reach and its exceptions."""
+        route = ", directly or through other files" if self.transitive else ""
+        return route + (f"; importing {self.allowed} is allowed." if self.allowed else ".") + str(self.filter)
+
+    def check_imports(self, file: SourceFile) -> Iterator[Finding]:
+        policy = self._policies[self.position(file.path)]
+        for origin, targets in self.filter.seen(file) if policy.may_offend(file.targets) else ():
+            for offence in policy.offences(targets):
+                problem = describe_import(origin, offence.target)
+                # Each import that may be anything counts, since they have no target to tell them apart.
+                excerpt = "" if offence.is_sure or origin.specifier else str(origin)
+                yield self._offence(file.path, origin.line, problem, offence, excerpt=excerpt)
+
+    @property
+    def uses_graph(self) -> bool:
+        return self.transitive
+
+    def check_graph(self, graph: ImportGraph, paths: Sequence[str]) -> Iterator[Finding]:
+        for policy, sharing in self._by_policy(paths).items():
+            for steps, line, end in self._chains(graph, policy, sharing[0]).indirect(set(sharing)):
+                chain = shortened((*steps, _name(end.target)))
+                problem = f"reaches {chain[-1]} through {' -> '.join(chain)}"
+                yield self._offence(steps[0], line, problem, end, chain=chain)
+
+    def suspects(self, change: GraphChange, rewired: Set[str]) -> Collection[str]:
+        """A new chain passes through a file whose steps have changed, and leads to something forbidden."""
+        suspects = []
+        for policy, sharing in self._by_policy(self.checked.select(change.after.tree.paths())).items():
+            before, after = (
+                self._chains(graph, policy, sharing[0]) for graph in (change.before, change.after)
+            )
+            changed = [path for path in rewired if before.steps[path] != after.steps[path]]
+            if after.ends_from(changed):
+                suspects += sharing
+        return suspects
+
+    def explain(self, graph: ImportGraph, finding: Finding) -> Finding:
+        finding = super().explain(graph, finding)
+        route = (
+            finding.target and not finding.chain and self._allowed_route(graph, finding.path, finding.target)
+        )
+        return finding._replace(message=f"{finding.message} Import it through {route}.") if route else finding
+
+    def forbids(self, importer: str, target: Target) -> bool:
+        return self.checked.governs(importer) and self.policy(importer).standing[target] > FREE
+
+    def is_broken_by(self, added: AddedCode) -> bool:
+        # Any reading of an import may be the true one, so one that is excepted excuses it.
+        allowed = self.policy(added.path).allowed
+        return any(
+            any(self.forbids(added.path, target) for target in targets)
+            and not any(map(allowed.covers, targets))
+            for targets in added.imports
+        )
+
+    @cached_property
+    def _policies(self) -> dict[Hashable, Policy]:
+        return Memo(lambda position: Policy(self.barriers(position), self.allowed))
+
+    def _by_policy(self, paths: Iterable[str]) -> dict[Policy, list[str]]:
+        sharing = defaultdict(list)
+        for path in paths:
+            sharing[self.policy(path)].append(path)
+        return {policy: paths for policy, paths in sharing.items() if policy.barriers}
+
+    def _chains(self, graph: ImportGraph, policy: Policy, path: str) -> Chains:
+        if policy not in graph.memo:
+            graph.memo[policy] = Chains(graph, self.for_file(path), policy)
+        chains: Chains = graph.memo[policy]
+        return chains
+
+    def _offence(self, path: str, line: int, problem: str, offence: Offence, **details: Any) -> Finding:
+        target, barrier, is_sure = offence
+        details |= barrier.modules.identity(target)
+        if not is_sure:
+            return self.finding(
+                path, line, f"{problem}, and so may break the rule", kind=UNVERIFIED, **details
+            )
+        return self.finding(
+            path, line, f"{problem}, {barrier.reason}" if barrier.reason else problem, **details
+        )
+
+    def _allowed_route(self, graph: ImportGraph, importer: str, target: str) -> str | None:
+        """The nearest file beside or above the target that is there to be imported, and leads to it."""
+        policy = self.policy(importer)
+        doors = Modules(policy.allowed.paths), *(Modules(globs) for globs in self.for_file(importer).doors())
+        imports = Digraph(lambda path: graph.file(path).modules, graph.load)
+        for folder in parents(target) if any(doors) else ():
+            for path in sorted(child(folder, name) for name in graph.tree.children(folder)):
+                is_door = any(door.covers(Target("module", path)) for door in doors)
+                if is_door and path != importer and target in imports.reach([path]):
+                    return path
+        return None
+
+    def doors(self) -> Sequence[Globs]:
+        """Globs of the files that are meant to be imported in place of forbidden ones."""
+        return ()
+
+
+def boundary_fields(table: RuleTable) -> dict[str, Any]:
+    """The fields that every boundary rule has."""
+    allowed = Modules(table.globs("allow_imports"), table.packages("allow_packages"))
+    return import_fields(table) | {"allowed": allowed, "transitive": table.flag("transitive", False)}
+
+
+def _name(end: Target) -> str:
+    if end.kind.endswith("prefix"):
+        return "a computed import"
+    return f'the unresolved "{end.name}"' if end.kind == "unresolved" else end.name

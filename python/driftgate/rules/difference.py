@@ -1,0 +1,91 @@
+"""Tells the findings that a change adds from those that it only moves, respells or reformats."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+from driftgate.languages import language_of
+from driftgate.memo import Memo
+from driftgate.rules.finding import Finding
+from driftgate.trees.changed import ChangedTree
+from driftgate.trees.tree import Tree
+
+_Key = tuple[str, str, str, str]
+# What a formatter adds, drops or exchanges.
+_FORMATTING = re.compile(r"""[\s'"`,;()]+""")
+
+
+class Difference:
+    def __init__(
+        self, changed: ChangedTree, origins: Mapping[str, str], counts_imports: bool = False
+    ) -> None:
+        """`origins` gives each renamed file's old path. With `counts_imports`, a repeated import is new."""
+        self._renamed = {old: new for new, old in origins.items()}
+        self._counts_imports = counts_imports
+        self._old_text, self._new_text = _texts(changed.base), _texts(changed)
+
+    def added(self, before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
+        """One rule's new findings."""
+        old, new = _grouped(before, self._renamed), _grouped(after, {})
+        families = {each.family for key in old for each in (*old[key], *new.get(key, ())) if each.family}
+        added = []
+        for key, findings in new.items():
+            if key not in old:
+                added += [finding for finding in findings if finding.family not in families]
+            elif findings[0].excerpt or self._counts_imports:
+                added += self._beyond(old[key], findings)
+        return added
+
+    def _beyond(self, old: list[Finding], new: list[Finding]) -> list[Finding]:
+        """Of findings that each count, those that no old one accounts for."""
+        for context in (1, 0, None):
+            unmatched = defaultdict(list)
+            for finding in old:
+                unmatched[_surroundings(self._old_text, finding, context)].append(finding)
+            remaining = []
+            for finding in new:
+                alike = unmatched[_surroundings(self._new_text, finding, context)]
+                if alike:
+                    alike.pop()
+                else:
+                    remaining.append(finding)
+            old, new = [finding for alike in unmatched.values() for finding in alike], remaining
+        return self._without_rewrapped(old, new) if old and new else new
+
+    def _without_rewrapped(self, old: list[Finding], new: list[Finding]) -> list[Finding]:
+        """A line that was split or joined overlaps an old one, and its code is no more often in the file."""
+        before, after = (
+            _FORMATTING.sub("", "".join(texts[side[0].path]))
+            for texts, side in ((self._old_text, old), (self._new_text, new))
+        )
+        excerpts = Counter(_FORMATTING.sub("", finding.excerpt) for finding in old)
+
+        def is_rewrapped(code: str) -> bool:
+            is_overlapping = any(code in excerpt or excerpt in code for excerpt in excerpts)
+            return bool(code) and is_overlapping and before.count(code) >= after.count(code)
+
+        return [finding for finding in new if not is_rewrapped(_FORMATTING.sub("", finding.excerpt))]
+
+
+def _grouped(findings: Iterable[Finding], renamed: Mapping[str, str]) -> dict[_Key, list[Finding]]:
+    groups = defaultdict(list)
+    for finding in findings:
+        path, target = (renamed.get(each, each) for each in (finding.path, finding.target))
+        language = language_of(target)
+        # Every way to spell one module is the same, so that creating an imported file adds nothing.
+        module = language.module_of(target) if language else target
+        groups[finding.kind, path, module, finding.subject].append(finding)
+    return groups
+
+
+def _texts(tree: Tree) -> Mapping[str, list[str]]:
+    return Memo(
+        lambda path: tree.read(path).decode(errors="replace").split("\n") if path in tree.paths() else []
+    )
+
+
+def _surroundings(texts: Mapping[str, list[str]], finding: Finding, context: int | None) -> tuple[str, ...]:
+    """The finding's code, with its line and this many lines around it, all without formatting."""
+    start = max(finding.line - 1 - (context or 0), 0)
+    lines = () if context is None else texts[finding.path][start : finding.line + context]
+    return tuple(_FORMATTING.sub("", text) for text in (finding.excerpt, *lines))

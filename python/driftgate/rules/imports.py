@@ -1,0 +1,131 @@
+"""The base of every rule on imports, and the keys that hide some imports from one."""
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self, get_args
+
+from driftgate.graph.import_graph import ImportGraph
+from driftgate.graph.source_file import Edge, SourceFile
+from driftgate.languages.imports import Kind
+from driftgate.memo import Memo
+from driftgate.rules.finding import ERROR, Finding
+from driftgate.rules.modules import Modules
+from driftgate.rules.rule import Rule
+from driftgate.rules.table import RuleTable
+from driftgate.trees.globs import NOTHING, Globs
+
+FILTER_KEYS = ("ignore_kinds", "allow_edges", "allow_specifiers")
+_RUNTIME = "runtime"
+
+
+class AllowedEdge(NamedTuple):
+    """An exception for the imports from some files to some targets."""
+
+    importers: Globs
+    targets: Modules
+
+
+class ImportFilter(NamedTuple):
+    """The imports that a rule does not see."""
+
+    kinds: frozenset[str] = frozenset()
+    edges: tuple[AllowedEdge, ...] = ()
+    specifiers: Globs = NOTHING
+
+    @classmethod
+    def read(cls, table: RuleTable) -> "ImportFilter":
+        edges = table.tables("allow_edges") if "allow_edges" in table else []
+        return cls(
+            table.choices("ignore_kinds", (*get_args(Kind), _RUNTIME)),
+            tuple(
+                _allowed_edge(table.part(edge.values, f"allow_edges[{n}].")) for n, edge in enumerate(edges)
+            ),
+            table.text_globs("allow_specifiers"),
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.kinds or self.edges or self.specifiers)
+
+    def __str__(self) -> str:
+        """Sentences to follow the rule's own."""
+        text = f" These kinds of import do not count: {', '.join(sorted(self.kinds))}." if self.kinds else ""
+        text += f" Imports written as {self.specifiers} are allowed." if self.specifiers else ""
+        return text + "".join(f" {edge.importers} may import {edge.targets}." for edge in self.edges)
+
+    def seen(self, file: SourceFile) -> Sequence[Edge]:
+        """A file's imports, without those that are hidden."""
+        if not self:
+            return file.edges
+        allowed = [
+            edge.targets._replace(paths=edge.targets.paths.filled(edge.importers.captures(file.path)))
+            for edge in self.edges
+            if edge.importers.matches(file.path)
+        ]
+        seen = []
+        for origin, targets in file.edges:
+            is_runtime = _RUNTIME in self.kinds and "type-only" not in origin.kinds
+            if (
+                is_runtime
+                or not self.kinds.isdisjoint(origin.kinds)
+                or self.specifiers.matches(origin.specifier)
+            ):
+                continue
+            if allowed:
+                excused = [target for target in targets if any(each.covers(target) for each in allowed)]
+                # The other spellings of a file that is not there go with the one that is excused.
+                is_missing = any(target.kind == "missing" for target in excused)
+                targets = () if is_missing else tuple(target for target in targets if target not in excused)
+            seen.append(Edge(origin, targets))
+        return seen
+
+    def modules(self, file: SourceFile) -> Set[str]:
+        """The files that a file certainly loads by the imports that are not hidden."""
+        return SourceFile(file.path, self.seen(file)).modules if self else file.modules
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ImportRule(Rule):
+    """A rule on what source files import."""
+
+    filter: ImportFilter = ImportFilter()  # noqa: RUF009 - it is a tuple.
+
+    reads_imports = True
+
+    def check_imports(self, file: SourceFile) -> Iterable[Finding]:
+        """What one file's imports show. `self.filter.seen(file)` gives those that count."""
+        return ()
+
+    def check_files(self, graph: ImportGraph, paths: Sequence[str]) -> Iterator[Finding]:
+        graph.load(paths)
+        for file in map(graph.file, paths):
+            if file.unreadable:
+                culprit, line, problem = file.unreadable
+                yield self.finding(file.path, line, problem, kind=ERROR, target=culprit)
+            else:
+                yield from self.for_file(file.path).check_imports(file)
+
+    def for_file(self, path: str) -> Self:
+        """The rule with what `in` captures in this path filled into its other globs."""
+        captures = self.files.include.captures(path)
+        return self._filled[tuple(captures.items())] if captures else self
+
+    @cached_property
+    def _filled(self) -> dict[tuple[tuple[str, str], ...], Self]:
+        return Memo(lambda captures: self.map_globs(lambda globs: globs.filled(dict(captures))))
+
+
+def import_fields(table: RuleTable) -> dict[str, Any]:
+    """The fields that every rule on imports has."""
+    return table.common | {"filter": ImportFilter.read(table)}
+
+
+def _allowed_edge(edge: RuleTable) -> AllowedEdge:
+    edge.allow_only(("from", "to", "to_packages"))
+    if "from" not in edge or not ("to" in edge or "to_packages" in edge):
+        edge.refuse("from", 'an edge is written { from = "a.ts", to = "b/**" }, or with to_packages')
+    importers, targets = edge.values["from"], edge.values.get("to", [])
+    return AllowedEdge(
+        edge.part({"allow_edges": importers}).globs("allow_edges"),
+        Modules(edge.part({"allow_edges": targets}).globs("allow_edges"), edge.packages("to_packages")),
+    )

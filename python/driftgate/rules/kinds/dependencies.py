@@ -1,0 +1,79 @@
+"""`forbid_dependencies` and `forbid_unresolved`: what is imported must be there when the code runs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from driftgate.graph.source_file import SourceFile
+from driftgate.languages.target import Target
+from driftgate.rules.finding import Finding
+from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.modules import Modules, describe_import, identity
+from driftgate.rules.rule import Rule
+from driftgate.rules.table import RuleTable
+
+OPTIONS = (*FILTER_KEYS, "allow_imports", "allow_packages")
+
+_DECLARED_AS = {
+    "undeclared": "not declared as a dependency",
+    "dev": "declared only for development",
+    "optional": "declared only as optional",
+    "peer": "declared only as a peer",
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Dependencies(ImportRule):
+    forbidden: frozenset[str]
+    """Keys of `_DECLARED_AS`."""
+    allowed: Modules
+
+    def describe(self) -> str:
+        ways = " or ".join(wording for way, wording in _DECLARED_AS.items() if way in self.forbidden)
+        exceptions = f"; importing {self.allowed} is allowed" if self.allowed else ""
+        return f"{self.files} must not import a package that is {ways}{exceptions}.{self.filter}"
+
+    def check_imports(self, file: SourceFile) -> Iterator[Finding]:
+        for origin, targets in self.filter.seen(file) if any(map(self._offends, file.targets)) else ():
+            # An import that may as well lead to a file is not shown to need the package.
+            if targets and all(map(self._offends, targets)):
+                problem = (
+                    f"{describe_import(origin, targets[0])}, which is {_DECLARED_AS[targets[0].declared]}"
+                )
+                yield self.finding(file.path, origin.line, problem, **identity(targets[0]))
+
+    def forbids(self, importer: str, target: Target) -> bool:
+        return self.files.governs(importer) and self._offends(target)
+
+    def _offends(self, target: Target) -> bool:
+        return target.declared in self.forbidden and not self.allowed.covers(target)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class NoUnresolved(ImportRule):
+    allowed: Modules
+
+    def describe(self) -> str:
+        exceptions = f"; importing {self.allowed} is allowed" if self.allowed else ""
+        return f"{self.files} must not have an import that leads nowhere{exceptions}.{self.filter}"
+
+    def check_imports(self, file: SourceFile) -> Iterator[Finding]:
+        for origin, targets in self.filter.seen(file) if any(map(_leads_nowhere, file.targets)) else ():
+            is_lost = bool(targets) and all(map(_leads_nowhere, targets)) and not origin.computed
+            if is_lost and not any(map(self.allowed.covers, targets)):
+                yield self.finding(
+                    file.path, origin.line, describe_import(origin, targets[0]), **identity(targets[0])
+                )
+
+
+def _leads_nowhere(target: Target) -> bool:
+    """A missing file with a reason is no fault: a build makes it, or it is a namespace package."""
+    return target.kind == "unresolved" or (target.kind == "missing" and not target.reason)
+
+
+def read(table: RuleTable) -> Iterator[Rule]:
+    allowed = Modules(table.globs("allow_imports"), table.packages("allow_packages"))
+    if "forbid_dependencies" in table:
+        forbidden = table.choices("forbid_dependencies", tuple(_DECLARED_AS))
+        yield Dependencies(**import_fields(table), forbidden=forbidden, allowed=allowed)
+    if table.flag("forbid_unresolved", False):
+        yield NoUnresolved(**import_fields(table), allowed=allowed)

@@ -1,0 +1,35 @@
+"""`forbid_specifiers`: an import must not be written in some way, wherever it leads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from driftgate.graph.source_file import SourceFile
+from driftgate.rules.finding import Finding
+from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.rule import Rule
+from driftgate.rules.table import RuleTable
+from driftgate.trees.globs import Globs
+
+OPTIONS = FILTER_KEYS
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ForbiddenSpecifiers(ImportRule):
+    specifiers: Globs
+
+    def describe(self) -> str:
+        return f"{self.files} must not have an import that is written as {self.specifiers}.{self.filter}"
+
+    def check_imports(self, file: SourceFile) -> Iterator[Finding]:
+        for origin, targets in self.filter.seen(file):
+            text = origin.specifier
+            if targets and (self.specifiers.match_all_after if origin.computed else self.specifiers.matches)(
+                text
+            ):
+                # The edge is what counts, so that moving a file adds nothing to its old relative imports.
+                identity = {"target": targets[0].name} if targets[0].kind == "module" else {"subject": text}
+                yield self.finding(file.path, origin.line, f'imports "{origin}"', **identity)
+
+
+def read(table: RuleTable) -> Iterator[Rule]:
+    yield ForbiddenSpecifiers(**import_fields(table), specifiers=table.text_globs("forbid_specifiers"))

@@ -1,0 +1,66 @@
+"""What one group of files may import. Every rule that draws a boundary comes down to these."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from driftgate.languages.target import Target, Targets
+from driftgate.memo import Memo
+from driftgate.rules.modules import Modules
+
+SPECIAL, FREE, DOUBTFUL, FORBIDDEN = -1, 0, 1, 2
+"""A special target breaks no rule itself, yet a chain does not simply go on through it."""
+
+
+class Barrier(NamedTuple):
+    """Things that must not be imported."""
+
+    modules: Modules
+    reason: str = ""
+    """A clause on the target, such as "which is in a higher layer"."""
+
+
+class Offence(NamedTuple):
+    target: Target
+    barrier: Barrier
+    is_sure: bool
+
+
+class Policy:
+    def __init__(self, barriers: Sequence[Barrier], allowed: Modules) -> None:
+        """`allowed` are the exceptions. A chain of imports ends at one."""
+        self.barriers = barriers
+        self.allowed = allowed
+        self.standing = Memo(self._standing)
+        """For each target, whether it is free, forbidden, doubtful or special."""
+
+    def may_offend(self, targets: Targets) -> bool:
+        return max(map(self.standing.__getitem__, targets), default=FREE) > FREE
+
+    def offences(self, targets: Targets) -> Iterator[Offence]:
+        """Those among one import's targets. Guesses offend surely only if all of them do."""
+        suspect = [target for target in targets if self.standing[target] > FREE]
+        if any(target.kind == "missing" and self.allowed.covers(target) for target in targets):
+            suspect = [target for target in suspect if target.kind != "missing"]
+        is_any_guess = all(self.standing[target] == FORBIDDEN for target in targets if target.is_guess)
+        sure = [
+            each
+            for each in suspect
+            if self.standing[each] == FORBIDDEN and (is_any_guess or not each.is_guess)
+        ]
+        # Each file or package that it names counts. The other targets are attempts to spell one thing.
+        named = [each for each in sure if each.kind in ("module", "asset", "package") and not each.is_guess]
+        for target in named or sure[:1] or suspect[:1]:
+            barriers = (each for each in self.barriers if each.modules.may_cover(target))
+            yield Offence(target, next(barriers), bool(sure))
+
+    def _standing(self, target: Target) -> int:
+        if self.allowed and self.allowed.covers(target):
+            return SPECIAL
+        if any(barrier.modules.covers(target) for barrier in self.barriers):
+            may_be_allowed = target.kind.endswith("prefix") and self.allowed.may_cover(target)
+            return DOUBTFUL if may_be_allowed else FORBIDDEN
+        if target.kind in ("unresolved", "path-prefix", "package-prefix"):
+            return (
+                DOUBTFUL if any(barrier.modules.may_cover(target) for barrier in self.barriers) else SPECIAL
+            )
+        return SPECIAL if target.is_guess else FREE
