@@ -16,19 +16,23 @@ from bench.harness import Ratio, interleaved, peer, process
 from tests.support.studies import only_jev, small_study
 
 OURS = """
-import sys
+import sys, time
 from decimal import Decimal
+from email.utils import formatdate
 from pathlib import Path
 from driftgate.gates.gate import Answer, Gate, Options
 from driftgate.study.running import run
 from driftgate.study.folder import Study
+
+DATE = formatdate(time.time() + 2, usegmt=True)
 
 class Nothing(Gate):
     paid = True
     def prepare(self, changes):
         return {}
     def judge(self, change):
-        return Answer(p=0.5, cost_usd=Decimal("0.0001"), evidence={"request": change.state})
+        evidence = {"request": change.state}
+        return Answer(p=0.5, cost_usd=Decimal("0.0001"), server_date=DATE, evidence=evidence)
 
 run.create_gate = lambda *_: Nothing()
 [done] = run.run_study(Study.open(Path(sys.argv[1])), ["jev"], Options(allow_spend=True))

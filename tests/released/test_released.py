@@ -28,3 +28,13 @@ def test_it_passes_its_audit_and_scores_as_it_did(archive, tmp_path):
     assert scored[figures] == json.loads(files["study/results/results.json"])[figures]
     assert (tmp_path / "study/results/journal.jsonl").read_bytes() == files["study/results/journal.jsonl"]
     run("audit", tmp_path / "study")
+
+
+def test_the_format_2_study_holds_what_that_format_brought():
+    files = read_archive(Path(__file__).with_name("format-2-study.tar.gz"))
+    lines = [json.loads(line) for line in files["study/results/journal.jsonl"].splitlines()]
+    assert any(line.get("intent", line["prev"]) != line["prev"] for line in lines)
+    assert {"attempt", "outputTokens", "retryAfterSeconds", "remedy"} <= {
+        name for line in lines for name in line
+    }
+    assert json.loads(files["study/results/results.json"])["sequential"]["stops"]

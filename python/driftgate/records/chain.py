@@ -123,7 +123,7 @@ class ChainFile:
         self._path = path
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o666)
         self._file = os.fdopen(descriptor, "r+b", buffering=0)
-        self._open = partial(path.open, "rb")
+        self._open: Opener = lambda: path.open("rb")
         try:
             self.chain = read_chain(kind, self._open, str(path))
         except BaseException:

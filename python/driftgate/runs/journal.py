@@ -66,7 +66,7 @@ def read_journal(folder: Tree) -> Chain:
     if folder.link_target(JOURNAL) is not None:
         raise InputError(f"{JOURNAL} is a symbolic link. A study holds only plain files.")
     if isinstance(folder, FolderTree):
-        return read_chain("journal", partial(Path(folder.root, JOURNAL).open, "rb"), JOURNAL)
+        return read_chain("journal", lambda: Path(folder.root, JOURNAL).open("rb"), JOURNAL)
     if hasattr(folder, "open"):
         return read_chain("journal", partial(folder.open, JOURNAL), JOURNAL)
     return parse_chain("journal", folder.read(JOURNAL), JOURNAL)
@@ -88,7 +88,7 @@ def calls_in(journal: Chain) -> list[Call]:
                 calls.append(call_of(start, entry, number))
                 in_flight[entry["sha256"]] = calls[-1]
             case "outcome":
-                call = in_flight.pop(entry.get("intent", entry["prev"]), None)
+                call = in_flight.pop(entry.get("intent") or entry["prev"], None)
                 if call is None:
                     raise Mismatch(f"{JOURNAL}: line {number} is an outcome with no intent above it")
                 call.end(entry, number)
