@@ -1,4 +1,5 @@
 import json
+import sys
 from datetime import timedelta
 from decimal import Decimal
 
@@ -99,6 +100,29 @@ def test_a_hosted_gate_with_no_price_is_refused_before_any_call(tmp_path, jev, e
     run("amend", study, "--set", price, "--reason", "At most.")
     assert f"Ledger: {spent}" in run(*arguments).output
     assert len(intents(study)) == 5
+
+
+def test_a_paid_command_needs_a_price_and_pauses_when_it_keeps_failing(tmp_path):
+    calls = tmp_path / "calls"
+    # It works for the practice item and one more.
+    program = f"f = open({str(calls)!r}, 'a'); f.write('.'); raise SystemExit(7 * (f.tell() > 2))"
+
+    def edit(registration):
+        only_jev("")(registration)
+        registration["gates"]["jev"] = {
+            "kind": "command",
+            "command": [sys.executable, "-c", program],
+            "paid": True,
+        }
+        del registration["cost"]["jev"]
+
+    study = small_study(tmp_path / "study", edit=edit)
+    arguments = ("run", study, "--gate", "jev", "--allow-spend", "--wait", 0)
+    assert "has no price" in run(*arguments, exit_code=2).output
+    assert not calls.exists()
+    run("amend", study, "--set", "spendCap.leastCallUsd.jev=0", "--reason", "It is on a flat rate.")
+    assert "paused" in run(*arguments, exit_code=2).output
+    assert results(study)["calls"]["jev"]["failures"] == {"exit-7": 1}
 
 
 def test_a_price_is_no_use_if_the_replies_count_no_tokens(study, jev):

@@ -11,7 +11,7 @@ from typing import Any
 
 from driftgate.errors import InputError
 from driftgate.gates.gate import Context, Gate, Kind, Settings
-from driftgate.records.money import listed_price
+from driftgate.records.money import OUTPUT_PRICE, listed_price
 from driftgate.scoring.design import Design, GateDesign
 
 _MODULES = {
@@ -92,6 +92,7 @@ def _design(name: str, settings: Settings, price: object) -> GateDesign:
         dated=kind.dated,
         cost_source=kind.cost_source,
         concurrency=concurrency,
+        usd_per_million_output_tokens=listed_price(price, OUTPUT_PRICE),
     )
 
 

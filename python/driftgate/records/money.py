@@ -21,9 +21,9 @@ def spell_spend(total: Decimal | str, cap: Decimal | str) -> str:
     return f"${Decimal(total):.4f} of ${cap}"
 
 
-def listed_price(entry: Mapping[str, Any]) -> Decimal | None:
-    """Of a million input tokens."""
-    return None if entry.get(PRICE) is None else dollars(entry[PRICE])
+def listed_price(entry: Mapping[str, Any], field: str = PRICE) -> Decimal | None:
+    """The price of a million tokens: of input, unless `field` is OUTPUT_PRICE."""
+    return None if entry.get(field) is None else dollars(entry[field])
 
 
 def token_cost(tokens: int | None, price: Decimal | None) -> Decimal | None:
@@ -37,5 +37,5 @@ def listed_cost(
     read = token_cost(input_tokens, listed_price(entry))
     if read is None or not entry.get(OUTPUT_PRICE):
         return read
-    written = token_cost(output_tokens, dollars(entry[OUTPUT_PRICE]))
+    written = token_cost(output_tokens, listed_price(entry, OUTPUT_PRICE))
     return None if written is None else read + written

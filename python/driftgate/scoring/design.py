@@ -55,6 +55,7 @@ class GateDesign:
     cost_source: str = ""
     """Where a cost that is not listed comes from, in words."""
     concurrency: int = 1
+    usd_per_million_output_tokens: Decimal | None = None
 
     def cost_of(self, tokens: int | None) -> Decimal | None:
         return token_cost(tokens, self.usd_per_million_tokens)

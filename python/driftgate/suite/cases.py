@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from driftgate.decisions.nesting import DEEPEST, is_too_deep
 from driftgate.decisions.questions import Content, check_content, parse_questions
 from driftgate.errors import InputError, abridged
 from driftgate.records.documents import Record
 from driftgate.records.schema import validate
 from driftgate.suite.layout import CASES
-from driftgate.suite.nesting import DEEPEST, is_too_deep
 
 TYPES = ("choice", "noul", "score")
 

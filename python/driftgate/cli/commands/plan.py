@@ -28,7 +28,7 @@ def _costs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 def command(
     folder: Path, costs: dict[str, float], laya_weights: Path | None, as_json: bool, **given: float | None
 ) -> None:
-    """Show the N that each criterion needs, and the expected cost and time.
+    """Show the N that each criterion needs, and the cost and time.
 
     \b
         driftgate plan my-study --rate 0.05 --power 0.9
