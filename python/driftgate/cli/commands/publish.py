@@ -22,7 +22,7 @@ from driftgate.cli.output import say
 def command(
     folder: Path, url: str | None, ref: str | None, timestamp: str | None, wait: float, as_json: bool
 ) -> None:
-    """Confirm that a registration is public, or get a signed time for it.
+    """Confirm that a registration is public, or timestamp it.
 
     It uploads nothing: push or post the files first. An authority is sent only hashes.
 
