@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.shop import BAD_IMPORT, FILES, RULES, check, found, modes, refusal
+from tests.support.shop import BAD_IMPORT, RULES, check, found, modes, refusal
 
 ALIASES = '{\n  // paths\n  "compilerOptions": {"paths": {"@/*": ["./src/*"]}},\n}'
 PYTHON = {
@@ -86,12 +86,14 @@ def test_a_tsconfig_can_add_a_violation_to_a_file_that_it_did_not_touch(repo):
         assert found(repo.root, *flags) == [f"{TS}:1"]
 
 
-def test_old_violations_pass_when_moved_and_a_second_import_does_not(repo):
-    repo.commit({TS: BAD_IMPORT})
+def test_old_violations_pass_when_moved_and_an_import_of_another_target_does_not(repo):
+    repo.commit({TS: BAD_IMPORT, "src/infra/mail.ts": ""})
     moved = "src/domain/deep/a.ts"
     for flags in modes(repo, {TS: None, moved: "\n\n" + BAD_IMPORT.replace("../", "../../")}):
         check(repo.root, *flags)
-    for flags in modes(repo, {moved: BAD_IMPORT.replace("../", "../../") * 2}):
+    for flags in modes(
+        repo, {moved: (BAD_IMPORT * 2 + BAD_IMPORT.replace("db", "mail")).replace("../", "../../")}
+    ):
         assert len(found(repo.root, *flags)) == 1
 
 
@@ -111,10 +113,7 @@ def test_a_folder_renamed_with_its_rule_stays_under_it(repo, is_clean):
         assert [each["path"] for each in violations] == ([] if is_clean else ["src/core/order.ts"])
 
 
-@pytest.mark.parametrize(
-    ("kept", "rules"), [("", RULES.replace("domain/", "core/")), (FILES["src/domain/order.ts"], RULES)]
-)
-def test_a_moved_file_stays_under_its_rule_when_most_of_it_is_new(repo, kept, rules):
-    code = f"{BAD_IMPORT}{kept}open(db);\nclose(db);\n"
-    repo.write({"src/domain/order.ts": None, "src/core/order.ts": code, "driftgate.toml": rules})
+def test_a_file_that_moves_with_its_rule_stays_under_it_when_all_of_it_is_new(repo):
+    moved = {"src/domain/order.ts": None, "src/core/order.ts": f"{BAD_IMPORT}open(db);\nclose(db);\n"}
+    repo.write(moved | {"driftgate.toml": RULES.replace("domain/", "core/")})
     assert found(repo.root) == ["src/core/order.ts:1"]

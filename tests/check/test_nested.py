@@ -60,3 +60,10 @@ def test_a_project_moves_into_a_folder_with_its_rule_file(repo):
         assert not [message for _, message in warned(repo.root, *flags)]
     repo.write({"web/src/domain/b.ts": BAD_IMPORT})
     assert found(repo.root) == ["web/src/domain/b.ts:1"]
+
+
+def test_a_waiver_of_one_files_rule_is_not_stale_to_the_other(repo):
+    repo.commit({NESTED: NO_REDIS})
+    repo.write({A: 'import "redis"; // driftgate-allow no-redis: a cache\n'})
+    assert [kind for kind, _ in warned(repo.root)] == ["waiver"]
+    assert warned(repo.root, "--all") == []

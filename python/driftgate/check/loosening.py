@@ -10,10 +10,11 @@ from collections.abc import Iterator, Mapping, Set
 from itertools import pairwise
 from typing import Any
 
-from driftgate.check.unmatched import followed
+from driftgate.check.unmatched import followed, literal_start
+from driftgate.rules.path_patterns import REGEX
 from driftgate.rules.rule_set import RuleSet
 from driftgate.rules.table import without_braces
-from driftgate.trees.globs import Globs, fixed_start
+from driftgate.trees.globs import Globs
 
 Table = Mapping[str, Any]
 
@@ -83,6 +84,8 @@ def _normal(table: Table, folder: str, moves: Mapping[str, str]) -> Table:
     def rooted(value: Any) -> Any:
         if isinstance(value, str):
             sign, glob = ("!", value[1:]) if value.startswith("!") else ("", value)
+            if glob.startswith(REGEX):
+                return value
             return followed(sign + posixpath.normpath(posixpath.join(folder, glob)), moves)
         if isinstance(value, dict):
             return {key: rooted(each) if key in _PATH_KEYS else each for key, each in value.items()}
@@ -146,7 +149,7 @@ def _narrowing(before: Any, after: Any, stale: Set[str]) -> str | None:
 
 def _is_stale(entry: Any, stale: Set[str]) -> bool:
     """A glob such as `**/*.spec.ts` waits for files to come. One that names a folder has lost them."""
-    return isinstance(entry, str) and entry in stale and bool(fixed_start(entry))
+    return isinstance(entry, str) and entry in stale and bool(literal_start(entry))
 
 
 def _entries(value: Any) -> list[Any]:
@@ -183,15 +186,15 @@ def _covers(general: Any, specific: Any) -> bool:
         return True
     if not isinstance(general, str) or not isinstance(specific, str) or _is_negated(general):
         return False
-    if "<" in general + specific:
+    if "<" in general + specific or general.startswith(REGEX):
         return False
-    if general == f"{fixed_start(general)}**":
-        return specific.startswith(fixed_start(general))
-    return fixed_start(specific) == specific and bool(Globs((general,)).matches(specific))
+    if general == f"{literal_start(general)}**":
+        return specific.startswith(literal_start(general))
+    return literal_start(specific) == specific and bool(Globs((general,)).matches(specific))
 
 
 def _may_overlap(one: str, other: str) -> bool:
-    short, long = sorted((fixed_start(one), fixed_start(other)), key=len)
+    short, long = sorted((literal_start(one), literal_start(other)), key=len)
     return long.startswith(short)
 
 

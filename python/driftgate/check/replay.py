@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from driftgate.check.comparison import Location
 from driftgate.check.result import CheckResult, Problem, ReplayedCommit
-from driftgate.check.run import current_rule_files
+from driftgate.check.run import current_rule_files, without_others_waivers
 from driftgate.errors import InputError
 from driftgate.rules.analysis import Analysis
 from driftgate.rules.rule_set import RuleSet
@@ -24,7 +24,8 @@ def replay_commits(
     repository = location.repository
     if repository is None or repository.head is None:
         raise InputError("there are no commits to replay. Run this in a git repository that has some.")
-    files = [each.applying for each in current_rule_files(location, location.files(), named)]
+    rule_files = current_rule_files(location, location.files(), named)
+    files = [each.applying for each in rule_files]
     rule_sets: list[RuleSet] = []
     for file in files:
         if file.rules is None:
@@ -50,7 +51,8 @@ def replay_commits(
             try:
                 analysis = analyses[number] or Analysis(rules, tree)
                 # Had the rules existed, whoever renamed a folder would have renamed it in them too.
-                result = result.with_findings(analysis.added(changed, follow_renames=True))
+                added = analysis.added(changed, follow_renames=True)
+                result = result.with_findings(without_others_waivers(added, files[number], rule_files))
                 analyses[number] = analysis.advanced(changed, following)
             except InputError as error:
                 result = result._replace(errors=[*result.errors, Problem.of(error)])

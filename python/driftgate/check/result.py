@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from driftgate.errors import DriftgateError, SourceError
 from driftgate.rules.finding import Finding
+from driftgate.rules.rule import Rule
 
 CheckMode = Literal["working", "base", "staged", "patch", "since", "all"]
 Verdict = Literal["pass", "fail", "error"]
@@ -45,7 +46,7 @@ class AppliedRules(NamedTuple):
     file: str
     side: Literal["base", "disk"]
     """Whether it was read from before the change, or as it is now."""
-    rules: Sequence[Any] = ()
+    rules: Sequence[Rule] = ()
 
 
 class CheckResult(NamedTuple):

@@ -19,7 +19,7 @@ from driftgate.check.upkeep import Upkeep
 from driftgate.errors import InputError
 from driftgate.graph.cache import GraphCache
 from driftgate.rules.analysis import Analysis
-from driftgate.rules.finding import Finding
+from driftgate.rules.finding import STALE_WAIVER, Finding
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.renames import find_renames
@@ -50,9 +50,10 @@ def check_tree(location: Location, named: str | None) -> ExactCheck:
     """Every violation in the files on disk. `named` is a rule file to use in place of the project's."""
     tree = location.files()
     rule_files = current_rule_files(location, tree, named)
-    findings = list(Upkeep(rule_files, tree, location.repository).findings())
+    findings = []
     for file in (each.applying for each in rule_files):
-        findings += _analysed(location, file, tree)
+        findings += without_others_waivers(_analysed(location, file, tree), file, rule_files)
+    findings += list(Upkeep(rule_files, tree, location.repository).findings(findings))
     return _finished(CheckResult("all"), rule_files, findings, tree)
 
 
@@ -88,9 +89,11 @@ def _against(
     rule_files = (
         [given] if given else with_fallback(versions_across(earlier, changed), location.root, location.prefix)
     )
-    findings = list(Upkeep(rule_files, changed, location.repository).findings())
+    findings = []
     for file in (each.applying for each in rule_files):
-        findings += _analysed(location, file, changed, follow_renames=file.path in touched)
+        added = _analysed(location, file, changed, follow_renames=file.path in touched)
+        findings += without_others_waivers(added, file, rule_files)
+    findings += list(Upkeep(rule_files, changed, location.repository).findings(findings))
     return changed, rule_files, findings
 
 
@@ -112,8 +115,18 @@ def _analysed(location: Location, file: RuleFile, tree: Tree, follow_renames: bo
     return findings
 
 
+def without_others_waivers(
+    findings: list[Finding], file: RuleFile, rule_files: Sequence[Versions]
+) -> list[Finding]:
+    """To one rule file, a waiver of another's rule looks stale."""
+    own = {rule.id for rule in file.applied().rules}
+    others = {rule.id for each in rule_files for rule in each.applying.applied().rules} - own
+    return [each for each in findings if each.kind != STALE_WAIVER or each.rule not in others]
+
+
 def _identities(finding: Finding) -> Iterator[Hashable]:
-    yield finding.kind, finding.rule, finding.path, finding.target, finding.subject
+    place = finding.family or (finding.path, finding.target, finding.subject, finding.excerpt)
+    yield finding.kind, finding.rule, place
     if finding.chain:  # A cycle that takes an import from each side is reported at a different one for each.
         yield finding.kind, finding.rule, frozenset(finding.chain)
 

@@ -2,17 +2,19 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from driftgate.languages import SOURCE_SUFFIXES
+from driftgate.rules.path_patterns import REGEX
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.globs import Globs, fixed_start
 from driftgate.trees.paths import parents
 
 GOVERNING_KEYS = ("in", "layers")
 """With nothing under these, a rule passes without looking."""
-_MEANT_TO_MATCH_NOTHING = ("forbid_files", "forbid_specifiers")
-_KEYS_FOR_ANY_FILE = {"forbid_pattern", "forbid_code", "forbid_files", "require_name", "text"}
+_MEANT_TO_MATCH_NOTHING = ("forbid_files",)
 
 
 class Unmatched(NamedTuple):
@@ -26,21 +28,25 @@ class Unmatched(NamedTuple):
 
 def unmatched_globs(rules: RuleSet, paths: Sequence[str]) -> list[Unmatched]:
     """Each glob that matches none of `paths`, which are sorted. A blueprint's globs are graded instead."""
-    found: dict[tuple[str, str, str], Unmatched] = {}
-    for rule in (*rules.rules, *rules.prose) if rules.tables else ():
-        reads_imports = _KEYS_FOR_ANY_FILE.isdisjoint(rules.tables[rule.id])
-        for key, globs in rule.named_globs():
-            if key in _MEANT_TO_MATCH_NOTHING or key not in rules.tables[rule.id]:
-                continue
-            for written, choices in globs.by_spelling().items():
-                needs_source = key == "in" and reads_imports and not written.startswith("!")
-                matching = _matching(choices.patterns, paths)
-                first = next(matching, None)
-                if first is None or (
-                    needs_source and not any(path.endswith(SOURCE_SUFFIXES) for path in (first, *matching))
-                ):
-                    found[rule.id, key, written] = Unmatched(rule.id, key, written, first is not None)
-    return list(found.values())
+    found = []
+    for name, same_table in groupby(
+        sorted((*rules.rules, *rules.prose), key=attrgetter("id")), attrgetter("id")
+    ):
+        first, *others = same_table
+        needs_source = all(rule.reads_imports for rule in (first, *others))
+        for key, globs in first.named_globs() if name in rules.tables else ():
+            for written, choices in () if key in _MEANT_TO_MATCH_NOTHING else globs.by_spelling().items():
+                matching = _matching(choices, paths)
+                one = next(matching, None)
+                suffixes = SOURCE_SUFFIXES if needs_source and key == "in" and written[0] != "!" else ""
+                if one is None or not any(path.endswith(suffixes) for path in chain([one], matching)):
+                    found.append(Unmatched(name, key, written, one is not None))
+    return list(dict.fromkeys(found))
+
+
+def literal_start(glob: str) -> str:
+    """What every path that a glob matches starts with."""
+    return "" if glob.startswith(REGEX) else fixed_start(glob).partition("<")[0].partition("{")[0]
 
 
 def followed(glob: str, moves: Mapping[str, str]) -> str:
@@ -52,31 +58,26 @@ def followed(glob: str, moves: Mapping[str, str]) -> str:
     return glob
 
 
-def matches_any(glob: str, paths: Sequence[str]) -> bool:
-    """Whether a glob matches one of `paths`, which are sorted."""
-    return any(_matching((glob,), paths))
-
-
 def likely_spelling(glob: str, paths: Sequence[str]) -> str | None:
     """A glob near this one that does match."""
     for guess in _guesses(glob.replace("\\", "/").strip().strip("/"), paths):
         for spelling in (guess, f"{guess}/**"):
-            if matches_any(spelling, paths):
+            if any(_matching(Globs((spelling,)), paths)):
                 return spelling
     return None
 
 
-def _matching(patterns: Sequence[str], paths: Sequence[str]) -> Iterator[str]:
-    """Most globs name a file or a whole folder, and need no regular expression."""
-    for pattern in (each.removeprefix("!") for each in patterns):
-        start = fixed_start(pattern)
+def _matching(globs: Globs, paths: Sequence[str]) -> Iterator[str]:
+    """What any one of the patterns matches, or takes out. Most need no regular expression."""
+    for pattern in (each.removeprefix("!") for each in globs.patterns):
+        start = literal_start(pattern)
         under = paths[bisect_left(paths, start) : bisect_left(paths, f"{start}\U0010ffff")]
         if pattern == start:
             yield from (path for path in under[:1] if path == pattern)
         elif pattern == f"{start}**":
             yield from under
         elif under:
-            yield from filter(Globs((pattern,)).matches, under)
+            yield from globs.with_patterns((pattern,), (pattern,)).select(under)
 
 
 def _guesses(glob: str, paths: Sequence[str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ They keep two promises. Whoever breaks a rule file is stopped, and nobody after 
 one is named.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
 from driftgate.check.rule_files import RuleFile, Versions
@@ -13,12 +13,13 @@ from driftgate.check.unmatched import (
     Unmatched,
     followed,
     likely_spelling,
-    matches_any,
+    literal_start,
     unmatched_globs,
 )
+from driftgate.languages import why_untied
 from driftgate.rules.finding import Finding
+from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.globs import fixed_start
 from driftgate.trees.paths import and_above, folder_of, path_problem
 from driftgate.trees.renames import moved_paths
 from driftgate.trees.repository import Repository
@@ -36,8 +37,8 @@ class Upkeep:
         self._tree = tree
         self._repository = repository
 
-    def findings(self) -> Iterator[Finding]:
-        """Errors and warnings about every rule file."""
+    def findings(self, found: Sequence[Finding]) -> Iterator[Finding]:
+        """Errors and warnings about every rule file. `found` is what their rules have found."""
         for before, after, _ in self._rule_files:
             if after is None:
                 assert before
@@ -46,6 +47,7 @@ class Upkeep:
                 yield self._broken(after, is_edited=after is not before)
             else:
                 yield from self._unmatched(before, after)
+                yield from self._untied(after, {each.subject for each in found}, is_edited=after is not before)
                 if before and before is not after and isinstance(self._tree, ChangedTree):
                     yield from self._loosened(before, after)
 
@@ -97,7 +99,7 @@ class Upkeep:
 
     def _unmatched(self, before: RuleFile | None, after: RuleFile) -> Iterator[Finding]:
         assert after.rules
-        unmatched = self._without_generated(unmatched_globs(after.rules, self._paths))
+        unmatched = self._without_generated(self._worth_telling(after.rules))
         by_glob: dict[str, list[Unmatched]] = {}
         for each in sorted(unmatched, key=lambda each: each.key not in GOVERNING_KEYS):
             by_glob.setdefault(each.glob, []).append(each)
@@ -122,6 +124,22 @@ class Upkeep:
                 subject=glob,
             )
 
+    def _untied(self, file: RuleFile, subjects: Set[str], is_edited: bool) -> Iterator[Finding]:
+        """Forbidden packages whose names may match no import. They concern whoever edits a governed file."""
+        assert file.rules
+        paths = self._paths
+        if isinstance(self._tree, ChangedTree) and not is_edited:
+            paths = [new for _, new in self._tree.changes if new]
+        for name, files in {rule.id: rule.files for rule in file.rules.rules}.items():
+            listed = file.rules.tables.get(name, {}).get("forbid_packages", ())
+            governed = list(files.select(paths)) if listed else []
+            for package in [listed] if isinstance(listed, str) else listed:
+                reason = "" if f"package:{package}" in subjects else why_untied(package, governed)
+                if reason:
+                    message = f'"{package}" under `forbid_packages` may match no import: {reason}.'
+                    line = file.line_of(f'"{name}"', package)
+                    yield Finding(name, file.path, line, message, kind="unverified", subject=package)
+
     def _earlier_globs(self, before: RuleFile | None, after: RuleFile) -> set[tuple[bool, str]] | None:
         """The globs before the change, each with whether its key governs. None means all of them."""
         if before is None:
@@ -137,7 +155,7 @@ class Upkeep:
 
     def _advice(self, unmatched: Unmatched, file: RuleFile, is_new: bool) -> str:
         moved = followed(unmatched.glob, self._moves)
-        if moved != unmatched.glob and matches_any(moved, self._paths):
+        if moved != unmatched.glob:
             old, new = (_from_folder(glob, file.folder) for glob in (unmatched.glob, moved))
             return f'This change moves its files: replace "{old}" with "{new}".'
         if not is_new:
@@ -146,6 +164,26 @@ class Upkeep:
         if spelling:
             return f'Did you mean "{_from_folder(spelling, file.folder)}"?'
         return "Globs match whole paths, from the folder of the rule file."
+
+    def _worth_telling(self, rules: RuleSet) -> list[Unmatched]:
+        """A converted rule keeps all of its source's globs, though many match nothing in a given project.
+
+        Of those, only one that this change empties is news, or an `in` that governs nothing at all.
+        """
+        unmatched = unmatched_globs(rules, self._paths)
+        converted = {rule.id: rule for rule in rules.rules if rule.origin}
+        if not any(each.rule in converted for each in unmatched):
+            return unmatched
+        emptied: set[Unmatched] = set()
+        if isinstance(self._tree, ChangedTree) and any(old != new for old, new in self._tree.changes if old):
+            emptied = set(unmatched).difference(unmatched_globs(rules, sorted(self._tree.base.paths())))
+        return [
+            each
+            for each in unmatched
+            if each.rule not in converted
+            or each in emptied
+            or (each.key == "in" and not any(converted[each.rule].files.include.select(self._paths)))
+        ]
 
     def _without_generated(self, unmatched: list[Unmatched]) -> list[Unmatched]:
         """A rule may name code that a build writes and git ignores. But `in` cannot: it is not read."""
@@ -167,6 +205,6 @@ def _from_folder(glob: str, folder: str) -> str:
 def _sample_path(glob: str) -> str | None:
     """The file that a glob names, or one in the folder that it names."""
     pattern = glob.removeprefix("!")
-    start = fixed_start(pattern)
+    start = literal_start(pattern)
     sample = pattern if start == pattern else f"{folder_of(start)}/file"
     return None if path_problem(sample) else sample

@@ -67,7 +67,8 @@ def _fingerprints(findings: Sequence[Finding]) -> Iterator[str]:
     """They leave out the line and the wording, so an alert stays the same one while its file is edited."""
     seen: Counter[str] = Counter()
     for each in findings:
-        identity = "\0".join((each.rule, each.path, each.target, each.subject))
+        place = each.family or f"{each.path}\0{each.target}\0{each.subject}\0{each.excerpt}"
+        identity = f"{each.rule}\0{place}"
         digest = hashlib.sha256(identity.encode(errors="backslashreplace")).hexdigest()[:16]
         seen[digest] += 1
         yield f"{digest}:{seen[digest]}"

@@ -27,8 +27,9 @@ def find_renames(changed: ChangedTree, *, by_name: bool = False) -> ChangedTree:
     The surest evidence comes first: the same lines, a folder that moved, half of the lines. With `by_name`,
     a name alone is enough for a file whose folder has gone and another has come.
     """
-    deleted = [old for old, new in changed.changes if old and not new]
-    added = [new for old, new in changed.changes if new and not old]
+    # A patch's own renames are paired afresh: git takes any two empty files for one.
+    olds, news = ({change[side] for change in changed.changes} - {None} for side in (0, 1))
+    deleted, added = (sorted(filter(None, paths)) for paths in (olds - news, news - olds))
     if not (deleted and added):
         return changed
     pairing = _Pairing(changed, deleted, added)
@@ -41,7 +42,7 @@ def find_renames(changed: ChangedTree, *, by_name: bool = False) -> ChangedTree:
     if by_name:
         pairing.take(pairing.by_name())
         pairing.take(pairing.with_their_folder(is_rewritten=True))
-    changes = [change for change in changed.changes if all(change)]
+    changes = [FileChange(path, path) for path in olds & news]
     changes += [FileChange(*pair) for pair in pairing.pairs]
     changes += [FileChange(path, None) for path in pairing.gone]
     changes += [FileChange(None, path) for path in pairing.come]

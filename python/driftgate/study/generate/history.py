@@ -48,7 +48,7 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
         raise InputError(f"--history: {source.folder} is not in a git repository")
     history, turns = History(), Counter[bool | None]()
     needs: dict[str, dict[str, bool]] = {}
-    for commit, parent, changes in _commits(source):
+    for commit, parent, changes in commits_of(source):
         paths = [path for change in changes for path in change if path and path.endswith(SOURCE_SUFFIXES)]
         if base.paths().isdisjoint(paths) and not named_sources(source.rules, paths):
             continue
@@ -61,7 +61,7 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
             # The kind that is furthest behind goes next, since not every commit can take a plant.
             wanted = min(_SHARES, key=lambda kind: turns[kind] / _SHARES[kind])
             item, kind = _item(source, changed, wanted, random, history.items)
-            base_patch = write_diff(_between(base, before))
+            base_patch = write_diff(change_between(base, before))
         except InputError as error:
             history.skipped[commit] = str(error).replace(source.rules.source, source.rule_file)
             # Far enough back, today's rules may no longer apply to the tree at all.
@@ -77,7 +77,7 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
     return history
 
 
-def _commits(source: Source) -> Iterator[tuple[str, str, list[FileChange]]]:
+def commits_of(source: Source) -> Iterator[tuple[str, str, list[FileChange]]]:
     """Newest first, each with its parent and its changes within the source's folder. Merges are left out."""
     start = f"{source.prefix}/" if source.prefix else ""
     with GitRepository(str(source.folder), source.prefix, source.head) as repository:
@@ -98,7 +98,7 @@ def _restricted(before: Tree, changes: list[FileChange], after: Tree) -> Changed
     return ChangedTree(before, filter(any, kept), after)
 
 
-def _between(before: Tree, after: Tree) -> ChangedTree:
+def change_between(before: Tree, after: Tree) -> ChangedTree:
     gone = dict.fromkeys(before.paths() - after.paths())
     differing = (
         path for path in after.paths() if path not in before.paths() or before.read(path) != after.read(path)
