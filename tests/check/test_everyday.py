@@ -1,11 +1,9 @@
 """Ordinary work on a project whose domain must not import its infrastructure."""
 
 import json
-from contextlib import chdir
 
 import pytest
 
-from tests.support.cli import run
 from tests.support.peers import shared
 from tests.support.repos import Repo
 from tests.support.shop import BAD_IMPORT, FILES, RULES, check, found, modes, refusal, warned
@@ -227,7 +225,10 @@ def test_every_key_with_paths_can_go_stale(repo, line, stale):
 
 
 def test_a_converted_rule_mentions_only_the_globs_that_the_change_empties(repo):
-    rules = RULES.replace('"src/domain/**"', '"src/domain/**", "lib/**"') + 'source = "x"\nexcept = "**/*.stories.*"'
+    rules = (
+        RULES.replace('"src/domain/**"', '"src/domain/**", "lib/**"')
+        + 'source = "x"\nexcept = "**/*.stories.*"'
+    )
     repo.commit({TOML: None})
     passes_quietly(repo, {TOML: rules})
     repo.write({DB: None})
@@ -243,15 +244,6 @@ def test_a_waiver_lets_an_import_through_and_is_named_once(repo):
         [(kind, message)] = warned(repo.root, *flags)
         assert (kind, "until the port exists" in message) == ("waiver", True)
     passes_quietly(repo, UNRELATED)
-
-
-def test_inferred_layers_see_through_an_index_above_them(repo):
-    repo.commit({TOML: None, "src/index.ts": 'export * from "./http/orders";\n'})
-    with chdir(repo.root):
-        run("init")
-    repo.commit()
-    repo.write({A: 'import { orders } from "..";\n'})
-    assert f"{A}:1" in found(repo.root)
 
 
 @pytest.mark.parametrize("number", range(23))

@@ -85,7 +85,7 @@ def test_sarif_is_valid_for_each_verdict(repo):
     assert place["artifactLocation"]["uri"] == "src/domain/a%C3%B1o%20fiscal.ts"
     assert place["region"] == {"startLine": 2}
 
-    repo.write({"src/domain/order.ts": "`"})
+    repo.write({"src/domain/order.ts": "`", "src/domain/año fiscal.ts": None})
     undecided = sarif_run(repo, 2)
     assert "results" not in undecided
     assert undecided["invocations"][0]["executionSuccessful"] is False

@@ -42,6 +42,12 @@ class RuleFile:
         except InputError as error:
             self.error = str(error)
 
+    def loaded(self) -> RuleSet:
+        """Its rules. Raises InputError if it has none that can be read."""
+        if self.rules is None:
+            raise InputError(self.error)
+        return self.rules
+
     def applied(self) -> AppliedRules:
         """What a result says of it."""
         return AppliedRules(

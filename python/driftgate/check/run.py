@@ -51,8 +51,9 @@ def check_tree(location: Location, named: str | None) -> ExactCheck:
     tree = location.files()
     rule_files = current_rule_files(location, tree, named)
     findings = []
-    for file in (each.applying for each in rule_files):
-        findings += without_others_waivers(_analysed(location, file, tree), file, rule_files)
+    files = [each.applying for each in rule_files]
+    for file in files:
+        findings += without_others_waivers(_analysed(location, file, tree), file, files)
     findings += list(Upkeep(rule_files, tree, location.repository).findings(findings))
     return _finished(CheckResult("all"), rule_files, findings, tree)
 
@@ -90,9 +91,10 @@ def _against(
         [given] if given else with_fallback(versions_across(earlier, changed), location.root, location.prefix)
     )
     findings = []
-    for file in (each.applying for each in rule_files):
+    files = [each.applying for each in rule_files]
+    for file in files:
         added = _analysed(location, file, changed, follow_renames=file.path in touched)
-        findings += without_others_waivers(added, file, rule_files)
+        findings += without_others_waivers(added, file, files)
     findings += list(Upkeep(rule_files, changed, location.repository).findings(findings))
     return changed, rule_files, findings
 
@@ -116,11 +118,11 @@ def _analysed(location: Location, file: RuleFile, tree: Tree, follow_renames: bo
 
 
 def without_others_waivers(
-    findings: list[Finding], file: RuleFile, rule_files: Sequence[Versions]
+    findings: list[Finding], file: RuleFile, files: Sequence[RuleFile]
 ) -> list[Finding]:
     """To one rule file, a waiver of another's rule looks stale."""
     own = {rule.id for rule in file.applied().rules}
-    others = {rule.id for each in rule_files for rule in each.applying.applied().rules} - own
+    others = {rule.id for each in files for rule in each.applied().rules} - own
     return [each for each in findings if each.kind != STALE_WAIVER or each.rule not in others]
 
 

@@ -47,7 +47,9 @@ class Upkeep:
                 yield self._broken(after, is_edited=after is not before)
             else:
                 yield from self._unmatched(before, after)
-                yield from self._untied(after, {each.subject for each in found}, is_edited=after is not before)
+                yield from self._untied(
+                    after, {each.subject for each in found}, is_edited=after is not before
+                )
                 if before and before is not after and isinstance(self._tree, ChangedTree):
                     yield from self._loosened(before, after)
 

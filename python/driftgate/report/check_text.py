@@ -58,7 +58,9 @@ def _summary(result: CheckResult) -> Iterator[str]:
             yield f'Prose rule "{each.rule}" holds, by the {each.stage} gate.'
     if result.cascade:
         ledger, study = result.cascade["ledger"], result.cascade["study"]
-        calls = counted(sum(each.calls for each in result.prose), "model call")
+        calls = counted(result.cascade.get("calls", sum(each.calls for each in result.prose)), "model call")
+        if result.cascade.get("cachedAnswers"):
+            calls += f" and {counted(result.cascade['cachedAnswers'], 'cached answer')}"
         source = f"thresholds from study {study[:12]}" if study else "thresholds from no study"
         yield f"{calls}, ${float(ledger['totalUsd']):.4f} of ${float(ledger['capUsd']):.2f}; {source}."
     if result.verdict == "error":

@@ -150,6 +150,13 @@ class CommitTree(StoredTree):
             for line in self._lines
         }
 
+    def followed_by(self, commit: str, entries: Entries) -> "CommitTree":
+        """The tree of a commit that differs from this one by these entries. It is not listed afresh."""
+        following = CommitTree(self.objects, commit)
+        if self._listed:
+            following._listed = (self._listed - entries.keys()) | {path for path in entries if entries[path]}
+        return following
+
     def start_listing(self) -> Git:
         """Has git list every path, beside whatever else is running."""
         if self._listing is None:
