@@ -6,15 +6,18 @@ import tomllib
 
 import pytest
 
+from driftgate.compat.bce import blueprint as blueprint_loader
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
 from driftgate.records.schema import validate
-from driftgate.rules import blueprint as blueprint_loader
-from driftgate.rules.toml_rules import RULE_KEYS
+from driftgate.rules.toml_rules import rule_keys
 from tests.support.blueprints import blueprint, forbid
 
 RULES = tomllib.loads("""
 [cascade]
+[resolve]
+aliases = { a = "b" }
+virtual = ["a"]
 [[rule]]
 id = "a"
 in = ["a"]
@@ -40,6 +43,41 @@ forbid_pattern = "a"
 [[rule]]
 id = "f"
 text = "a"
+[[rule]]
+id = "g"
+only_imports = ["a"]
+only_packages = ["b"]
+level = "warn"
+unverified = "block"
+waivers = false
+source = "a"
+ignore_kinds = ["dynamic"]
+allow_specifiers = ["a"]
+allow_edges = [{ from = ["a"], to = ["b"], to_packages = ["c"] }]
+example = [{ path = "a", code = "b", expect = "fail", files = { a = "b" } }]
+[[rule]]
+id = "h"
+layers = ["a", { independent = ["b", "c"] }]
+exhaustive = true
+independent = ["a", "b"]
+[[rule]]
+id = "i"
+in = "a"
+only_importable_by = ["a"]
+entry_points = ["b"]
+[[rule]]
+id = "j"
+require_imports = ["a"]
+require_packages = ["b"]
+forbid_orphans = true
+reachable_from = ["a"]
+forbid_dependencies = ["dev"]
+forbid_unresolved = true
+forbid_specifiers = ["a"]
+forbid_files = ["a"]
+require_name = "a"
+forbid_code = ["a"]
+language = "go"
 """)
 DESCRIBED = {
     "scope": {"repositories": ["a"], "paths": ["a"]},
@@ -109,7 +147,12 @@ def accepts(check, *arguments):
 
 
 @pytest.mark.parametrize(
-    ("kind", "document"), [("rules", RULES), ("blueprint", SCRIPTS), ("blueprint", PYTHON)]
+    ("kind", "document"),
+    [
+        *(("rules", RULES | {"rule": [rule]}) for rule in RULES["rule"]),
+        ("blueprint", SCRIPTS),
+        ("blueprint", PYTHON),
+    ],
 )
 def test_schema_and_loader_agree(kind, document):
     verdicts = set()
@@ -125,6 +168,6 @@ def test_schema_and_loader_agree(kind, document):
 
 
 def test_the_samples_use_every_key():
-    assert {key for rule in RULES["rule"] for key in rule} == set(RULE_KEYS)
+    assert {key for rule in RULES["rule"] for key in rule} == set(rule_keys())
     assert set(SCRIPTS) == set(blueprint_loader.TOP_KEYS)
     assert {*SCRIPTS["extraction"], *PYTHON["extraction"]} == set(blueprint_loader.EXTRACTION_KEYS)

@@ -56,7 +56,9 @@ def _grade(options, fault):
     except InputError as error:
         return _fail(error, 1)
     try:
-        result = grade([] if fault == "always-green" else violations_among(Analysis(rules, MemoryTree(files)).findings()))
+        result = grade(
+            [] if fault == "always-green" else violations_among(Analysis(rules, MemoryTree(files)).findings())
+        )
     except InputError as error:
         return _fail(error, 2)
     report = {

@@ -118,7 +118,9 @@ class BoundaryRule(ImportRule):
 
     def _chains(self, graph: ImportGraph, policy: Policy, path: str) -> Chains:
         if policy not in graph.memo:
-            graph.memo[policy] = Chains(graph, self.for_file(path), policy)
+            graph.memo[policy] = Chains(
+                graph, self.for_file(path), policy, lambda each: self.policy(each) is policy
+            )
         chains: Chains = graph.memo[policy]
         return chains
 

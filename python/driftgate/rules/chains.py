@@ -1,7 +1,7 @@
 """Forbidden things that a file reaches through other files."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -38,7 +38,11 @@ class Chain(NamedTuple):
 class Chains:
     """The chains of one graph that end at something which one policy forbids."""
 
-    def __init__(self, graph: ImportGraph, rule: ImportRule, policy: Policy) -> None:
+    def __init__(
+        self, graph: ImportGraph, rule: ImportRule, policy: Policy, obeys: Callable[[str], bool]
+    ) -> None:
+        """`obeys` says whether a file is under this policy."""
+        self._obeys = obeys
         self._graph = graph
         self._rule = rule
         self._policy = policy
@@ -102,7 +106,8 @@ class Chains:
         return steps.sure | steps.unsure if steps.unsure else steps.sure
 
     def _edges(self, path: str) -> tuple[list[Edge], list[Edge]]:
-        return split_waived(self._graph, self._rule, path, self._rule.filter.seen(self._graph.file(path)))
+        edges = self._rule.filter.seen(self._graph.file(path))
+        return split_waived(self._graph, self._rule, path, edges) if self._obeys(path) else (list(edges), [])
 
     def _steps_from(self, path: str) -> Steps:
         file = self._graph.file(path)

@@ -61,7 +61,9 @@ class Comparison:
     def _suspects(self, rule: Rule) -> list[str] | None:
         if not rule.uses_graph or not self._rewired:
             return None
-        return rule.subjects(self._change.after, rule.suspects(self._change, self._rewired))
+        after = self._change.after
+        with_waivers = (path for path in after.sources(self._rewired) if after.file(path).mentions_waiver)
+        return rule.subjects(after, {*rule.suspects(self._change, self._rewired), *with_waivers})
 
     @cached_property
     def _rewired(self) -> Set[str]:

@@ -124,8 +124,7 @@ def _allowed_edge(edge: RuleTable) -> AllowedEdge:
     edge.allow_only(("from", "to", "to_packages"))
     if "from" not in edge or not ("to" in edge or "to_packages" in edge):
         edge.refuse("from", 'an edge is written { from = "a.ts", to = "b/**" }, or with to_packages')
-    importers, targets = edge.values["from"], edge.values.get("to", [])
     return AllowedEdge(
-        edge.part({"allow_edges": importers}).globs("allow_edges"),
-        Modules(edge.part({"allow_edges": targets}).globs("allow_edges"), edge.packages("to_packages")),
+        edge.globs("from", "allow_edges"),
+        Modules(edge.globs("to", "allow_edges"), edge.packages("to_packages")),
     )

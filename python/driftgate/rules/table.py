@@ -64,11 +64,11 @@ class RuleTable(Fields):
                 self.refuse(key, f'"{name}" is not one package\'s name, such as "pg" or "@aws-sdk/*"')
         return tuple(name.removeprefix("node:") for name in names)
 
-    def globs(self, key: str) -> Globs:
-        """Paths from the rule file's folder."""
+    def globs(self, key: str, under: str = "") -> Globs:
+        """Paths from the rule file's folder. `under` is the rule's key, if this table is inside it."""
         globs = self._patterns(key, [self._from_root(entry) for entry in self.entries(key)], self.folder)
-        if globs and (key, globs) not in self.written:
-            self.written.append((key, globs))
+        if globs and (under or key, globs) not in self.written:
+            self.written.append((under or key, globs))
         return globs
 
     def text_globs(self, key: str) -> Globs:

@@ -57,8 +57,11 @@ def parse_waivers(text: str) -> Iterator[Waiver]:
 def split_waived(
     graph: ImportGraph, rule: Rule, path: str, edges: Sequence[Edge]
 ) -> tuple[list[Edge], list[Edge]]:
-    """A file's imports that count for a rule, and those that a waiver excuses."""
-    if not graph.file(path).mentions_waiver or not rule.allows_waivers:
+    """A file's imports that count for a rule, and those that a waiver excuses.
+
+    A waiver counts only in a file that the rule checks, since only there would it be reported.
+    """
+    if not (graph.file(path).mentions_waiver and rule.allows_waivers and rule.applies_to(path)):
         return list(edges), []
     valid = [waiver for waiver in waivers_in(graph, path) if waiver.rule == rule.id and waiver.reason]
     waived = [edge for edge in edges if any(edge.origin.line in waiver.excused_lines for waiver in valid)]

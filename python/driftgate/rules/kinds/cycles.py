@@ -73,7 +73,7 @@ class FileCycles(_Cycles):
     def suspects(self, change: GraphChange, rewired: Set[str]) -> Collection[str]:
         """A new cycle has an import that is new, and it leads back."""
         before, after = self._digraph(change.before), self._digraph(change.after)
-        suspects = {path for path in rewired if change.after.file(path).mentions_waiver}
+        suspects = set()
         for path in sorted(rewired):
             if path in after.reach(after.successors[path] - before.successors[path]):
                 component = after.components([path])[path]

@@ -27,7 +27,10 @@ class ForbiddenImports(BoundaryRule):
 
 
 def read(table: RuleTable) -> Iterator[Rule]:
-    if "allow_packages" in table and not {"forbid_packages", "forbid_dependencies"} & table.values.keys():
+    if (
+        "allow_packages" in table
+        and not {"forbid_packages", "forbid_dependencies", "forbid_unresolved"} & table.values.keys()
+    ):
         table.refuse("allow_packages", "does nothing without forbid_packages")
     forbidden = Modules(table.globs("forbid_imports"), table.packages("forbid_packages"))
     yield ForbiddenImports(**boundary_fields(table), forbidden=forbidden)
