@@ -40,7 +40,8 @@ def commit(repo):
 
 
 def repository(tmp_path, author, rules=TOML):
-    repo, files = tmp_path / "repo", author.base() | author.base()
+    chain = {f"src/app/link{n}.ts": f"import './link{n + 1}'" for n in range(30)}
+    repo, files = tmp_path / "repo", author.base() | chain
     write(repo, files | {"driftgate.toml": rules})
     git("init", "--quiet", cwd=repo)
     commit(repo)
@@ -49,7 +50,8 @@ def repository(tmp_path, author, rules=TOML):
 
 def answers(repo):
     with driftgate.Project(repo) as project:
-        return project.check(), project.check(all=True)
+        results = project.check(), project.check(all=True)
+    return [(result.violations, result.warnings, result.errors) for result in results]
 
 
 @contextmanager
@@ -110,8 +112,13 @@ def test_a_second_check_scans_only_what_has_changed(warm, monkeypatch):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: b"", lambda data: data[: len(data) // 2], lambda data: data.replace(b"infra", b"intra"), lambda data: os.urandom(999)],
-)  # fmt: skip
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data.replace(b"infra", b"intra"),
+        lambda data: os.urandom(999),
+    ],
+)
 def test_a_damaged_entry_is_replaced(damage, warm, caches, monkeypatch):
     repo, expected = warm
     for entry in caches.iterdir():
@@ -132,7 +139,7 @@ def test_another_version_reads_nothing_of_it(warm, monkeypatch):
 def test_a_full_disk_leaves_nothing_behind(warm, caches):
     for entry in caches.iterdir():
         entry.unlink()
-    limited = "import resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)); import driftgate.__main__"
+    limited = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (100, 100)); import driftgate.__main__"
     done = subprocess.run([sys.executable, "-B", "-c", limited, "check"], cwd=warm[0], capture_output=True)
     assert (done.returncode, done.stderr, list(caches.iterdir())) == (1, b"", [])
 

@@ -37,9 +37,18 @@ EACH = "in = 'src/features/<feature>/**'"
         (["independent = 'src/features/<name>/**'"], [SIBLING, SIBLING_INDEX]),
         (["independent = 'src/features/<name>/**'", "allow_imports = '**/index.ts'"], [SIBLING]),
         (["independent = ['src/features/cart/**', ['src/lib/**', 'src/app.ts']]"], [LIB, APP]),
-        ([EACH, "forbid_imports = 'src/features/**'", "allow_imports = 'src/features/<feature>/**'"], [SIBLING, SIBLING_INDEX]),
-        (["in = 're:^src/features/(?<f>[a-z]+)/'", "forbid_imports = ['re:^src/features/(?!<f>/)']"], [SIBLING, SIBLING_INDEX]),
-        ([EACH, "forbid_imports = ['src/**', '!src/features/<feature>/**', '!**/index.ts']"], [SIBLING, LIB, APP]),
+        (
+            [EACH, "forbid_imports = 'src/features/**'", "allow_imports = 'src/features/<feature>/**'"],
+            [SIBLING, SIBLING_INDEX],
+        ),
+        (
+            ["in = 're:^src/features/(?<f>[a-z]+)/'", "forbid_imports = ['re:^src/features/(?!<f>/)']"],
+            [SIBLING, SIBLING_INDEX],
+        ),
+        (
+            [EACH, "forbid_imports = ['src/**', '!src/features/<feature>/**', '!**/index.ts']"],
+            [SIBLING, LIB, APP],
+        ),
         ([EACH, "only_imports = ['src/lib/**', 'src/features/*/index.ts']"], [SIBLING, APP]),
         ([EACH, "only_imports = []"], [SIBLING, SIBLING_INDEX, LIB, APP]),
         ([EACH, "only_packages = []"], [PACKAGE]),
@@ -47,14 +56,38 @@ EACH = "in = 'src/features/<feature>/**'"
         ([EACH, "entry_points = 'src/features/*/index.ts'"], [SIBLING]),
         (["in = 'src/lib/**'", "only_importable_by = 'src/app.ts'"], [LIB]),
         (["in = 'src/lib/**'", "only_importable_by = 'src/features/**'"], []),
-        (["layers = ['src/app.ts', { independent = 'src/features/<f>/**' }, 'src/lib/**']"], [SIBLING, SIBLING_INDEX, APP]),
+        (
+            ["layers = ['src/app.ts', { independent = 'src/features/<f>/**' }, 'src/lib/**']"],
+            [SIBLING, SIBLING_INDEX, APP],
+        ),
         (["forbid_specifiers = '../../**'"], [LIB, APP]),
         ([EACH, "forbid_imports = 'src/lib/**'", "allow_specifiers = '../../lib/*'"], []),
-        (["in = '**/cart/**'", "only_imports = []", f"allow_edges = [{{ from = '{CART}', to = 'src/features/**' }}]"], [LIB, APP]),
-        (["in = '**/cart/**'", "only_packages = []", "allow_edges = [{ from = '**/index.ts', to_packages = 'pg' }]"], [PACKAGE]),
-        (["in = '**/cart/**'", "only_packages = []", "allow_edges = [{ from = '**/model.ts', to_packages = 'pg' }]"], []),
+        (
+            [
+                "in = '**/cart/**'",
+                "only_imports = []",
+                f"allow_edges = [{{ from = '{CART}', to = 'src/features/**' }}]",
+            ],
+            [LIB, APP],
+        ),
+        (
+            [
+                "in = '**/cart/**'",
+                "only_packages = []",
+                "allow_edges = [{ from = '**/index.ts', to_packages = 'pg' }]",
+            ],
+            [PACKAGE],
+        ),
+        (
+            [
+                "in = '**/cart/**'",
+                "only_packages = []",
+                "allow_edges = [{ from = '**/model.ts', to_packages = 'pg' }]",
+            ],
+            [],
+        ),
     ],
-)  # fmt: skip
+)
 def test_what_a_feature_may_import(lines, offending):
     assert offending_lines(rule(*lines), IMPORTS) == offending
 
@@ -134,7 +167,13 @@ def test_an_allowed_edge_breaks_a_cycle():
 
 
 def test_required_imports():
-    files = {"auth.ts": "", "via.ts": "import './auth'", "h/a.ts": "import '../auth'", "h/b.ts": "import '../via'", "h/c.ts": ""}  # fmt: skip
+    files = {
+        "auth.ts": "",
+        "via.ts": "import './auth'",
+        "h/a.ts": "import '../auth'",
+        "h/b.ts": "import '../via'",
+        "h/c.ts": "",
+    }
     rules = rule("in = 'h/**'", "require_imports = 'auth.ts'")
     assert places(violations(rules, files)) == [("h/b.ts", 1), ("h/c.ts", 1)]
     assert places(violations(rules + "transitive = true", files)) == [("h/c.ts", 1)]

@@ -61,7 +61,10 @@ def test_removing_a_waiver_brings_its_violation_back():
     ]
 
 
-@pytest.mark.parametrize("demand", ["forbid_cycles = true", "forbid_cycles = 'folders'", "forbid_packages = 'pg'\ntransitive = true"])  # fmt: skip
+@pytest.mark.parametrize(
+    "demand",
+    ["forbid_cycles = true", "forbid_cycles = 'folders'", "forbid_packages = 'pg'\ntransitive = true"],
+)
 def test_one_waiver_cuts_every_chain_and_cycle_through_its_import(demand):
     rules = f'[[rule]]\nid = "no:pg"\nin = "src/**"\nexcept = "src/free.ts"\n{demand}'
     files = {
