@@ -65,6 +65,8 @@ def test_a_commit_that_cannot_be_read_costs_only_itself(repo):
     repo.commit({B: BAD_IMPORT})
     found = verdicts(repo.root)
     assert (found[:3], found[4:]) == (["error", "pass", "pass"], ["pass", "fail"])
+    with chdir(repo.root):
+        assert f"Could not decide: {A}:1: unterminated" in run("replay").stdout
 
 
 def test_a_shallow_clone_is_replayed_as_far_as_it_goes(repo, tmp_path):

@@ -22,12 +22,12 @@ _NO_EFFECT = {"id", "why", "severity", "source", "example"}
 _PATH_KEYS = {
     "in", "except", "forbid_imports", "allow_imports", "only_imports", "layers", "independent",
     "only_importable_by", "entry_points", "forbid_cycles", "allow_edges", "require_imports", "reachable_from",
-    "forbid_files", "from", "to",
+    "forbid_files", "require_importers", "from", "to",
 }  # fmt: skip
 # Lists that forbid more with each entry.
 _FORBIDDING = {
     "in", "forbid_imports", "forbid_packages", "forbid_specifiers", "forbid_dependencies", "forbid_files",
-    "forbid_code",
+    "forbid_code", "forbid_names",
 }  # fmt: skip
 # Lists that allow more with each entry.
 _EXCEPTIONS = {"except", "allow_imports", "allow_packages", "allow_edges", "ignore_kinds"}
@@ -49,7 +49,10 @@ _SWITCHES: dict[str, tuple[object, object]] = {
     "forbid_orphans": (False, True),
 }
 # Demands that can only add to a rule when they are new.
-_DEMANDS = {"forbid_pattern", "require_name", "forbid_cycles", "text", "layers", "independent"}
+_DEMANDS = {
+    "forbid_pattern", "require_name", "forbid_cycles", "text", "layers", "independent", "only_names",
+    "require_importers",
+}  # fmt: skip
 
 
 def loosenings(

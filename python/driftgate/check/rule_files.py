@@ -80,7 +80,12 @@ class Versions(NamedTuple):
 
 def rule_files_in(tree: Tree, side: Side) -> dict[str, RuleFile]:
     """Every rule file of a tree, by path."""
-    return {path: RuleFile(path, tree.read(path), side) for path in _of_projects(tree, tree.paths())}
+    files: dict[str, RuleFile] = {}
+    # The root's needs no listing, so it is loaded while git lists the rest.
+    for candidates in ([RULE_FILE], tree.paths()):
+        paths = [path for path in _of_projects(tree, candidates) if path not in files]
+        files |= {path: RuleFile(path, tree.read(path), side) for path in paths}
+    return files
 
 
 def merged_rule_files(parents: Sequence[dict[str, RuleFile]], fork: Tree) -> list[dict[str, RuleFile]]:

@@ -10,7 +10,7 @@ from driftgate.report.check_text import describe, finding_line
 from driftgate.report.text import counted, percent, plain
 from driftgate.rules.finding import Finding
 
-_MOST_FOR_A_COMMIT = 3
+_MOST_SHOWN = 3
 
 
 def replay_document(commits: Sequence[ReplayedCommit]) -> dict[str, Any]:
@@ -52,16 +52,15 @@ def _lines(commits: Sequence[ReplayedCommit]) -> Iterator[str]:
         yield f"[{rule}] would have blocked {blocked}, and warned of {warned}"
         for commit, findings in found.items():
             yield titles[commit]
-            yield from (f"    {finding_line(each)}" for each in findings[:_MOST_FOR_A_COMMIT])
-            if len(findings) > _MOST_FOR_A_COMMIT:
-                yield f"    and {len(findings) - _MOST_FOR_A_COMMIT:,} more; --json lists them all"
+            yield from _first_few([f"    {finding_line(each)}" for each in findings], "    ")
         yield ""
-    undecided = [each for each in commits if each.result.errors]
-    if undecided:
-        yield "Could not decide"
-        for each in undecided:
-            yield titles[each.commit]
-            yield from (f"    {describe(problem)}" for problem in each.result.errors[:_MOST_FOR_A_COMMIT])
+    by_problem: dict[str, list[str]] = defaultdict(list)
+    for each in commits:
+        for problem in each.result.errors:
+            by_problem[describe(problem)].append(titles[each.commit])
+    for problem_text, stopped in by_problem.items():
+        yield f"Could not decide: {problem_text}"
+        yield from _first_few(stopped, "  ")
         yield ""
     verdicts = Counter(each.result.verdict for each in commits)
     yield (
@@ -69,6 +68,12 @@ def _lines(commits: Sequence[ReplayedCommit]) -> Iterator[str]:
         f"({percent(verdicts['fail'] / len(commits))}), warned of "
         f"{sum(bool(each.result.warnings) for each in commits):,}, and left {verdicts['error']:,} undecided."
     )
+
+
+def _first_few(lines: list[str], indent: str) -> Iterator[str]:
+    yield from lines[:_MOST_SHOWN]
+    if len(lines) > _MOST_SHOWN:
+        yield f"{indent}and {len(lines) - _MOST_SHOWN:,} more; --json lists them all"
 
 
 def _by_rule(commits: Sequence[ReplayedCommit]) -> dict[str, dict[str, list[Finding]]]:
