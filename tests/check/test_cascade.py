@@ -9,10 +9,11 @@ from decimal import Decimal
 import pytest
 
 from driftgate.bundled import EXPERIMENTS
-from driftgate.check.cascade_table import render_cascade_table
+from driftgate.check.cascade_writing import cascade_table, paired_gates, table_text
 from tests.support.claude import diligent_reviewer, scripted_client
 from tests.support.cli import run
-from tests.support.fake_jev import KEY, FakeJev, noul
+from tests.support.fake_jev import KEY, FakeJev
+from tests.support.fake_jev import noul as reply_about_q
 from tests.support.laya import tiny_repository, tiny_settings
 from tests.support.messages_api import TURN_COST, bash, say, turns, use
 from tests.support.shop import BAD_IMPORT, RULES, check, found, refusal
@@ -32,6 +33,24 @@ text = "Queries are plain SQL."
 """
 SECRET = "ghp_" + "a1B2" * 9
 SPEND = "--allow-spend"
+
+
+def noul(p, **fields):
+    """The answer to a study's one question, and to the first of a check's."""
+    reply = reply_about_q(p, **fields)
+    return reply | {"answers": dict.fromkeys(("q", "q1"), reply["answers"]["q"])}
+
+
+def table_of(registration, typed, reviewer=None, **thresholds):
+    settings, price = paired_gates(registration, typed, reviewer)
+    return table_text({"study": "ab" * 32, **cascade_table(settings | thresholds, price)})
+
+
+@pytest.fixture(autouse=True)
+def no_cache(tmp_path, monkeypatch):
+    """These tests change what the same model answers. A folder in the cache's place keeps nothing."""
+    (tmp_path / "cache/answers.sqlite").mkdir(parents=True)
+    monkeypatch.setenv("DRIFTGATE_CACHE", str(tmp_path / "cache"))
 
 
 def configure(repo, url, top="", reviewer=None):
@@ -67,10 +86,9 @@ def both(tmp_path):
 def test_only_the_rule_whose_files_changed_is_asked_and_only_about_those_files(repo, jev):
     repo.write({"src/domain/order.ts": "// not a handler\n"})
     document = check(repo.root, SPEND)
-    [state] = jev.states
-    assert "Handlers hold no business logic." in state
+    [state], [question] = jev.states, jev.requests[0]["questions"].values()
+    assert question["instructions"].endswith("Handlers hold no business logic.")
     assert "+const discount" in state
-    assert "plain SQL" not in state
     assert "not a handler" not in state
     assert [(each["rule"], each["status"]) for each in document["prose"]] == [("thin-handlers", "pass")]
     assert Decimal(document["cascade"]["ledger"]["totalUsd"]) == Decimal("0.00025")
@@ -96,7 +114,7 @@ def test_odd_files_are_shown_as_text(repo, jev):
     repo.write({"src/http/\udce9.ts": b"// \0\0\0\xe9\nhidden();\n", "src/http/logo.png": b"\0\1\xff"})
     (repo.root / "src/http/link").symlink_to("\udce9.ts")
     check(repo.root, SPEND)
-    assert all(text in jev.states[0] for text in ("+hidden();", "+binary file of 3 bytes", "+\\xe9.ts"))
+    assert all(text in "".join(jev.states) for text in ("+hidden();", "+binary file of 3 bytes", "+\\xe9.ts"))
 
 
 def test_a_moved_file_stays_under_its_prose_rule(repo, jev):
@@ -158,6 +176,9 @@ def test_a_secret_in_a_utf16_file_is_masked_whatever_else_it_holds(repo, jev):
 
 def test_a_missing_key_is_named(repo, jev, monkeypatch):
     monkeypatch.delenv("JEV_AI_API_KEY")
+    table = f'[cascade.typed]\nendpoint = "{jev.url}"\nmodel = "m"\nkey_variable = "JEV_AI_API_KEY"\n'
+    repo.commit({"driftgate.toml": RULES + PROSE + table})
+    repo.write({HANDLER: "// changed\n"})
     assert "JEV_AI_API_KEY" in refusal(repo.root, SPEND)
 
 
@@ -183,17 +204,22 @@ def added_lines(states):
 def test_a_large_diff_is_split_and_never_cut(repo, jev):
     added = large_change(repo, jev.url, "max_state_bytes = 1000")
     check(repo.root, SPEND)
-    assert added_lines(jev.states) == added
+    assert sorted(added_lines(jev.states)) == sorted(added)
     assert all(len(state.encode()) <= 1000 and "\n+++ b/src/http/" in state for state in jev.states)
     jev.answer = lambda body: noul(0.99 if "line95 = 'c'" in body["state"] else 0.01)
-    assert found(repo.root, SPEND)[0].startswith("src/http/c.ts:")
+    assert found(repo.root, SPEND) == ["src/http/c.ts:96"]
 
 
-def test_a_part_that_the_model_refuses_is_split_again(repo, jev):
+def too_many_tokens(handler):
+    handler.reply(400, b'{"error": {"code": "max_tokens_exceeded"}}')
+
+
+@pytest.mark.parametrize("refused", [413, too_many_tokens])
+def test_a_part_that_the_model_refuses_is_split_again(repo, jev, refused):
     added = large_change(repo, jev.url, "")
-    jev.answer = lambda body: 413 if len(body["state"]) > 1000 else noul(0.01)
+    jev.answer = lambda body: refused if len(body["state"]) > 1000 else noul(0.01)
     check(repo.root, SPEND)
-    assert added_lines(state for state in jev.states if len(state) <= 1000) == added
+    assert sorted(added_lines(state for state in jev.states if len(state) <= 1000)) == sorted(added)
 
 
 def test_the_cap_stops_the_calls_and_the_rest_does_not_pass(repo, jev):
@@ -209,8 +235,8 @@ def test_the_cap_stops_the_calls_and_the_rest_does_not_pass(repo, jev):
         ("[cascade]\nconfidence_threshold = 90\n[cascade.reviewer]", "a number from 0.5 to 1"),
         ("[cascade]\nmax_spend_usd = nan\n[cascade.reviewer]", "a number from 0"),
         ("[cascade]\nmax_spend_usd = 1", "needs a [cascade.typed]"),
-        ("[cascade.typed]", "cascade.typed.endpoint"),
-        ('[cascade.typed]\nkind = "command"', '"systemone" or "laya"'),
+        ("[cascade.typed]", "cascade.typed.model"),
+        ('[cascade.typed]\nkind = "command"', "cascade.typed.kind"),
         ("[cascade.reviewer]\nclientVersion = '2.1.280'", 'Did you mean "client_version"'),
         ("[cascade.reviewer]\neffort = 'great'", "effort"),
     ],
@@ -223,9 +249,7 @@ def test_a_wrong_table_is_refused(repo, table, message):
 
 def test_the_table_printed_from_a_study_runs_and_names_the_study(repo, jev):
     registration = json.loads((EXPERIMENTS / "jev-gate/preregistration.json").read_bytes())
-    table = render_cascade_table(
-        registration, "ab" * 32, typed="jev", reviewer="reviewer", confidence_threshold=0.8
-    )
+    table = table_of(registration, "jev", "reviewer", confidenceThreshold=0.8)
     assert (
         tomllib.loads(table)["cascade"]["reviewer"]["prompt"] == registration["gates"]["reviewer"]["prompt"]
     )
@@ -296,9 +320,7 @@ def test_a_review_that_runs_on_is_ended_at_the_cap(repo, both):
 
 def test_laya_judges_only_when_named_and_needs_no_leave_to_spend(repo):
     registration = {"gates": {"laya": tiny_settings("typed-decisions")}}
-    table = render_cascade_table(
-        registration, "ab" * 32, typed="laya", confidence_threshold=0.5, decision_threshold=1
-    )
+    table = table_of(registration, "laya", confidenceThreshold=0.5, decisionThreshold=1)
     repo.commit({"driftgate.toml": RULES + PROSE + table})
     repo.write({f"src/http/{name}.ts": "x y z;\n" * 90 for name in "abc"})
     document = check(repo.root, "--offline", "--laya-weights", tiny_repository())

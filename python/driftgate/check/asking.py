@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from driftgate.check.cascade_table import read_cascade_table
-from driftgate.check.outcome import Outcome
 from driftgate.check.result import CheckResult, ProseResult
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
@@ -15,6 +13,8 @@ from driftgate.trees.tree import Tree
 def check_prose_settings(rules: RuleSet) -> None:
     """Raises InputError if a rule file's settings for prose rules are not valid."""
     if rules.cascade:
+        from driftgate.check.cascade_table import read_cascade_table  # Most rule files have no such table.
+
         read_cascade_table(rules)
 
 
@@ -22,39 +22,51 @@ def with_prose(
     result: CheckResult, rule_sets: Sequence[RuleSet], tree: Tree, options: Mapping[str, Any] | None
 ) -> CheckResult:
     """Adds what the prose rules say of a change, or of a whole tree. With no `options`, none is asked."""
-    for rules in rule_sets:
-        parts = _governed_parts(rules, tree)
-        if parts and (result.violations or options is None):
-            reason = "an exact rule already fails" if result.violations else "only exact rules were asked for"
-            skipped = [ProseResult(rule.id, "skipped", reason) for rule in parts]
-            result = result._replace(prose=[*result.prose, *skipped])
-        elif parts and options is not None:
-            from driftgate.check.prose import judge_prose  # It loads the gates.
+    is_dry_run = bool(options and options.get("dry_run"))
+    rule_sets = [
+        each for each in rule_sets if each.prose or any("source" in table for table in each.tables.values())
+    ]
+    if not rule_sets and not is_dry_run:
+        return result
+    from driftgate.check.prose_upkeep import added_waivers, changed_sources, outdated_evidence
 
-            asked = judge_prose(
-                parts, read_cascade_table(rules) if rules.cascade else None, options, Outcome()
-            )
-            result = result.with_findings(asked.violations)._replace(
-                errors=[*result.errors, *asked.problems],
-                prose=[*result.prose, *asked.prose],
-                cascade=asked.cascade or result.cascade,
-            )
-    return result
+    touched = (
+        {path for each in tree.changes for path in each if path} if isinstance(tree, ChangedTree) else None
+    )
+    changed = tree if isinstance(tree, ChangedTree) else _all_new(tree)
+    applying = [(rules, _applying(rules, changed)) for rules in rule_sets]
+    for rules, names in applying:
+        # An agent's hook runs at every edit, and asks no prose rule then.
+        asked = set() if options is None else set(names)
+        result = result.with_findings(
+            [*changed_sources(rules, tree, touched, asked), *outdated_evidence(rules)]
+        )
+        result = result if touched is None else result.with_findings(added_waivers(rules, changed))
+    if options is None or (result.violations and not is_dry_run):
+        reason = "an exact rule already fails" if result.violations else "only exact rules were asked for"
+        skipped = [ProseResult(name, "skipped", reason) for _, names in applying for name in names]
+        return result._replace(prose=[*result.prose, *skipped])
+    if not is_dry_run and not any(names for _, names in applying):
+        return result
+    from driftgate.check.prose import ProseJudge  # It loads the gates.
+
+    with ProseJudge(options) as judge:
+        for rules, names in applying:
+            result = judge.judge(result, rules, changed) if names else result
+        return result._replace(preview=judge.preview()) if is_dry_run else result
 
 
-def _governed_parts(rules: RuleSet, tree: Tree) -> dict[Any, ChangedTree]:
-    """For each prose rule whose files changed, that part of the change. A whole tree counts as all new."""
-    if not rules.prose:
-        return {}
-    if not isinstance(tree, ChangedTree):
-        tree = ChangedTree(MemoryTree({}), (FileChange(None, path) for path in tree.paths()), tree)
-    parts = {}
-    for rule in rules.prose:
-        governed = (change for change in tree.changes if any(map(rule.files.governs, filter(None, change))))
-        wanted = {change for change in governed if _differs(tree, change)}
-        if wanted:
-            parts[rule] = tree.focus(wanted.__contains__)
-    return parts
+def _all_new(tree: Tree) -> ChangedTree:
+    return ChangedTree(MemoryTree({}), (FileChange(None, path) for path in tree.paths()), tree)
+
+
+def _applying(rules: RuleSet, changed: ChangedTree) -> list[str]:
+    """The prose rules whose files changed."""
+    return [
+        rule.id
+        for rule in rules.prose
+        if any(rule.concerns(each) and _differs(changed, each) for each in changed.changes)
+    ]
 
 
 def _differs(changed: ChangedTree, change: FileChange) -> bool:

@@ -1,113 +1,153 @@
-"""Asks the cascade about each prose rule whose files changed, one rule at a time, under one spend cap."""
+"""Puts prose rules to the cascade that their rule file names."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
-from textwrap import shorten
-from typing import Any
+from typing import Any, NamedTuple, Self
 
-from driftgate.check.cascade_table import PRICE, CascadeTable
-from driftgate.check.outcome import Outcome, Problem, ProseResult
+from driftgate.check.cascade_table import CascadeTable, read_cascade_table
+from driftgate.check.prose_cache import AnswerCache
+from driftgate.check.prose_courier import DRY_RUN, CheckCourier
+from driftgate.check.prose_findings import findings_of, located, why_unjudged
+from driftgate.check.prose_preview import preview_of
+from driftgate.check.result import CheckResult, Problem, ProseResult
 from driftgate.errors import InputError
-from driftgate.gates.cascade.gate import REVIEWER, TYPED, Cascade, Ruling
-from driftgate.gates.gate import INTERRUPTED, Context, Options
-from driftgate.records.money import dollars
+from driftgate.gates.cascade.inquiry import Inquiry, Subject
+from driftgate.gates.cascade.masking import mask_change
+from driftgate.gates.cascade.rulings import Policy, Ruling
+from driftgate.gates.cascade.settings import DEFAULT_QUESTION, REVIEWER, TYPED
+from driftgate.gates.cascade.stages import Stage, create_stages
+from driftgate.gates.cascade.subjects import subjects_of
+from driftgate.gates.gate import Context, Options
+from driftgate.gates.kinds import kind_of
 from driftgate.records.schema import validate
-from driftgate.records.secrets import mask_secrets
-from driftgate.rules.finding import Finding
-from driftgate.rules.kinds.prose import ProseRule
+from driftgate.rules.finding import UNVERIFIED, Finding
 from driftgate.rules.rule_set import RuleSet
-from driftgate.runs.ledger import Budget, Ledger
 from driftgate.trees.changed import ChangedTree
 
 _NAME = "cascade"
-# Dollars for a million tokens. It reserves spend for a typed gate whose price the table does not give.
-_ASSUMED_PRICE = 0.3
-_MAX_REASONING = 600
-_MAX_NAMED_FILES = 5
-_FAILURES = {
-    "conflicting-verdicts": "the reviewer gave both verdicts",
-    "change-not-read": "the reviewer approved without reading the whole diff",
-    "no-verdict": "the reviewer gave no verdict",
-    "no-majority": "the reviewer's runs gave no majority",
-    "over-budget": "the review was ended at the spend cap",
-    "spend-cap": "the next call would pass the spend cap",
-}
+_NO_TABLE = "the rule file has no [cascade] table. Add one, or skip prose rules with --exact-only."
+_MOST_WARNED_SINGLY = 3
 
 
-class _Cap(Ledger):
-    def left_usd(self) -> Decimal:
-        return self.budget.cap_usd - self.total_usd
+class _Cascade(NamedTuple):
+    table: CascadeTable
+    stages: Mapping[str, Stage]
+    courier: CheckCourier
 
 
-def judge_prose(
-    parts: Mapping[ProseRule, ChangedTree],
-    table: CascadeTable | None,
-    gate_options: Mapping[str, Any],
-    outcome: Outcome,
-) -> Outcome:
-    if table is None:
-        reason = "the rule file has no [cascade] table. Add one, or skip prose rules with --exact-only."
-        return _with_results(outcome, [ProseResult(rule.id, "unjudged", reason) for rule in parts])
-    cascade = _cascade(table, Options(**gate_options))
-    price = dollars(table.price.get(PRICE, _ASSUMED_PRICE))
-    least = {TYPED: price * cascade.max_state_bytes / 1_000_000, REVIEWER: dollars(table.review_usd)}
-    ledger = _Cap(Budget(dollars(table.max_spend_usd), least_call_usd=least))
-    question = {"type": "noul", "instructions": table.question}
-    results, violations = [], []
-    for rule, changed in parts.items():
-        rules_text = RuleSet(source="", rules=(), prose=(rule,)).describe()
-        ruling = cascade.decide(rules_text, question, changed, meter=ledger)
-        if ruling.failure == INTERRUPTED:
-            raise KeyboardInterrupt
-        results.append(_result(rule, ruling))
-        if ruling.decision == "REJECT":
-            violations.append(_violation(rule, ruling))
-    record = {"study": table.study, "gates": cascade.identities, "ledger": ledger.summary()}
-    called = any(result.calls for result in results)
-    return _with_results(outcome._replace(violations=violations, cascade=record if called else None), results)
+class ProseJudge:
+    """Serves one command. A `[cascade]` table's spend cap holds over all the changes that it judges."""
 
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        """`options` are the fields of `gates.gate.Options`, and `dry_run`."""
+        self._dry_run = bool(options.get("dry_run"))
+        self._options = Options(**{name: value for name, value in options.items() if name != "dry_run"})
+        unknown = self._options.endpoints.keys() - {TYPED, REVIEWER}
+        if unknown:
+            raise InputError(f"--endpoint {min(unknown)}: expected {TYPED}=URL or {REVIEWER}=URL")
+        self._cache = AnswerCache()
+        self._cascades: dict[str, _Cascade] = {}
+        self._calls = 0
 
-def _cascade(table: CascadeTable, options: Options) -> Cascade:
-    validate("gate-cascade", table.settings, table.place)
-    if unknown := options.endpoints.keys() - {TYPED, REVIEWER}:
-        raise InputError(f"--endpoint {min(unknown)}: expected {TYPED}=URL or {REVIEWER}=URL")
-    endpoints = {f"{_NAME}.{stage}": address for stage, address in options.endpoints.items()}
-    return Cascade(_NAME, table.settings, Context(replace(options, endpoints=endpoints), table.price))
+    def __enter__(self) -> Self:
+        return self
 
+    def __exit__(self, *_: object) -> None:
+        self._cache.close()
 
-def _with_results(outcome: Outcome, results: list[ProseResult]) -> Outcome:
-    problems = [
-        Problem(f'the prose rule "{result.rule}" applies, and nothing judged it: {result.reason}')
-        for result in results
-        if result.status == "unjudged"
-    ]
-    return outcome._replace(prose=results, problems=problems)
+    def judge(self, result: CheckResult, rules: RuleSet, changed: ChangedTree) -> CheckResult:
+        """Adds to a result what one rule file's prose rules say of a change."""
+        masked = mask_change(changed)
+        if not rules.cascade:
+            subjects = subjects_of(rules.prose, masked, {"instructions": DEFAULT_QUESTION}, Policy())
+            unjudged = [ProseResult(each.rule, "unjudged", _NO_TABLE) for each in subjects]
+            return _with_results(result, rules, subjects, unjudged)
+        table, stages, courier = self._cascade(rules)
+        question = {"type": "noul", "instructions": table.question}
+        subjects = subjects_of(rules.prose, masked, question, Policy.of(table.settings, {}))
+        inquiry = Inquiry(stages, table.settings, masked, courier)
+        rulings = inquiry.decide(subjects)
+        rejected = [
+            (each, rulings[each.rule]) for each in subjects if rulings[each.rule].decision == "REJECT"
+        ]
+        rejections = located(inquiry, rejected)
+        findings = [each for rule in rules.prose for each in findings_of(rule, rejections.get(rule.id, ()))]
+        result = result.with_findings(findings)
+        self._calls += len(inquiry.calls)
+        if inquiry.calls or courier.recalled:
+            record = {
+                "study": table.study,
+                "gates": {name: stage.identity for name, stage in stages.items() if stage.identity},
+                "ledger": courier.executor.ledger.summary(),
+                "calls": self._calls,
+                "cachedAnswers": courier.recalled,
+            }
+            result = result._replace(cascade=record)
+        results = [_result(each.rule, rulings[each.rule], inquiry) for each in subjects]
+        return _with_results(result, rules, subjects, results)
 
-
-def _result(rule: ProseRule, ruling: Ruling) -> ProseResult:
-    stage, calls = ruling.calls[-1][0] if ruling.calls else None, len(ruling.calls)
-    if ruling.decision:
-        return ProseResult(rule.id, "pass" if ruling.decision == "ACCEPT" else "fail", "", stage, calls)
-    failure = _FAILURES.get(ruling.failure or "") or (
-        "" if ruling.remedy else f"the reviewer failed ({ruling.failure})"
-    )
-    reason = f"{failure}. {ruling.remedy}".strip(". ") + "."
-    return ProseResult(rule.id, "unjudged", reason, stage, calls)
-
-
-def _violation(rule: ProseRule, ruling: Ruling) -> Finding:
-    first, *others = ruling.paths
-    answer = ruling.calls[-1][1]
-    where = "this change"
-    if others:
-        more = len(others) - _MAX_NAMED_FILES
-        where += (
-            f" (here or in {', '.join(others[:_MAX_NAMED_FILES])}{f' or {more} more' if more > 0 else ''})"
+    def preview(self) -> dict[str, Any]:
+        """What a dry run would have sent so far."""
+        cascades = self._cascades.values()
+        return preview_of(
+            [request for each in cascades for request in each.courier.planned],
+            sum(each.courier.recalled for each in cascades),
+            may_escalate=any(len(each.stages) > 1 for each in cascades),
         )
-    if ruling.stage == TYPED:
-        message = f"the typed gate rejects {where}, with p = {answer.p}. {rule.describe()}"
-    else:
-        reasoning = shorten(mask_secrets(str(answer.evidence.get("result", ""))), _MAX_REASONING)
-        message = f"the reviewer rejects {where}. {rule.describe()} The reviewer wrote: {reasoning}"
-    return Finding(rule.id, first, ruling.line, message, severity=rule.severity)
+
+    def _cascade(self, rules: RuleSet) -> _Cascade:
+        key = json.dumps(dict(rules.cascade), sort_keys=True, default=str)
+        if key not in self._cascades:
+            table = read_cascade_table(rules)
+            validate("gate-cascade", table.settings, table.place)
+            try:
+                kind_of(_NAME, table.settings)
+            except InputError as error:
+                raise InputError(f"{rules.source}: {error}") from None
+            endpoints = {f"{_NAME}.{stage}": address for stage, address in self._options.endpoints.items()}
+            context = Context(replace(self._options, endpoints=endpoints), table.price)
+            stages = create_stages(_NAME, table.settings, context)
+            self._cascades[key] = _Cascade(
+                table, stages, CheckCourier(table, stages, self._cache, dry_run=self._dry_run)
+            )
+        return self._cascades[key]
+
+
+def _result(rule: str, ruling: Ruling, inquiry: Inquiry) -> ProseResult:
+    calls = sum(any(each.rule == rule for each in request.subjects) for request, _ in inquiry.calls)
+    answered = [each for each in ruling.grounds if calls or not each.failure]
+    stage = answered[0].stage if answered else None
+    if ruling.decision:
+        return ProseResult(rule, "pass" if ruling.decision == "ACCEPT" else "fail", "", stage, calls)
+    if any(each.failure == DRY_RUN for each in ruling.grounds):
+        return ProseResult(rule, "skipped", "this is a dry run")
+    return ProseResult(rule, "unjudged", why_unjudged(ruling), stage, calls)
+
+
+def _with_results(
+    result: CheckResult, rules: RuleSet, subjects: Sequence[Subject], results: Sequence[ProseResult]
+) -> CheckResult:
+    """A rule that nothing judged is an error if it may block, and a warning if it may not."""
+    levels = {rule.id: rule.level for rule in rules.prose}
+    paths = {each.rule: each.files[0].path for each in subjects}
+    errors, by_reason = [], dict[str, list[str]]()
+    for each in results:
+        if each.status == "unjudged" and levels[each.rule] == "warn":
+            by_reason.setdefault(each.reason, []).append(each.rule)
+        elif each.status == "unjudged":
+            errors.append(
+                Problem(f'the prose rule "{each.rule}" applies, and nothing judged it: {each.reason}')
+            )
+    warnings = []
+    for reason, names in by_reason.items():
+        # A rule file made from AGENTS.md may hold a hundred, and all lack the same judge.
+        is_many = len(names) > _MOST_WARNED_SINGLY
+        which = f"this and {len(names) - 1} more prose rules apply, and nothing judged them"
+        message = f"{which if is_many else 'this prose rule applies, and nothing judged it'}: {reason}"
+        warnings += [
+            Finding(name, paths[name], 1, message, UNVERIFIED) for name in names[: 1 if is_many else None]
+        ]
+    return result.with_findings(warnings)._replace(
+        errors=[*result.errors, *errors], prose=[*result.prose, *results]
+    )

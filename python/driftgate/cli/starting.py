@@ -11,7 +11,8 @@ from driftgate.records.documents import write_record
 from driftgate.report.study.new import describe_new_study
 from driftgate.study.copy import bundled_study, copy_study
 from driftgate.study.folder import Study
-from driftgate.study.generate.new_study import OwnLabels, Wishes, new_study
+from driftgate.study.generate.contents import OwnLabels, Wishes
+from driftgate.study.generate.new_study import new_study
 from driftgate.study.layout import REGISTRATION
 from driftgate.study.registration.choices import RunChoices, parse_gates, parse_price
 
@@ -23,7 +24,7 @@ def start_study(
 ) -> None:
     """Writes a draft study into `folder`, and says what it holds."""
     choices = _choices(options)
-    given = {name: value for name, value in options.items() if value not in (None, ())}
+    given = {name: value for name, value in options.items() if value not in (None, ()) and value is not False}
     if repo and original is None:
         facts = _generate(folder, repo, given, choices)
     elif original and not repo:
@@ -63,8 +64,8 @@ def _copy(folder: Path, original: str, given: dict[str, Any], choices: RunChoice
 
 
 def _generate(folder: Path, repo: Path, given: dict[str, Any], choices: RunChoices) -> dict[str, Any]:
-    wishes = {name: value for name, value in given.items() if name not in _OWN}
-    if given.keys() & _OWN:
+    wishes = {name: value for name, value in given.items() if name not in ("patches", "labels")}
+    if given.keys() & {"patches", "labels"}:
         if not all(str(given.get(name, "")).strip() for name in _OWN):
             raise click.UsageError("--patches, --labels and --labelled-by go together.")
         if given.get("items") or given.get("history"):

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from driftgate.scoring.baselines import chosen_baseline, resolved
 from driftgate.scoring.costs import Costs, as_number
 from driftgate.scoring.criteria import Finding, judge_criterion
 from driftgate.scoring.decide import typed_decision
@@ -11,7 +12,6 @@ from driftgate.scoring.design import CASCADE, Cascade, Criterion, Design
 from driftgate.scoring.explore import CONFIDENCE_THRESHOLDS
 from driftgate.scoring.judgements import Judgement, is_primary, judge_all, judge_cascade, paired
 from driftgate.scoring.metrics import RATES, Figures, rate
-from driftgate.scoring.score import chosen_baseline, resolved
 from driftgate.scoring.table import Item
 
 _DECISION_THRESHOLDS = tuple(hundredths / 100 for hundredths in range(1, 100))

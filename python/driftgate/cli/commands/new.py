@@ -20,11 +20,15 @@ MAX_COMMITS = 10_000
     "--rules", "rule_file", type=_FILE, help="Default: the repository's driftgate.toml or blueprint.json."
 )
 @click.option(
-    "--items", type=click.IntRange(0, MAX_ITEMS), help="How many changes to generate. Default: 200."
+    "--items",
+    type=click.IntRange(0, MAX_ITEMS),
+    help="How many changes to generate. Default: 200, or every example.",
 )
 @click.option("--seed", type=int, help="The same seed gives the same bytes. Default: 1.")
 @click.option(
-    "--history", type=click.IntRange(0, MAX_COMMITS), help="Add this many of the latest real commits."
+    "--history",
+    type=click.IntRange(0, MAX_COMMITS),
+    help="Add this many real commits. Default: 0, or 50 for each prose rule.",
 )
 @click.option(
     "--gates",
@@ -47,9 +51,12 @@ MAX_COMMITS = 10_000
 )
 @click.option("--sequential", is_flag=True, help="Stop each gate once its criteria are decided.")
 @click.option("--reviewer", type=click.Choice(["nina", "driftgate"]), help="Whose agent reviews.")
+@click.option("--exact-only", is_flag=True, help="Study the exact rules, although prose rules have examples.")
 @click.option("--patches", type=FOLDER, help="Use your own patches, for prose rules, and generate none.")
 @click.option("--labels", type=_FILE, help="Their labels: a CSV file with the columns patch and label.")
-@click.option("--labelled-by", metavar="WHO", help="Whose labels those are, for the record.")
+@click.option(
+    "--labelled-by", metavar="WHO", help="Whose labels those, or the examples, are, for the record."
+)
 @json_flag
 def command(folder: Path, original: str | None, repo: Path | None, as_json: bool, **options: Any) -> None:
     """Start a study, from a bundled one or from your own repository.

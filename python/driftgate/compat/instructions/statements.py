@@ -156,7 +156,11 @@ def _sort(sentence: str, passage: Passage, is_english: bool, *, is_first: bool) 
     sentence = sentence[:MAX_RULE_CHARACTERS]
     if not is_english:
         return "code" if passage.is_item and is_first else "fact"
-    if _NO_DEMAND.match(sentence) or sentence.endswith("?"):
+    if (
+        _NO_DEMAND.match(sentence)
+        or sentence.endswith("?")
+        or passage.lead_in.endswith((" can:", " includes:"))
+    ):
         return "fact"
     if passage.shows_commands or _CONDUCT.search(sentence):
         return "conduct"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from driftgate.compat.instructions.files import InstructionFile, instruction_files
+from driftgate.compat.instructions.files import InstructionFile, instruction_files, read_text
 from driftgate.compat.instructions.statements import MAX_RULE_CHARACTERS, Statement, statements
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
@@ -56,6 +56,11 @@ def find_instructions(tree: Tree, taken: Collection[str] = ()) -> Instructions:
                 said.add((statement.text, repr(scope)))
                 _add(found, file, statement, scope, ids)
     return found
+
+
+def digests_in(tree: Tree, path: str) -> set[str]:
+    """The digest of everything that a file says, as a rule's `source` cites it. Raises InputError."""
+    return {each.digest for each in statements(read_text(tree, path))}
 
 
 def _add(

@@ -82,3 +82,10 @@ def mask_change(changed: ChangedTree) -> ChangedTree:
     }
     before = MaskedTree(changed.base, withheld)
     return ChangedTree(before, changed.changes, _MaskedAfter(changed, before, withheld))
+
+
+def is_unmasked(changed: ChangedTree, masked: ChangedTree) -> bool:
+    """Whether masking left both sides of every changed file as they were."""
+    sides = [(changed.base, masked.base, old) for old, _ in changed.changes if old]
+    sides += [(changed, masked, new) for _, new in changed.changes if new]
+    return all(stored_bytes(plain, path) == stored_bytes(shown, path) for plain, shown, path in sides)

@@ -1,11 +1,15 @@
 """Splits a diff into parts that fit a model. Every line is in exactly one part: nothing is cut."""
 
+import re
 from collections.abc import Sequence
 
-from driftgate.trees.diff import FileDiff
+from driftgate.trees.changed import ChangedTree
+from driftgate.trees.diff import FileDiff, Hunk, split_lines
 
 Part = tuple[FileDiff, ...]
 """Whole files, or some hunks of one file under its header."""
+
+_POSITIONS = re.compile(rb"^index \w+\.\.\w+.*\n|^(@@) [-+\d, ]+ @@", re.MULTILINE)
 
 
 def split_diff(files: Sequence[FileDiff], max_bytes: int) -> list[Part]:
@@ -47,3 +51,45 @@ def halve(part: Part) -> list[Part]:
 
 def part_text(part: Part) -> bytes:
     return b"".join(file.text for file in part)
+
+
+def shown_text(part: Part) -> bytes:
+    """Without line numbers and object ids, so that a part reads the same after an edit elsewhere."""
+    return _POSITIONS.sub(rb"\1", part_text(part))
+
+
+def paths_of(part: Part) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(file.path for file in part))
+
+
+def single_hunks(part: Part) -> list[Part]:
+    """Each hunk as a part of its own. A file without hunks, such as a renamed one, is one too."""
+    return [
+        (file._replace(hunks=file.hunks[at : at + 1]),) for file in part for at in range(len(file.hunks) or 1)
+    ]
+
+
+def narrowed(changed: ChangedTree, part: Part) -> ChangedTree:
+    """The change that makes only the part's edits, to a base that already has all the others."""
+    paths = paths_of(part)
+    focused = changed.focus(lambda change: change.path in paths)
+    before: dict[str, bytes | None] = {}
+    changes = []
+    for change in focused.changes:
+        hunks = [hunk for file in part if file.path == change.path for hunk in file.hunks]
+        is_link = any(tree.link_target(change.path) is not None for tree in (changed, changed.base))
+        if hunks and change.new_path and not is_link:
+            undone = _without(changed.read(change.new_path), hunks)
+            if undone or change.old_path:
+                change = change._replace(old_path=change.old_path or change.new_path)
+                before[change.old_path or ""] = undone
+        changes.append(change)
+    return ChangedTree(ChangedTree.of(focused.base, before), changes, changed)
+
+
+def _without(data: bytes, hunks: Sequence[Hunk]) -> bytes:
+    lines = split_lines(data)
+    for hunk in sorted(hunks, key=lambda hunk: -hunk.new_start):
+        start = max(hunk.new_start - 1, 0)
+        lines[start : start + len(hunk.new_lines)] = hunk.old_lines
+    return b"".join(lines)

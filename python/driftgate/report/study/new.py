@@ -27,7 +27,8 @@ def describe_new_study(
         )
     for name, settings in gates.items():
         price = registration.get("cost", {}).get(name, {})
-        if pricing_at(price, settings.get("endpoint")) == "unknown":
+        first_stage = settings.get("typed") or settings.get("reviewer") or settings
+        if pricing_at(price, first_stage.get("endpoint")) == "unknown":
             yield f"{name} has no price, and will not run without one: set cost.{name}, or use --price."
     yield f"\nEdit {folder}/preregistration.json, then:"
     yield from (f"  driftgate {step} {shlex.quote(folder)}" for step in ("plan", "register"))
@@ -66,7 +67,15 @@ def _gaps(facts: Record, commits_wanted: int) -> Iterator[str]:
     if missed := [rule for rule, count in counts.items() if not count and rule not in unbreakable]:
         yield f"Too few items to reach these rules: {', '.join(missed)}."
     if prose := facts.get("proseRulesLeftOut"):
-        yield f"Prose rules are left out, since they need labels of your own (--patches): {', '.join(prose)}."
+        yield f"These prose rules are left out, and need examples or --patches: {', '.join(prose)}."
+    if facts.get("rulesWithoutExamples"):
+        yield f"These have no examples, so only commits try them: {', '.join(facts['rulesWithoutExamples'])}."
+    for rule, reasons in facts.get("examplesSetAside", {}).items():
+        yield from (
+            f"{rule}: {counted(count, 'example')} set aside: {why}." for why, count in reasons.items()
+        )
+    if "labelledBy" in facts:
+        yield f"The labels are by {facts['labelledBy']}. --labelled-by names who that is."
     if skipped := facts.get("skippedCommits"):
         yield f"Commits skipped: {len(skipped):,}. manifest.json says why."
     if facts.get("commits", 0) < commits_wanted:

@@ -1,14 +1,61 @@
-"""A tuning's outcome, as TOML comments and as JSON."""
+"""A tuning's outcome, as text and as JSON."""
 
 import textwrap
 from collections.abc import Iterator
 
 from driftgate.records.documents import Record
-from driftgate.report.study.wording import caveats, interval_name, requirement, share, span, verdict
+from driftgate.report.study.caveats import caveats
+from driftgate.report.study.wording import interval_name, requirement, share, span, verdict
 from driftgate.report.text import money, plain
 from driftgate.scoring.design import Design
 from driftgate.scoring.tuning import Measured, Tuning
 from driftgate.study.results.compute import Results
+from driftgate.study.tune_rules import RuleTuning
+
+_ACTIONS = {"block": "may block", "warn": "should warn", "more-examples": "needs more examples"}
+
+
+def rule_tuning_lines(tuning: RuleTuning, results: Results, written: str | None) -> Iterator[str]:
+    """What each prose rule may do, and why. `written` is the rule file, if it was edited."""
+    for each in tuning.rules:
+        is_set = each.threshold is not None and each.rule in tuning.edits
+        threshold = f", at a threshold of {each.threshold:g}" if is_set else ""
+        yield plain(f"{each.rule} {_ACTIONS[each.action]}{threshold}: {each.reason}.")
+        for what, rate in (("missed", each.missed), ("false rejects", each.false_rejects)):
+            if rate["n"]:
+                yield f"  {what} {share(rate)}, {interval_name(results.design)} {span(rate)}"
+    yield ""
+    yield from (plain(each.text) for each in caveats(results))
+    yield from (
+        plain(f"{rule} has changed since the study, so it was left as it is.")
+        for rule in tuning.changed_since
+    )
+    if written:
+        yield plain(f"Wrote {written}, citing study {tuning.study[:12]}.")
+    else:
+        yield "Add --write to put this into the rule file."
+
+
+def rule_tuning_json(tuning: RuleTuning, *, written: bool) -> Record:
+    """The same as `rule_tuning_lines`."""
+    return {
+        "study": tuning.study,
+        "gate": tuning.gate,
+        "labelledBy": tuning.rules[0].labelled_by,
+        "rules": [
+            {
+                "rule": each.rule,
+                "action": each.action,
+                "reason": each.reason,
+                "threshold": each.threshold,
+                "missedDrift": each.missed,
+                "falseReject": each.false_rejects,
+                "written": written and each.rule in tuning.edits and each.rule not in tuning.changed_since,
+            }
+            for each in tuning.rules
+        ],
+        "cascade": tuning.cascade,
+    }
 
 
 def tuning_comments(tuning: Tuning, results: Results) -> str:
@@ -19,7 +66,9 @@ def tuning_comments(tuning: Tuning, results: Results) -> str:
         *_half("Tuning half", tuning.chosen, tuning, results.design),
         *_half("Held-out half", tuning.held_out, tuning, results.design),
         f"Tuning is exploratory. {verdict(results).text}",
-        *caveats(results),
+        "This study showed its gates whole diffs, and `check` asks about one prose rule and one file at a "
+        "time. These settings are a start: only a study of the prose rules says which may block.",
+        *(each.text for each in caveats(results)),
         f"Journal head: {results.document['provenance']['journalHead']}",
     ]
     wrapped = (

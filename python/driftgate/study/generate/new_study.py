@@ -1,35 +1,33 @@
 """Writes a whole study from a repository: generated changes and real commits, or a user's own patches."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from random import Random
 
 from driftgate.errors import InputError
-from driftgate.gates.gate import build_state
 from driftgate.records.documents import Record, dump_json, dump_record
 from driftgate.records.tables import write_table
 from driftgate.rules.finding import violations_among
 from driftgate.rules.rule_set import RuleSet
 from driftgate.study import layout
 from driftgate.study.copy import bundled_study, create_folder, refuse_existing
-from driftgate.study.derived.leaks import find_leaks
+from driftgate.study.generate.contents import Contents, OwnLabels, Wishes, refuse_hints
 from driftgate.study.generate.history import History, read_history
-from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked_tree, merged, needed_files
 from driftgate.study.generate.own_patches import read_own_patches
+from driftgate.study.generate.prose_study import deployed_registration, prose_contents
 from driftgate.study.generate.registration import PROTOCOL, draft_registration
 from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
 from driftgate.study.generate.tells import measure_tells
 from driftgate.study.generate.twins import Twins
-from driftgate.study.registration.choices import PRESETS, RunChoices
+from driftgate.study.registration.choices import PRESETS
 from driftgate.study.registration.document import check_registration
 from driftgate.trees.patch import apply_patch
-from driftgate.trees.tree import Tree
 
+_ITEMS = 200
 _PRACTICE_ITEMS = 4
 _GENERATED_LIMITS = [
     "Generated changes add code from templates. The rates describe this mix of forms and near-misses, "
@@ -38,43 +36,17 @@ _GENERATED_LIMITS = [
 ]
 
 
-@dataclass(frozen=True)
-class OwnLabels:
-    patches: Path
-    table: Path
-    labelled_by: str
-
-
-@dataclass(frozen=True)
-class Wishes:
-    items: int = 200
-    seed: int = 1
-    history: int = 0
-    gates: Mapping[str, Record | None] = field(default_factory=lambda: dict.fromkeys(PRESETS))
-    reviewer: str = "driftgate"
-    rule_file: Path | None = None
-    own: OwnLabels | None = None
-    choices: RunChoices = field(default_factory=RunChoices)
-
-
-@dataclass
-class _Contents:
-    base: Tree
-    shown_rules: RuleSet
-    items: list[NewItem]
-    description: str
-    truth: Record
-    limits: list[str]
-    practice: list[NewItem] = field(default_factory=list)
-    history: History = field(default_factory=History)
-    facts: Record = field(default_factory=dict)
-
-
 def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
     """Returns the manifest. The folder appears whole or not at all."""
     refuse_existing(target)
     source = Source.open(repo, wishes.rule_file)
-    contents = _brought(source, wishes.own) if wishes.own else _generated(source, wishes)
+    has_examples = any(rule.examples for rule in source.rules.prose)
+    if wishes.own:
+        contents = _brought(source, wishes.own)
+    elif has_examples and not wishes.exact_only:
+        contents = prose_contents(source, wishes)
+    else:
+        contents = _generated(source, wishes)
     items = Random(f"order {wishes.seed}").sample(contents.items, len(contents.items))
     by_id = {f"c{number:0{max(3, len(str(len(items))))}}": item for number, item in enumerate(items, 1)}
 
@@ -89,51 +61,60 @@ def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
         },
         "items": [item.entry(item_id) for item_id, item in by_id.items()],
     }
-    draft = draft_registration(
-        wishes.gates, wishes.reviewer, wishes.choices, contents.description, contents.truth, contents.limits
-    )
+    draft = _draft(source.rules, wishes, contents)
     check_registration(draft, layout.REGISTRATION)
     files = {
         layout.REGISTRATION: dump_json(draft),
         layout.MANIFEST: dump_record("manifest", manifest, layout.MANIFEST),
         layout.RULES_TEXT: contents.shown_rules.describe().encode(),
         layout.QUESTION: (bundled_study(PROTOCOL) / layout.QUESTION).read_bytes(),
-        source.rule_file: source.rule_bytes,
+        source.rule_file: contents.rule_bytes or source.rule_bytes,
         **{f"base/{path}": contents.base.read(path) for path in contents.base.paths()},
         **{f"bases/{commit}.patch": patch for commit, patch in contents.history.bases.items()},
         **{f"practice/p{number:03}.patch": item.patch for number, item in enumerate(contents.practice, 1)},
         **{layout.patch_file(item_id): item.patch for item_id, item in by_id.items()},
     }
-    if wishes.own:
+    if "labelledBy" in contents.truth:
         rows = ((item_id, "RED" if item.is_drift else "GREEN") for item_id, item in by_id.items())
         files[layout.OWN_LABELS] = write_table(["id", "label"], rows)
     create_folder(target, files)
     return manifest
 
 
-def _generated(source: Source, wishes: Wishes) -> _Contents:
+def _draft(rules: RuleSet, wishes: Wishes, contents: Contents) -> Record:
+    """Brought patches go before the rule file's own cascade, if it has one and no other gate is wanted."""
+    if contents.rule_bytes or (wishes.own and rules.prose and rules.cascade and wishes.gates is None):
+        return deployed_registration(rules, wishes, contents)
+    gates = dict.fromkeys(PRESETS) if wishes.gates is None else wishes.gates
+    return draft_registration(
+        gates, wishes.reviewer, wishes.choices, contents.description, contents.truth, contents.limits
+    )
+
+
+def _generated(source: Source, wishes: Wishes) -> Contents:
+    if wishes.labelled_by:
+        raise InputError("--labelled-by goes with --patches and --labels, or with examples of prose rules")
+    count = _ITEMS if wishes.items is None else wishes.items
     # The engine's labels say nothing about prose rules, so the gates are not shown those.
     rules = replace(source.rules, prose=())
     if not rules.rules:
         raise InputError(
             f"{rules.source}: has no exact rule to generate changes for. "
-            "For prose rules, bring your own with --patches, --labels and --labelled-by."
+            "Give the prose rules examples, or bring your own changes with --patches."
         )
     tree = source.tree()
     repository = Repository(source.rules, masked_tree(tree, needed_files(source.rules, tree)))
     debt = violations_among(repository.analysis.findings())
     twins = Twins(repository, Random(f"changes {wishes.seed}"))
     changes = chain.from_iterable(twins.pairs())
-    items = list(islice(changes, wishes.items))
+    items = list(islice(changes, count))
     unbroken = twins.unbroken_rules()
-    if len(items) < wishes.items:
+    if len(items) < count:
         remedy = " Ask for fewer with --items." if items else ""
         reasons = "".join(f"\n  {rule}: {reason}" for rule, reason in unbroken.items())
-        raise InputError(
-            f"The rules gave only {len(items)} of {wishes.items} different changes.{remedy}{reasons}"
-        )
+        raise InputError(f"The rules gave only {len(items)} of {count} different changes.{remedy}{reasons}")
     # An odd count leaves a twin over, which would show a gate most of a counted item.
-    practice = list(islice(changes, wishes.items % 2, wishes.items % 2 + _PRACTICE_ITEMS))
+    practice = list(islice(changes, count % 2, count % 2 + _PRACTICE_ITEMS))
 
     history = History()
     if wishes.history:
@@ -143,7 +124,7 @@ def _generated(source: Source, wishes: Wishes) -> _Contents:
             f"--history: no commit in {source.folder} could be used, so the study would be empty"
         )
     targeted = Counter(rule for item in items + history.items for rule in item.details["targets"])
-    return _Contents(
+    return Contents(
         repository.tree,
         rules,
         items + history.items,
@@ -165,7 +146,7 @@ def _generated(source: Source, wishes: Wishes) -> _Contents:
     )
 
 
-def _brought(source: Source, own: OwnLabels) -> _Contents:
+def _brought(source: Source, own: OwnLabels) -> Contents:
     tree = source.tree()
     patches = read_own_patches(own.patches, own.table, tree, source.rules)
     needed = merged(needed_files(source.rules, tree), *(patch.needs(source.rules) for patch in patches))
@@ -178,8 +159,8 @@ def _brought(source: Source, own: OwnLabels) -> _Contents:
             raise InputError(
                 f"{own.table}: {patch.name} is labelled GREEN, but it breaks the exact rule {min(broken)}"
             )
-    _refuse_hints(source.rules, {patch.name: item for patch, item in zip(patches, items, strict=True)})
-    return _Contents(
+    refuse_hints(source.rules, {patch.name: item for patch, item in zip(patches, items, strict=True)})
+    return Contents(
         repository.tree,
         source.rules,
         items,
@@ -191,12 +172,3 @@ def _brought(source: Source, own: OwnLabels) -> _Contents:
         [f"The labels are the judgement of {own.labelled_by}. No engine can confirm those of prose rules."],
         facts={"brought": len(items), "violationsInBase": len(debt)},
     )
-
-
-def _refuse_hints(rules: RuleSet, items: dict[str, NewItem]) -> None:
-    """`register` would refuse these too, but by shuffled ids that their author does not know."""
-    text = rules.describe()
-    states = {name: build_state(text, item.patch.decode()) for name, item in items.items()}
-    manifest = {"items": [item.entry(name) for name, item in items.items()]}
-    if leaks := find_leaks(states, manifest, [rule.id for rule in (*rules.rules, *rules.prose)]):
-        raise InputError("\n  ".join(["Reword these, or rename the family or rule that they name:", *leaks]))
