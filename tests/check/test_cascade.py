@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from contextlib import chdir, contextmanager
 from decimal import Decimal
@@ -162,8 +163,20 @@ def test_without_a_reviewer_what_the_typed_gate_leaves_is_an_error(repo, jev, re
 
 
 def test_a_hunk_that_cannot_fit_is_named_as_the_cause(repo, jev):
-    repo.write({"src/http/large.ts": "export const a = 1;\n" * 2000})
+    repo.write({"src/http/large.ts": "export const a = 1;" * 2000})
     assert "a hunk is over 32,000 bytes" in refusal(repo.root, "--allow-spend")
+
+
+@pytest.mark.parametrize("limit", [32_000, 9_000])
+def test_with_no_reviewer_a_long_new_file_is_judged_in_pieces(repo, jev, limit):
+    lines = [f"const line{number} = 0;\n" for number in range(1, 2001)]
+    repo.write({HANDLER: "".join(lines)})
+    jev.answer = lambda body: 413 if len(body["state"]) > limit else noul(float("line1500 " in body["state"]))
+    [violation] = check(repo.root, SPEND, exit_code=1)["violations"]
+    first, last = map(int, re.search(r"lines (\d+) to (\d+)", violation["message"]).groups())
+    assert 1000 <= first <= 1500 <= last
+    judged = added_lines(state for state in jev.states if len(state) <= limit)
+    assert sorted(judged) == sorted(f"+{line}" for line in lines)
 
 
 def test_a_secret_in_a_utf16_file_is_masked_whatever_else_it_holds(repo, jev):

@@ -2,13 +2,22 @@
 
 import json
 import threading
+from collections import Counter
 from contextlib import chdir
 from decimal import Decimal
+from random import Random
 
 import pytest
 
 from driftgate.compat.instructions import find_instructions
+from driftgate.gates.cascade.parts import narrowed, single_hunks
+from driftgate.gates.cascade.rulings import Policy
+from driftgate.gates.cascade.subjects import subjects_of
+from driftgate.rules.kinds.prose import prose_rules
+from driftgate.trees.changed import ChangedTree
+from driftgate.trees.diff import split_lines, write_diff
 from driftgate.trees.memory import MemoryTree
+from driftgate.trees.patch import apply_patch
 from tests.support.cli import run
 from tests.support.fake_models import FakeModel, verdict
 from tests.support.judges import Judge, adds, rule_file
@@ -239,3 +248,29 @@ def test_a_rule_whose_source_has_changed_is_reported(repo):
     assert stale() == stale("--all", "--exact-only") == ["never-use-var"]
     repo.write({"AGENTS.md": None})
     assert len(stale("--exact-only")) == 2
+
+
+@pytest.mark.parametrize("match", [{}, {"match": "call($$$)"}])
+def test_a_reviewer_is_shown_the_real_files_with_only_the_chosen_edits_undone(match):
+    random, rules = Random(3), prose_rules([THIN | match], "rules")
+
+    def statement():
+        number = random.randrange(10**6)
+        return random.choice([f"other({number});\n", f"call({number});\n", f"call(\n  {number},\n);\r\n"])
+
+    for _ in range(100):
+        old = [statement() for _ in range(random.randrange(30))]
+        new = [random.choice([each] * 9 + ["", statement(), each + statement()]) for each in old] or [
+            statement()
+        ]
+        after = "".join(new).encode()[: random.choice([None, -1])]
+        changed = ChangedTree.of(
+            MemoryTree({HANDLER: "".join(old).encode()} if old else {}), {HANDLER: after}
+        )
+        for subject in subjects_of(rules, changed, {"instructions": ""}, Policy()):
+            part = random.choice(single_hunks(subject.files))
+            shown = narrowed(changed, part)
+            assert apply_patch(shown.base, write_diff(shown), "the part").read(HANDLER) == after
+            before = Counter(split_lines(shown.base.read(HANDLER)) if HANDLER in shown.base.paths() else ())
+            for hunk in part[0].hunks:
+                assert before + Counter(hunk.new_lines) == Counter(split_lines(after) + hunk.old_lines)

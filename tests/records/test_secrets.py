@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from driftgate.gates.cascade.masking import mask_change
 from driftgate.records.secret_signs import holds_secrets
@@ -162,3 +164,13 @@ def test_a_file_that_holds_secrets_is_neither_shown_nor_put_in_a_study(path):
 )
 def test_code_and_templates_are_not_withheld(path):
     assert not holds_secrets(path)
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(
+    st.lists(st.sampled_from([*"=:'\"`\\ \n\r|${}<>(),-", "password", "KEY", "value:", BODY, BEGIN, "</"])),
+    st.sampled_from(["", "a.py", "a.yaml"]),
+)
+def test_masking_keeps_the_number_of_lines(pieces, path):
+    text = "".join(pieces)
+    assert mask_secrets(text, path).count("\n") == text.count("\n")

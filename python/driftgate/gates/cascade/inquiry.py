@@ -8,7 +8,16 @@ from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
 from driftgate.decisions.questions import MAX_QUESTIONS
-from driftgate.gates.cascade.parts import Part, halve, narrowed, part_text, paths_of, shown_text, split_diff
+from driftgate.gates.cascade.parts import (
+    Part,
+    halve,
+    halve_hunk,
+    narrowed,
+    part_text,
+    paths_of,
+    shown_text,
+    split_diff,
+)
 from driftgate.gates.cascade.rulings import Policy, Reading, Ruling, question_names, readings_of, rule_on
 from driftgate.gates.cascade.settings import REVIEWER, TYPED
 from driftgate.gates.cascade.stages import NoCall, Stage
@@ -124,10 +133,17 @@ class Inquiry:
             answered = self.courier.run_all(stage, [partial(self._send, each) for each in requests])
             waiting = []
             for reading in chain(known, *answered):
-                halves = halve(reading.part) if reading.failure in TOO_LONG else []
+                halves = self._halves(subjects[reading.rule], reading)
                 waiting += [(subjects[reading.rule], half) for half in halves]
                 readings += [] if halves else [reading]
         return readings
+
+    def _halves(self, subject: Subject, reading: Reading) -> list[Part]:
+        """A hunk goes whole to a reviewer, if there is one. A registered state keeps its hunks too."""
+        if reading.failure not in (*TOO_LONG, TOO_LARGE):
+            return []
+        may_cut = REVIEWER not in self.stages and subject.own_question is not None
+        return halve(reading.part) or (halve_hunk(reading.part) if may_cut else [])
 
     def _rulings(self, subjects: Sequence[Subject]) -> dict[str, Ruling]:
         by_rule: dict[str, list[Reading]] = {each.rule: [] for each in subjects}

@@ -9,6 +9,7 @@ from driftgate.trees.diff import FileDiff, Hunk, split_lines
 Part = tuple[FileDiff, ...]
 """Whole files, or some hunks of one file under its header."""
 
+_FEWEST_LINES_TO_HALVE = 16
 _POSITIONS = re.compile(rb"^index \w+\.\.\w+.*\n|^(@@) [-+\d, ]+ @@", re.MULTILINE)
 
 
@@ -47,6 +48,21 @@ def halve(part: Part) -> list[Part]:
     middle = len(file.hunks) // 2
     halves = (file.hunks[:middle], file.hunks[middle:]) if middle else ()
     return [(file._replace(hunks=hunks),) for hunks in halves]
+
+
+def halve_hunk(part: Part) -> list[Part]:
+    """The halves of a single hunk that change something. None if it is too short to judge in halves."""
+    [file] = part
+    if not file.hunks or len(file.hunks[0].lines) < _FEWEST_LINES_TO_HALVE:
+        return []
+    [hunk] = file.hunks
+    middle = len(hunk.lines) // 2
+    first = hunk._replace(lines=hunk.lines[:middle])
+    old_start, new_start = hunk.old_start + len(first.old_lines), hunk.new_start + len(first.new_lines)
+    halves = first, Hunk(old_start, new_start, hunk.lines[middle:], hunk.heading)
+    return [
+        (file._replace(hunks=(each,)),) for each in halves if any(line[:1] != b" " for line in each.lines)
+    ]
 
 
 def part_text(part: Part) -> bytes:
