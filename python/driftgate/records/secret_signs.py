@@ -57,7 +57,8 @@ _KEY_KINDS = _words(
 )
 # A key of a table or a keyboard.
 _LOOKUP_KINDS = _words(
-    "storage cache query sort primary foreign partition row index map meta metadata context config state"
+    "accessor column item label filter parent"
+    " storage cache query sort primary foreign partition row index map meta metadata context config state"
     " store redis lock group translation message header field data id name type object property attribute"
     " route enter escape tab arrow shift hot public publishable idempotency settings"
 )
@@ -89,7 +90,8 @@ class Naming(IntEnum):
 
     NONE = 0
     HINT = 1
-    SECRET = 2
+    LIKELY = 2
+    SECRET = 3
 
 
 def holds_secrets(path: str) -> bool:
@@ -127,9 +129,11 @@ def naming(name: str) -> Naming:
             is_secret = False
         else:
             continue
-        if is_secret and at >= own_start and _ABOUT.isdisjoint(after):
+        names_the_value = at >= own_start and _ABOUT.isdisjoint(after)
+        if is_secret and names_the_value:
             return Naming.SECRET
-        found = Naming.HINT
+        is_likely = word in _AMBIGUOUS or (word == "key" and before not in ("", *_LOOKUP_KINDS))
+        found = max(found, Naming.LIKELY if is_likely and names_the_value else Naming.HINT)
     return found
 
 

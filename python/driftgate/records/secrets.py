@@ -41,24 +41,29 @@ _FORMATS = [
         r"://[^\s:/@'\"`]{0,200}:(?![$%{<])([^\s/'\"`]{1,200})@",
         r"hooks\.slack\.com/services/([\w/]{20,})",
         r"B(?:earer|asic) (?=[\w.~+/=-]{0,200}[\d=])([\w.~+/=-]{16,})",
-        # curl -u user:password, and mysql -ppassword
+        # The options of programs that log in, and SQL
         r" (?:-u ?|--(?:proxy-)?user[ =])[\"']?[\w.@${}-]{0,80}:(?![$%{<]|\d{1,5}\b)([^\s\"'`]{3,200})",
-        r"mysql\w{0,10} [^\n]{0,200}?(?<= )-p[\"']?(?!\$)([^\s\"'`]{3,200})",
+        r"(?:mysql\w{0,10} [^\n]{0,200}?(?<= )-p|(?:sshpass|login|mongosh) [^\n]{0,200}?(?<= )-p "
+        r"|redis-cli [^\n]{0,200}?(?<= )-a )[\"']?(?![$<])([^\s\"'`]{3,200})",
+        r"(?:PASSWORD|IDENTIFIED BY|with password|identified by) '(?![$%{<])([^'\n]{3,200})'",
         r"(?:[aA]uth ?= ?|BasicAuth)\([\"'][^\"'\n]{0,80}[\"'], ?[\"']([^\"'\n]{4,200})[\"']\)",
     )
 ]
 
 _NAME = re.compile(r"(?<![\w.-])[\w.-]{2,100}+(?![\w.-])", _FLAGS)
-_TYPE = r"(?::[ \t]*[\w\[\]<>.| ]{1,30}?)?"
+_TYPE = r"(?::[ \t]*[\w\[\]<>.| ]{1,30}?|string[ ])?"
+# A call that only wraps a literal, and the name of a default.
+_WRAPPER = r"(?:(?:Secret\w{0,5}|Field|String|Some|Buffer\.from|encode)\()?(?:default[ ]?=[ ]?)?"
 # What stands between a name and its value. Formatters move a long literal to the next line.
 _LINK = re.compile(
-    rf"""(?P<tag>>)(?=[^<\n]{{4,2000}}</)
-    | (?: (?:["']?[ \t]*\r?\n[-+ \t]{{0,40}}value:|["'][ ,]{{1,2}}["']?value["']?[ ]?[=:])
+    rf"""(?P<tag>["']?>)(?=[^<\n]{{4,2000}}</)
+    | (?: (?:["']?[ \t]*\r?\n[-+ \t]{{0,40}}value:|"[ ]\{{\s{{1,40}}default[ ]+=
+          |["'][ ,]{{1,2}}["']?value["']?[ ]?[=:])
         | (?P<compared>[ ]?[=!]==?|\()
         | (?!["'][ ]:\s)\\?["'\])]{{0,2}}[ \t]{{0,40}}(?P<sign>=>|:[-=]|{_TYPE}=|:|\?=|\?\?|\|\||or(?=[ ]))
         | (?P<argument>["'],)
         | (?P<space>[ ])
-      )[ \t]{{0,40}}(?P<bracket>\()?(?:(?<=[=:(])\r?\n[ \t]{{0,40}})?""",
+      )[ \t]{{0,40}}(?P<bracket>[(\[])?(?:(?<=[=:(\[])\r?\n[ \t]{{0,40}})?(?:{_WRAPPER}(?=["']))?""",
     _FLAGS | re.VERBOSE,
 )
 _QUOTED = re.compile(
@@ -67,18 +72,22 @@ _QUOTED = re.compile(
 )
 # ${NAME:-default} in a shell, ${NAME:default} in Spring
 _DEFAULT = re.compile(r"[\"']?\$\{[\w.-]{1,100}(?::[-=]?)(?![?+$])([^}\n]{4,2000})\}")
+_NEXT_LITERAL = re.compile(rf"\s{{0,80}},?\s{{0,80}}{_QUOTED.pattern}")
 _BLOCK = re.compile(r"[|>][-+]?\r?\n([ \t]{1,40})(\S[^\n]*(?:\n\1[^\n]*){0,200})")
 _BARE = re.compile(r"[^\s\"'`\\]{4,2000}")
 _BARE_IN_TEXT = re.compile(r"[^\s\"'`\\;&]{4,2000}")
+_BARE_IN_MAPPING = re.compile(r"[^\s\"'`,}]{4,2000}")
 _REST_OF_LINE = re.compile(r"\S[^\r\n]{3,2000}?(?=[ \t]+#|[ \t]*\r?$)", re.MULTILINE)
 _SETTING_START = re.compile(r"[-+# \t]*(?:export |ENV |ARG )?")
 _PLACEHOLDER = re.compile(r"\$\{.*\}|\$\(.*|\$[A-Z_]+|\$\{?\{.*|\{.*\}|<.*>|%\(?\w+[%)]?s?|\W+|\.{1,2}/.*")
 # Without quotes these are no text: a constant or a reference, and in code a type, a call or a member.
 _CONSTANT = re.compile(
-    r"(?i:null|none|nil|true|false|required|optional|read|write|inherit)$|[{$\[]|!\w+ |var\."
+    r"(?i:null|none|nil|true|false|required|optional|read|write|inherit)$|[{\[]|\$(?![a-z]+[A-Z\d])"
+    r"|!\w+ |var\."
 )
 _CODE = re.compile(
-    r"(?:(?i:str(?:ing)?|bytes|number|bool(?:ean)?|any|unknown|object|undefined|await)|\w*Array|Token|SecretStr)\b"
+    r"(?:(?i:str(?:ing)?|bytes|number|bool(?:ean)?|any|unknown|object|undefined|await)|\w*Array"
+    r"|Token|SecretStr)\b"
     r"|[\w.]+[(\[<]|(?:self|this|process|os|env|config|settings)\.|.*[,;{(]$"
 )
 # An address, a subresource hash, or a UUID, which is a secret only where its name says so.
@@ -136,11 +145,12 @@ class _Named:
         self._may_be_code = self._is_code or not path or path.endswith((".md", ".patch", ".diff"))
 
     def spans(self) -> Iterator[_Span]:
+        done = 0
         for name in _NAME.finditer(self._text):
-            level = naming(name[0])
+            level = naming(name[0]) if name.end() >= done else Naming.NONE
             link = _LINK.match(self._text, name.end()) if level else None
-            if link:
-                yield from self._value(name, link, level)
+            for start, done in self._value(name, link, level) if link else ():
+                yield start, done
 
     def _value(self, name: re.Match[str], link: re.Match[str], level: Naming) -> Iterator[_Span]:
         text, at = self._text, link.end()
@@ -173,6 +183,11 @@ class _Named:
             span = self._bare(name, link, before)
         if _is_secret(text[slice(*span)], name[0], level):
             yield span
+        # The rest of a list, or of a text that is written in pieces.
+        while quoted and link["bracket"] and link["sign"]:
+            quoted = _NEXT_LITERAL.match(text, quoted.end())
+            if quoted and _is_secret(quoted[quoted.lastindex or 0], name[0], level):
+                yield _last_group(quoted)
 
     def _bare(self, name: re.Match[str], link: re.Match[str], before: str) -> _Span:
         """The value without quotes that follows a name. Empty if what follows is code."""
@@ -182,11 +197,14 @@ class _Named:
         if before.endswith("${"):
             value = re.compile(r"(?<=[:=-])[^?+}\n][^}\n]{3,2000}(?=\})").match(text, at)
         elif is_in_string or before.endswith((";", "?", "&")):
-            value = _BARE_IN_TEXT.match(text, at) if is_tight else None
+            is_header = "-" in name[0] and link[0] == ": "
+            value = _BARE_IN_TEXT.match(text, at) if is_tight or is_header else None
         elif self._is_code and not self._is_in_text(at) and not before.lstrip().startswith(("#", "//")):
             value = None
         elif (_SETTING_START.fullmatch(before) or "value:" in link[0]) and not is_tight:
             value = _REST_OF_LINE.match(text, at)
+        elif not self._may_be_code and before.rstrip().endswith(("{", ",")):
+            value = _BARE_IN_MAPPING.match(text, at)
         else:
             value = _BARE.match(text, at)
             # In a sentence, only what no word looks like.
@@ -213,8 +231,9 @@ def _is_secret(value: str, name: str, level: Naming) -> bool:
     if level is Naming.SECRET:
         # "Enter your password" is about the secret.
         return not (value[0].isupper() and " " in value and words_of(name)[-1] in words_of(value))
+    letters = 10 if level is Naming.LIKELY else 14
     is_unbroken = value.rstrip("!*%#").isalnum()
-    is_typed = is_unbroken and (_is_mixed(value) or (len(value) >= 14 and value.islower()))
+    is_typed = is_unbroken and (_is_mixed(value) or (len(value) >= letters and value.islower()))
     return is_typed or (" " not in value and len(value) >= 12 and looks_random(value))
 
 
