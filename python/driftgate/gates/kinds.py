@@ -49,8 +49,7 @@ def kind_name(name: str, settings: Settings) -> str:
 
 def kind_of(name: str, settings: Settings) -> Kind:
     """What a gate with these settings can do."""
-    describe = getattr(_module(kind_name(name, settings)), "kind", lambda _: Kind())
-    kind: Kind = describe(settings)
+    kind: Kind = _module(kind_name(name, settings)).kind(settings)
     return kind
 
 

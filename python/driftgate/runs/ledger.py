@@ -36,10 +36,6 @@ class Ledger:
             self.reserve(call.key.gate)
             self.settle(call.key.gate, call.answer)
 
-    def charge(self, gate: str, cost: Decimal | None) -> None:
-        self.reserve(gate)
-        self.settle(gate, Answer(cost_usd=cost))
-
     def reserve(self, gate: str) -> None:
         """Holds the price of the gate's dearest call for one that is about to start."""
         self._unknown[gate] += 1

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from importlib import import_module
 from statistics import NormalDist
 from typing import Any, Literal
 
@@ -30,10 +29,6 @@ _CRITERION_KINDS = {
     "paired-difference": (_RATES[:-1], "greater-than", -1, 1),
     "point-ratio": (("meanCostPerChange",), "not-below-fraction", 0, 1000),
 }
-
-
-def gate_kind(name: str, settings: Mapping[str, Any]) -> str:
-    return str(import_module("driftgate.gates.kinds").kind_name(name, settings))
 
 
 @dataclass(frozen=True)
