@@ -40,12 +40,3 @@ def why_untied(package: str, governed: Iterable[str]) -> str:
     """Why a name in `forbid_packages` cannot be tied to any import in these files. Empty if it can."""
     doubts = [language.doubt_about(package) for language in set(map(language_of, governed)) if language]
     return min(doubts, default="")
-
-
-def scan(path: str, source: bytes, dialect: str, *, has_tsconfig: bool = False) -> list[Import]:
-    if dialect == "language":
-        return (language_of(path) or LANGUAGES[0]).scan(path, source)
-    from driftgate.compat.bce.languages import bce_languages
-
-    name = "python" if path.endswith(PYTHON_SUFFIXES) else "typescript"
-    return bce_languages(name, "x" if has_tsconfig else None, (), bool)[0].scan(path, source)

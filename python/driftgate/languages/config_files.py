@@ -1,6 +1,5 @@
 """Reads the JSON of package.json and tsconfig.json."""
 
-import hashlib
 import json
 import re
 from typing import Any
@@ -15,6 +14,7 @@ _COMMENT = r"//[^\n]*+|/\*(?s:.*?)\*/|(?P<unterminated>/\*(?s:.*))"
 
 
 def parse_object(data: bytes, path: str, *, has_comments: bool = False) -> Json:
+    """A file's JSON object. `has_comments` also allows trailing commas. Raises SourceError."""
     text = with_line_feeds(data).decode(errors="replace")
     if has_comments:
         text = re.sub(f"(?P<string>{_STRING})|{_COMMENT}", _without_comment, text)
@@ -38,11 +38,6 @@ def parse_object(data: bytes, path: str, *, has_comments: bool = False) -> Json:
 def _without_comment(found: re.Match[str]) -> str:
     """Lines and columns are kept, for the message of a later error."""
     return found["string"] or found["unterminated"] or re.sub(r"[^\n]", " ", found[0])
-
-
-def digest(settings: object) -> str:
-    """A short fingerprint of a file's settings."""
-    return hashlib.blake2b(ascii(settings).encode(), digest_size=12).hexdigest()
 
 
 def strings(value: object) -> list[str]:

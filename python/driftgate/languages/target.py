@@ -1,6 +1,7 @@
 """What a resolver reports."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 TargetKind = Literal[
@@ -65,6 +66,7 @@ def as_guesses(targets: Targets) -> Targets:
     return tuple([target._replace(is_guess=True) for target in targets])
 
 
+@lru_cache(maxsize=4096)
 def normalised(name: str) -> str:
     """A package's name as PEP 503 compares it: `PyYAML` is `pyyaml`, and `a_b.c` is `a-b-c`."""
     return re.sub(r"[-_.]+", "-", name).lower()

@@ -46,7 +46,7 @@ class Python:
         return name_of(path) in MANIFESTS or is_requirements_file(path)
 
     def settings_digest(self, path: str, data: bytes) -> str:
-        from driftgate.languages.python.manifests import settings_digest
+        from driftgate.languages.python.digests import settings_digest
 
         return settings_digest(path, data)
 

@@ -101,15 +101,20 @@ _LOADERS: dict[str, Callable[[Arguments], list[Import]]] = {
     "werkzeug.utils.import_string": _dotted_path,
 }
 _WATCHED = {"builtins", "__builtins__"} | {name.rsplit(".", cut)[0] for name in _LOADERS for cut in range(4)}
-_CUES = {name.rpartition(".")[2].encode() for name in _LOADERS}
+_CUES = {
+    package: {name.rpartition(".")[2].encode() + b"(" for name in _LOADERS if name.startswith(package)}
+    for package in (name.partition(".")[0] for name in _LOADERS)
+}
+"""By the package that a file imports, the calls of its loaders."""
 
 
 def may_call_loader(source: bytes, statements: list[Statement]) -> bool:
     """A quick test, which spares most files the building of their outline."""
-    if b"import_" in source:
+    if pattern(rb"import_(?:_|module|string)").search(source):
         return True
-    modules = {module or entry.partition(" ")[0] for module, entries in statements for entry in entries}
-    return not _WATCHED.isdisjoint(modules) and any(cue in source for cue in _CUES)
+    modules = {module or entry for module, entries in statements for entry in entries}
+    packages = {module.partition(".")[0].partition(" ")[0] for module in modules}
+    return any(cue in source for package in packages & _CUES.keys() for cue in _CUES[package])
 
 
 def _from_package(name: str, package: ast.expr | None) -> list[str]:

@@ -1,14 +1,12 @@
 """What a Python project's files declare: its name, its source roots and its dependencies."""
 
-import configparser
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from driftgate.errors import SourceError
-from driftgate.languages.config_files import Json, digest, strings, table
+from driftgate.languages.config_files import Json, strings, table
 from driftgate.languages.target import normalised
 from driftgate.languages.text import with_line_feeds
 from driftgate.trees.paths import folder_of, name_of
@@ -58,13 +56,6 @@ def read_manifest(path: str, data: bytes) -> Manifest:
     return Manifest(
         dependencies=_named("dev" if is_dev else "runtime", text.splitlines()), lists_dependencies=not is_dev
     )
-
-
-def settings_digest(path: str, data: bytes) -> str:
-    """A digest that a change of versions, or of other tools' settings, leaves alone."""
-    with suppress(SourceError):
-        return digest(read_manifest(path, data))
-    return digest(data)
 
 
 def _named(kind: str, requirements: Iterable[str]) -> tuple[tuple[str, str], ...]:
@@ -136,6 +127,8 @@ def _roots(tool: Json) -> Iterator[str]:
 def _setup_cfg(path: str, text: str) -> Manifest:
     if "[options" not in text:
         return Manifest()
+    import configparser  # Few projects need it, and it is slow to load.
+
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         parser.read_string(text, path)

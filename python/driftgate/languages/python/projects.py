@@ -40,12 +40,9 @@ class Projects:
         self.home = Memo(self._home)
         self.dependencies = Memo(self._dependencies)
         """By declaring folders: the kind of each dependency, and whether these are all there are."""
+        self.name_around = Memo(self._name_around)
+        """By folder, the normalised name of the nearest project."""
         self.other_roots = Memo(self._other_roots)
-
-    def name_around(self, path: str) -> str:
-        """The normalised name of the nearest project that holds a file."""
-        folder = next(filter(self._is_project.__getitem__, and_above(folder_of(path))), None)
-        return "" if folder is None else self._name(folder)
 
     def module_path(self, path: str) -> str:
         """The package path of a file or a folder, from the root that it most likely has."""
@@ -135,6 +132,9 @@ class Projects:
     def _requirements_files(self, folder: str) -> Iterator[str]:
         yield from (child(folder, name) for name in REQUIREMENTS_FILES)
         yield from filter(is_requirements_file, self._files.under(child(folder, "requirements")))
+
+    def _name_around(self, folder: str) -> str:
+        return next((self._name(each) for each in and_above(folder) if self._is_project[each]), "")
 
     def _name(self, folder: str) -> str:
         return next((manifest.name for manifest in self._manifests[folder] if manifest.name), "")

@@ -137,7 +137,7 @@ class PythonResolver:
 
     def _absolute(self, folder: str, request: _Request) -> Sequence[Target]:
         name, home = request.specifier, self._projects.home[folder]
-        if any(fnmatchcase(name, glob) for glob in self._virtual):
+        if self._virtual and any(fnmatchcase(name, glob) for glob in self._virtual):
             return [Target("virtual", name, package=name.replace(".", "/"))]
         for alias, path in self._aliases:
             if f"{name}.".startswith(f"{alias}."):
@@ -179,8 +179,8 @@ class PythonResolver:
     def _local(self, home: Home, found: list[Target], request: _Request, is_certain: bool) -> list[Target]:
         """Files that an absolute name leads to. They are guesses if an installed package may be meant."""
         top = request.specifier.partition(".")[0]
-        project = self._projects.name_around(found[0].name)
-        is_own = project == self._projects.name_around(child(home.declaring_folders[0], "_"))
+        project = self._projects.name_around[folder_of(found[0].name)]
+        is_own = project == self._projects.name_around[home.declaring_folders[0]]
         if project and not is_own:
             found = [target._replace(aliases=(project,)) for target in found]
         if is_certain and _is_any_there(found):

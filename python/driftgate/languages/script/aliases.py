@@ -11,6 +11,7 @@ from driftgate.languages.config_files import parse_object, strings, table
 from driftgate.languages.files import Files, is_outside, join
 from driftgate.languages.script.bundlers import WrittenAlias, alias_patterns, read_aliases
 from driftgate.languages.script.config_names import ALIAS_FIELDS, DENO_FILES, TOOLS, is_tool_config
+from driftgate.languages.script.folders import inherited
 from driftgate.languages.script.frameworks import ALWAYS_VIRTUAL, FRAMEWORKS, Framework
 from driftgate.languages.script.packages import Packages
 from driftgate.languages.script.specifiers import best_match, is_relative
@@ -61,14 +62,16 @@ class Aliases:
     def __init__(self, files: Files, packages: Packages) -> None:
         self._files = files
         self._packages = packages
+        self._scopes: dict[str, str] = {}
         self._tables = Memo(self._tables_in)
         self._frameworks = Memo(self._frameworks_in)
 
     def scope(self, folder: str) -> str:
         """The nearest folder with a package or a configuration. Below it, all files see the same names."""
-        return next(
-            (each for each in and_above(folder) if each in self._configs or self._packages.at(each)), ""
-        )
+        return inherited(self._scopes, folder, self._own_or, "")
+
+    def _own_or(self, folder: str, above: str) -> str:
+        return folder if folder in self._configs or self._packages.at(folder) else above
 
     def tables(self, folder: str) -> Iterator[AliasTable]:
         """The tables that apply in a folder, nearest first."""

@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from driftgate.errors import SourceError
-from driftgate.languages.config_files import digest, parse_object
+from driftgate.languages.config_files import parse_object
+from driftgate.languages.digests import digest
 from driftgate.languages.script.bundlers import read_aliases
 from driftgate.languages.script.config_names import is_tool_config
 from driftgate.languages.script.packages import Package

@@ -6,7 +6,7 @@ are blank.
 
 from functools import lru_cache
 
-from driftgate.languages.imports import Kind
+from driftgate.languages.imports import Import, Kind
 from driftgate.languages.script.context import Place, place_at
 from driftgate.languages.script.literals import fixed_start, unescape
 from driftgate.languages.script.outline import Outline
@@ -23,8 +23,13 @@ MEMBER = rb"\s*+\??\.\s*+"
 
 _USUAL_STATEMENT = (
     rb"(?:import|export) (?:(?:type )?(?:\w+, )?(?:\{[\w\s,$]*+\}|\* as \w+|\*|\w+) from |(?<=import ))"
-    rb"[\"'][^\"'\\\n]*+[\"'](?=[;\n])"
+    rb"[\"'][ !#-&(-\[\]-~]*+[\"'](?=[;\n])"
 )
+# What may stand between the first statements. Other bytes could be Unicode's line separators.
+_HEADER_GAP = (
+    rb"[;\s]*+(?:(?://[\t -~]*+\n|/\*(?:[\t\n -)+-~]++|\*(?!/)|(?!))*+\*/|[\"']use \w++[\"'];|(?!))\s*+)*+"
+)
+_HEADER_PART = rb"(%s)(%s)|.++" % (_HEADER_GAP, _USUAL_STATEMENT)
 _USUAL_NON_IMPORT = rb"import\.meta\.(?:url|env)|export (?:type )?\{[\w\s,$]*+\}\s*+(?:[;a-eg-z]|\Z)"
 _USUAL_CALL = rb"(?:import|require)\(\s*+(\"[^\"\\\n]*+\"|'[^'\\\n]*+')\s*+\)"
 
@@ -57,6 +62,19 @@ def call_fields(specifier: str, is_computed: bool, kind: Kind, form: str = "call
     return specifier, form, is_computed, (), (kind, "asset") if is_asset(specifier) else (kind,)
 
 
+def read_header(source: bytes) -> tuple[list[Import], int]:
+    """The usual statements with which a file starts, and where they end. Most imports need no lexer."""
+    imports, line, end = [], 1, 0
+    for gap, statement in pattern(_HEADER_PART).findall(source):
+        if statement:
+            specifier, form, _, names, kinds = _usual_fields(statement)
+            line += gap.count(b"\n")
+            imports.append(Import._make((specifier, line, form, False, names, kinds)))
+            line += statement.count(b"\n")
+            end += len(gap) + len(statement)
+    return imports, end
+
+
 class Forms:
     """`original` is the source before Unicode's spaces were made plain: specifiers are read from it."""
 
@@ -65,6 +83,8 @@ class Forms:
     def __init__(self, outline: Outline, original: bytes) -> None:
         self.outline = outline
         self.original = original
+        self.has_other_keyword = False
+        """Whether a keyword started no usual import, as in `import.meta.url` or `require.context`."""
 
     def read(self, keywords: list[int]) -> list[Found]:
         """The imports that start at these offsets."""
@@ -79,9 +99,11 @@ class Forms:
             elif usual := pattern(_USUAL_CALL).match(source, start):
                 if self.is_loader(start):
                     imports.append(self._called(start, usual.end(), unescape(usual[1][1:-1]), False))
-            elif not pattern(_USUAL_NON_IMPORT).match(source, start):
-                found, read_to = self._unusual(start)
-                imports += found
+            else:
+                self.has_other_keyword |= not source.startswith(b"export", start)
+                if not pattern(_USUAL_NON_IMPORT).match(source, start):
+                    found, read_to = self._unusual(start)
+                    imports += found
         return imports
 
     def call(self, start: int, opening: int) -> list[Found]:
@@ -182,33 +204,35 @@ class Forms:
 
 @lru_cache(maxsize=16384)
 def _usual_fields(statement: bytes) -> Fields:
-    head, _, specifier = statement.decode(errors="replace")[:-1].replace("'", '"').partition('"')
+    head, _, specifier = statement[:-1].decode(errors="replace").replace("'", '"').partition('"')
     return _statement_fields(head, specifier)
 
 
 def _statement_fields(head: str, specifier: str) -> Fields:
     """`head` is an `import` or `export` statement up to its specifier."""
-    form, names, kinds = _clause(head)
+    before, brace, inside = head.partition("{")
+    form, names, kinds = _before_braces(before + brace)
+    if brace:
+        inside = inside.partition("}")[0]
+        words = inside.replace(",", " ").split()
+        if "as" in words or "type" in words:
+            entries = [parts for entry in inside.split(",") if (parts := entry.split())]
+            marks = [len(parts) in (2, 4) and parts[0] == "type" for parts in entries]
+            words = [parts[is_marked] for parts, is_marked in zip(entries, marks, strict=True)]
+            if all(marks) and not names and "type-only" not in kinds:
+                kinds = ("type-only", *kinds)
+        names += tuple(words)
     return specifier, form, False, names, (*kinds, "asset") if is_asset(specifier) else kinds
 
 
-@lru_cache(maxsize=16384)
-def _clause(head: str) -> tuple[str, tuple[str, ...], tuple[Kind, ...]]:
-    """A statement's keyword, the names that it takes, and its kinds."""
-    keyword = head[:6]
-    outside, brace, inside = head[6:].rstrip().removesuffix("from").partition("{")
-    outside, star, _ = outside.partition("*")
+@lru_cache(maxsize=1024)
+def _before_braces(head: str) -> tuple[str, tuple[str, ...], tuple[Kind, ...]]:
+    """A statement's keyword, the names that it takes outside braces, and its kinds."""
+    keyword, has_braces = head[:6], head.endswith("{")
+    outside, star, _ = head[6:].rstrip().removesuffix("{" if has_braces else "from").partition("*")
     words = outside.replace(",", " , ").split()
     # In `import type from "m"` and `import type, { a } from "m"`, the word is the default's name.
-    has_modifier = bool(words) and (words[1] != "," if len(words) > 1 else bool(brace or star))
-    is_type = has_modifier and words[0] in ("type", "typeof")
-    names = ["default"] * (len(words) > has_modifier) + ["*"] * len(star)
-    types = 0
-    for entry in inside.partition("}")[0].split(","):
-        parts = entry.split()
-        if parts:
-            is_marked = len(parts) in (2, 4) and parts[0] == "type"
-            types += is_marked
-            names.append(parts[is_marked])
-    kinds: tuple[Kind, ...] = ("type-only",) if is_type or 0 < types == len(names) else ()
-    return keyword, tuple(names), (*kinds, "re-export") if keyword == "export" else kinds
+    has_modifier = bool(words) and (words[1] != "," if len(words) > 1 else has_braces or bool(star))
+    kinds: tuple[Kind, ...] = ("type-only",) if has_modifier and words[0] in ("type", "typeof") else ()
+    names = ("default",) * (len(words) > has_modifier) + ("*",) * len(star)
+    return keyword, names, (*kinds, "re-export") if keyword == "export" else kinds

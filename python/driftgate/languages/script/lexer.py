@@ -24,14 +24,17 @@ from driftgate.languages.text import (
 )
 
 # The pattern stops for a keyword only at its rare `p` or `q`. `export const` and its like name no module.
-_OTHER_WORDS = rb"p(?!ort\b(?:(?<=import)|(?<=export)(?! (?:type )?+\w)))|q(?!uire\b(?<=require))"
+_OTHER_WORDS = (
+    rb"p(?!ort(?:(?<=import)(?:\b|Actual|Mock)|\b(?<=export)(?! (?:type )?+\w)))"
+    rb"|q(?!uire(?:\b|Actual|Mock|js\b|__))"
+)
 _TEMPLATE_TEXT = run_of(all_but(b"`\\$"), rb"\\.|\$\{[\w. ]*+\}|\$(?!\{)")
 _REGEX_USE = rb"[dgimsuvy]*\s*(?:\.\s*(?:test|exec|source|flags|lastIndex)\b|\[Symbol\.)"
 _IMPORT_CALL = rb"\b(?:import|require)\s*\("
 _ESCAPED_WORD = run_of(WORD, rb"\\u(?:\{\w+\})?")
 
 # An expression with none of the three words, and only simple strings, holds nothing to find.
-_PLAIN_CODE = all_but(b"{}\"'`/<\\pq") + rb"++|p(?!ort)|q(?!uire)|'[^'\\\n]*+'"
+_PLAIN_CODE = all_but(b"{}\"'`/<\\pq") + rb"++|p(?!ort)|q(?!uire)|'[^'\\\n]*+'|\"[^\"\\\n]*+\""
 _PLAIN_EXPRESSION = rb"\{(?:%s|\{(?:%s|(?!))*+\}|(?!))*+\}" % (_PLAIN_CODE, _PLAIN_CODE)
 _TAG_NAME = rb"[\w$\x80-\xff.:-]*+"
 _OPENING_TAG = rb"<\s*+(?![\d.:-])(%s)" % _TAG_NAME
@@ -55,6 +58,8 @@ class _NotJsx(Exception):
 
 
 class Lexer:
+    """One walk over a script. It leaves the keywords' offsets, and what an outline needs."""
+
     def __init__(self, path: str, source: bytes, has_jsx: bool) -> None:
         self._path = path
         self._source = source
@@ -66,11 +71,13 @@ class Lexer:
         self.outline = Outline(source, self._allowance)
         self.keywords: list[int] = []
         """Where each of the three words starts."""
+        self.has_similar_word = False
+        """Whether the code has a longer word such as `createRequire` or `importActual`."""
         self.has_guessed = False
         """Whether a `/` was judged by what follows it, so that the outline may be wrong there."""
 
-    def run(self) -> None:
-        start = 0
+    def run(self, start: int = 0) -> None:
+        """Walks the source from an offset that lies between two statements."""
         if self._source.startswith(b"#!"):
             start = len(self._source.partition(b"\n")[0])
             self.outline.masks.append((0, start, b"", b""))
@@ -89,9 +96,7 @@ class Lexer:
         while (position := cross(source, position).end()) < size:  # type: ignore[union-attr]
             byte = source[position]
             if byte in (_P, _Q):
-                if position < 3 or source[position - 3] not in WORD_BYTES:
-                    self.keywords.append(position - 2)
-                position += 4
+                position = self._keyword(position - 2, position + (4 if byte == _P else 5))
             elif byte == _CLOSE:
                 if not braces:
                     break
@@ -111,6 +116,15 @@ class Lexer:
             else:
                 raise self._error(position, "unterminated string")
         return position
+
+    def _keyword(self, start: int, end: int) -> int:
+        source = self._source
+        neighbours = source[max(start - 1, 0) : max(start, 0)] + source[end : end + 1]
+        if WORD_BYTES.isdisjoint(neighbours) and source[start:end] in (b"import", b"export", b"require"):
+            self.keywords.append(start)
+        else:
+            self.has_similar_word = True
+        return end
 
     def _template(self, start: int, nesting: int) -> int:
         source, masks, cross = self._source, self.outline.masks, pattern(_TEMPLATE_TEXT).match

@@ -1,6 +1,7 @@
 """The calls other than `import()` and `require()` that load a module. `_LOADERS` lists them all."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
 
 from driftgate.languages.imports import Kind
 from driftgate.languages.script.forms import CALL_OPENING, MEMBER, Fields, Forms, Found, call_fields
@@ -8,6 +9,9 @@ from driftgate.languages.script.literals import REGEX
 from driftgate.languages.script.outline import Span
 from driftgate.languages.text import WORD, WORD_BYTES, pattern
 
+Sign = Literal["keyword", "test", "javascript", "any"]
+"""Searching every file for every loader would double a scan's time. So most are looked for only where
+the lexer met an unusual `import` or `require`, in a test's file, or outside TypeScript."""
 Reader = Callable[[Forms, int, list[Span]], list[Fields]]
 """From where a call starts and its arguments, what it imports."""
 
@@ -88,43 +92,39 @@ def _strings(forms: Forms, span: Span) -> list[str]:
 
 
 # A mock with a factory stands in for the module, which is then never loaded.
-_TEST_LOADERS = (
-    rb"\.(?:(?:require|import)(?:Actual|Mock)|(?:create|gen)MockFromModule"
-    rb"|(?:mock|doMock)(?=\(\s*+[\"'`][^\"'`\n]*+[\"'`]\s*+(?:,\s*+)?[){]))"
+_AUTOMOCK = (
+    rb"\.(?:(?:create|gen)MockFromModule|(?:mock|doMock)(?=\(\s*+[\"'`][^\"'`\n]*+[\"'`]\s*+(?:,\s*+)?[){]))"
 )
-_LOADERS: dict[bytes, tuple[tuple[bytes, Reader], ...]] = {
-    # By a text that the file must hold: a pattern for the callee, and what reads the call.
-    b"import.meta.": (
+_LOADERS: dict[Sign, tuple[tuple[bytes, Reader], ...]] = {
+    # By what a file must show: a pattern for the callee, and the call's reader.
+    "keyword": (
         (rb"import\.meta\.glob(?:Eager)?", _glob),
         (rb"import\.meta\.webpackContext", _context),
-        (rb"URL", _address),
-    ),
-    b"quire": (
+        (rb"URL(?=\([^;]{1,300}?import\.meta\.url)", _address),
         (rb"require\.context", _context),
         (rb"require(?:js|\.ensure)?(?=\s*+\(\s*+\[)", _amd),
         (rb"__non_webpack_require__", _module),
         (rb"proxyquire", _literal_module),
+        (rb"jest\.require(?:Actual|Mock)", _module),
+        (rb"vi\.import(?:Actual|Mock)", _module),
     ),
-    b"define(": ((rb"define(?=\(\s*+(?:[\"'][^\"'\n]*+[\"']\s*+,\s*+)?\[)", _amd),),
-    b"getBuiltinModule": ((rb"getBuiltinModule", _literal_module),),
-    b"jest.": ((rb"jest" + _TEST_LOADERS, _module),),
-    b"vi.": ((rb"vi" + _TEST_LOADERS, _module),),
+    "test": ((rb"jest" + _AUTOMOCK, _module), (rb"vi" + _AUTOMOCK, _module)),
+    "javascript": ((rb"define(?=\(\s*+(?:[\"'][^\"'\n]*+[\"']\s*+,\s*+)?\[)", _amd),),
+    "any": ((rb"getBuiltinModule", _literal_module),),
 }
 
 
-def imports_by_loaders(forms: Forms) -> Iterator[Found]:
+def imports_by_loaders(forms: Forms, signs: Iterable[Sign]) -> Iterator[Found]:
     """The imports that a file makes through one of the loaders, in no order."""
     source, outline = forms.outline.source, forms.outline
-    for cue, loaders in _LOADERS.items():
-        if cue not in source:
-            continue
-        for callee, read in loaders:
+    for sign in signs:
+        for callee, read in _LOADERS[sign]:
             for call in pattern(callee + CALL_OPENING).finditer(source):
                 start = call.start()
                 is_whole_word = not start or source[start - 1] not in WORD_BYTES
                 if is_whole_word and outline.is_code(start) and outline.is_code(call.end() - 1):
                     yield from ((start, fields) for fields in read(forms, start, outline.items(call.end())))
-        if cue == b"quire" and b"createRequire" in source:
+        if sign == "keyword" and b"createRequire" in source:
             yield from _through_create_require(forms)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Container, Iterator
 from driftgate.languages.config_files import Json, parse_object, table
 from driftgate.languages.files import Files
 from driftgate.languages.script.config_names import ALIAS_FIELDS
+from driftgate.languages.script.folders import inherited
 from driftgate.languages.script.specifiers import best_match
-from driftgate.trees.paths import and_above, child
+from driftgate.trees.paths import child
 
 _DEPENDENCY_FIELDS = {
     # Of a package that is in several, the last counts.
@@ -103,9 +104,11 @@ class Packages:
 
     def around(self, folder: str) -> list[Package]:
         """Those in a folder and above it, nearest first."""
-        if folder not in self._around:
-            self._around[folder] = [package for above in and_above(folder) if (package := self.at(above))]
-        return self._around[folder]
+        return inherited(self._around, folder, self._with_own, [])
+
+    def _with_own(self, folder: str, above: list[Package]) -> list[Package]:
+        package = self.at(folder)
+        return [package, *above] if package else above
 
     def declaration(self, folder: str, name: str) -> tuple[str, str]:
         """A dependency's kind and origin in the nearest package that declares it, or else its types."""

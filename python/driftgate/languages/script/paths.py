@@ -117,35 +117,30 @@ class Paths:
         if path.endswith(DECLARATIONS):
             stem, extension = split_extension(path)
             found.append(self._files.first_file(stem, _IMPLEMENTATIONS[extension]))
-        folder = folder_of(path)
-        if self._has_platforms[folder] and path.endswith(_PLATFORM_ENDINGS):
+        around = self._packages.around(folder_of(path))
+        if around and self._has_platforms[around[0]] and path.endswith(_PLATFORM_ENDINGS):
             found += self._platform_files(split_extension(path)[0])
-        replacements = self._browser_maps[folder]
-        if replacements:
-            found += [replacements.get(each or "") for each in found]
+        if around and self._browser_maps[around[0]]:
+            found += [self._browser_maps[around[0]].get(each or "") for each in found]
+        if len(found) == 1:
+            return (Target("module", path),)
         return tuple([Target("module", each) for each in dict.fromkeys(found) if each])
 
-    def _is_for_platforms(self, folder: str) -> bool:
-        return any(
-            name in each.dependencies
-            for each in self._packages.around(folder)
-            for name in HAVE_PLATFORM_FILES
-        )
+    def _is_for_platforms(self, package: Package) -> bool:
+        around = self._packages.around(package.folder)
+        return any(name in each.dependencies for each in around for name in HAVE_PLATFORM_FILES)
 
     def _platform_files(self, stem: str) -> list[str]:
         found = (self._files.first_file(stem + platform, _PLATFORM_ENDINGS) for platform in PLATFORMS)
         return [path for path in found if path]
 
-    def _browser_map(self, folder: str) -> dict[str, str]:
-        """The files that the `browser` field of the folder's package replaces, each with its replacement."""
-        around = self._packages.around(folder)
-        if not around or around[0].folder != folder:
-            return self._browser_maps[around[0].folder] if around else {}
+    def _browser_map(self, package: Package) -> dict[str, str]:
+        """The files that a package's `browser` field replaces, each with its replacement."""
         replacements = {}
-        for key, value in table(around[0].manifest, "browser").items():
+        for key, value in table(package.manifest, "browser").items():
             if isinstance(value, str):
-                old, new = (self.lookup.path(join(folder, each)) for each in (key, value))
-                if old and new and self._files.exists(old):
+                old, new = (self.lookup.path(join(package.folder, each)) for each in (key, value))
+                if old and new and self._files.exists(old) and self._files.exists(new):
                     replacements[old] = new
         return replacements
 

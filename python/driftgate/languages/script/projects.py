@@ -2,12 +2,13 @@
 
 from driftgate.languages.config_files import strings
 from driftgate.languages.files import Files, join
+from driftgate.languages.script.folders import inherited
 from driftgate.languages.script.globs import SegmentGlob
 from driftgate.languages.script.specifiers import split_package
 from driftgate.languages.script.tsconfig import NO_CONFIG, TsConfig, TsConfigReader
 from driftgate.languages.script.workspaces import Workspaces
 from driftgate.trees.globs import fixed_start
-from driftgate.trees.paths import and_above, child, folder_of
+from driftgate.trees.paths import child, folder_of
 
 
 class Projects:
@@ -18,7 +19,7 @@ class Projects:
         self._workspaces = workspaces
         self._reader = TsConfigReader(files, self._find_in_package)
         self._candidates: dict[str, list[TsConfig]] = {}
-        self._nearest: dict[str, TsConfig] = {}
+        self._nearest: dict[str, str] = {}
 
     def governing(self, path: str) -> TsConfig:
         """The tsconfig that a source file is compiled with."""
@@ -37,13 +38,14 @@ class Projects:
         return [self._reader.read(path) for path in paths if self._files.exists(path)]
 
     def _nearest_to(self, folder: str) -> TsConfig:
-        if folder not in self._nearest:
-            paths = (
-                child(above, n) for above in and_above(folder) for n in ("tsconfig.json", "jsconfig.json")
-            )
-            path = next(filter(self._files.exists, paths), None)
-            self._nearest[folder] = self._reader.read(path) if path else NO_CONFIG
-        return self._nearest[folder]
+        path = inherited(self._nearest, folder, self._own_or, "")
+        return self._reader.read(path) if path else NO_CONFIG
+
+    def _own_or(self, folder: str, above: str) -> str:
+        for name in ("tsconfig.json", "jsconfig.json"):
+            if self._files.exists(child(folder, name)):
+                return child(folder, name)
+        return above
 
     def _with_references(self, config: TsConfig) -> list[TsConfig]:
         if config.path not in self._candidates:

@@ -1,22 +1,25 @@
 """The imports of a TypeScript or JavaScript file."""
 
+import re
+
 from driftgate.languages.imports import Import, Kind
 from driftgate.languages.script.comments import imports_in_comments, may_import_in_comments
-from driftgate.languages.script.forms import Forms, Found
+from driftgate.languages.script.forms import Forms, Found, read_header
 from driftgate.languages.script.functions import in_functions
 from driftgate.languages.script.lexer import Lexer
-from driftgate.languages.script.loaders import imports_by_loaders
+from driftgate.languages.script.loaders import Sign, imports_by_loaders
 from driftgate.languages.script.outline import Outline
 from driftgate.languages.script.specifiers import DECLARATIONS
 from driftgate.languages.text import pattern, with_line_feeds
 
 _WITHOUT_JSX = (".ts", ".mts", ".cts")
+_TEST_FILE = re.compile("[Tt]est|[Ss]pec|[Mm]ock|[Ss]etup")
 _TYPESCRIPT = (*_WITHOUT_JSX, ".tsx")
 # Unicode's other spaces, by their first byte in UTF-8, which can be searched for quickly.
 _UNICODE_SPACES = {
     b"\xc2": rb"[\x85\xa0]",
     b"\xe1": rb"\x9a\x80",
-    b"\xe2": rb"(?:\x80[\x80-\x8b\xaf]|\x81\x9f)",
+    b"\xe2": rb"(?:\x80[\x80-\x8b\xa8\xa9\xaf]|\x81\x9f)",
     b"\xe3": rb"\x80\x80",
     b"\xef": rb"\xbb\xbf",
 }
@@ -26,27 +29,36 @@ _LINE_SEPARATOR = rb"\xe2\x80[\xa8\xa9]"
 def scan_script(path: str, source: bytes) -> list[Import]:
     """A script's imports, in the order in which they are written."""
     original = with_line_feeds(source)
-    lexer = lex(path, original)
+    header, header_end = read_header(original)
+    lexer = lex(path, original, header_end)
     outline = lexer.outline
     forms = Forms(outline, original)
     found = forms.read(lexer.keywords)
-    others = list(imports_by_loaders(forms))
+    signs: list[Sign] = ["any"]
+    if lexer.has_similar_word or forms.has_other_keyword:
+        signs.append("keyword")
+    if is_javascript(path):
+        signs.append("javascript")
+    if _TEST_FILE.search(path):
+        signs.append("test")
+    others = list(imports_by_loaders(forms, signs))
     if may_import_in_comments(outline.source, lexer.keywords, is_javascript(path)):
         others += imports_in_comments(outline, original, is_javascript(path))
     if others:
         found = sorted(found + others, key=lambda entry: entry[0])
     imports = with_lines(outline.source, found)
+    _mark_calls_in_functions(outline, found, imports)
+    imports = sorted(header + imports, key=lambda imp: imp.line) if others else header + imports
     if path.endswith(DECLARATIONS):
         return [each if "type-only" in each.kinds else _with_kind(each, "type-only") for each in imports]
-    _mark_calls_in_functions(outline, found, imports)
     return imports
 
 
-def lex(path: str, source: bytes) -> Lexer:
+def lex(path: str, source: bytes, start: int = 0) -> Lexer:
     """Runs the lexer over a source whose lines end in line feeds."""
     text = source if source.isascii() else _with_plain_spaces(source)
     lexer = Lexer(path, text, has_jsx=not path.endswith(_WITHOUT_JSX))
-    lexer.run()
+    lexer.run(start)
     return lexer
 
 
@@ -80,11 +92,14 @@ def _mark_calls_in_functions(outline: Outline, found: list[Found], imports: list
 
 def _with_plain_spaces(text: bytes) -> bytes:
     """The same offsets, with Unicode's spaces and line separators as the lexer knows them."""
+    if not any(
+        first in text and pattern(first + rest).search(text) for first, rest in _UNICODE_SPACES.items()
+    ):
+        return text
+    # A separator ends a line comment and counts as a line, yet does not end a string. Nor does this.
+    text = pattern(rb"\\" + _LINE_SEPARATOR).sub(rb"\\ \\\n", text)
+    text = pattern(_LINE_SEPARATOR).sub(rb" \\\n", text)
     for first, rest in _UNICODE_SPACES.items():
         if first in text:
             text = pattern(first + rest).sub(b"  " if first == b"\xc2" else b"   ", text)
-    if b"\xe2" in text and pattern(_LINE_SEPARATOR).search(text):
-        # It ends a line comment and counts as a line, yet does not end a string. Nor does this.
-        text = pattern(rb"\\" + _LINE_SEPARATOR).sub(rb"\\ \\\n", text)
-        text = pattern(_LINE_SEPARATOR).sub(rb" \\\n", text)
     return text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 NODE_BUILTINS = frozenset(
     """assert assert/strict async_hooks buffer child_process cluster console constants crypto dgram
@@ -28,10 +29,11 @@ def loads_no_code(specifier: str) -> bool:
     return is_marked and len(specifier) < 1000 and re.search(_NAMES_ONLY, specifier) is not None
 
 
+@lru_cache(maxsize=4096)
 def is_asset(specifier: str) -> bool:
     """Whether it names a stylesheet, a picture or their like, or any file whose code is not loaded."""
     _, dot, ending = specifier.partition("?")[0].rpartition(".")
-    return (ending in _ASSET_ENDINGS and bool(dot)) or loads_no_code(specifier)
+    return (ending in _ASSET_ENDINGS and dot == ".") or loads_no_code(specifier)
 
 
 def builtin_name(specifier: str) -> str | None:

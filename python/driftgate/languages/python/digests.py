@@ -1,0 +1,14 @@
+"""Digests of the part of each project file that decides where imports lead."""
+
+from contextlib import suppress
+
+from driftgate.errors import SourceError
+from driftgate.languages.digests import digest
+from driftgate.languages.python.manifests import read_manifest
+
+
+def settings_digest(path: str, data: bytes) -> str:
+    """A digest that a change of versions, or of other tools' settings, leaves alone."""
+    with suppress(SourceError):
+        return digest(read_manifest(path, data))
+    return digest(data)
