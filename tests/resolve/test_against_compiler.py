@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from driftgate.languages import SCRIPT_SUFFIXES, Import, scan
-from driftgate.languages.resolver import bce_script_resolver, language_resolver
+from driftgate.languages import SCRIPT_SUFFIXES, Import
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.write import write_tree
+from tests.support.languages import bce_script_resolver, language_resolver, scan
 from tests.support.layouts import script_layout, tree_of, workspace_layout
 from tests.support.peers import peer
 from tests.support.typescript import compiler_resolutions

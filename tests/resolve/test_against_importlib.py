@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from driftgate.languages import Import, scan
-from driftgate.languages.resolver import language_resolver
+from driftgate.languages import Import
 from driftgate.trees.write import write_tree
+from tests.support.languages import language_resolver, scan
 from tests.support.layouts import python_layout, tree_of
 
 

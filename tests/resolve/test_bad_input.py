@@ -1,9 +1,12 @@
 """Any configuration and any specifier get an answer or an InputError."""
 
+import contextlib
 import random
 
+import pytest
+
 from driftgate.errors import InputError
-from driftgate.languages.resolver import bce_script_resolver, language_resolver
+from tests.support.languages import bce_script_resolver, language_resolver
 from tests.support.layouts import targets_of, tree_of
 
 PIECES = [
@@ -76,3 +79,47 @@ def test_a_very_long_specifier_gets_an_answer():
     assert targets_of(resolver, "src/b.ts", "./" + "up/src/" * 100_000)[0].startswith("missing:")
     assert targets_of(resolver, "src/b.ts", "a/" * 100_000) == ["package:a"]
     assert targets_of(resolver, "b.py", "a." * 100_000 + "a") == ["module:a/a.py"]
+
+
+CONFIG_PIECES = [
+    *"{}[](),:;=\n`?",
+    *(
+        "alias:",
+        "alias = {",
+        "'@/*':",
+        "find:",
+        "replacement:",
+        "/^a(.*)$/",
+        "'./src'",
+        "''",
+        "__dirname",
+        "const a =",
+        "a",
+    ),
+    *(
+        "function a",
+        "=>",
+        "root: [",
+        "srcDir:",
+        ".set('a',",
+        "alias['a'] =",
+        "${a}",
+        "'^(':",
+        "install_requires=[",
+        "[options]",
+    ),
+]
+
+
+@pytest.mark.parametrize("name", ["vite.config.js", "setup.py", "setup.cfg", "requirements.txt"])
+def test_scraps_of_configuration_never_crash(name):
+    answered = 0
+    for seed in range(700):
+        chance = random.Random(seed)
+        scraps = "".join(chance.choices(CONFIG_PIECES, k=chance.randint(1, 14)))
+        resolver = language_resolver(
+            tree_of({name: chance.choice(("", "alias = {a:")) + scraps, "src/a.ts": ""})
+        )
+        with contextlib.suppress(InputError):
+            answered += bool(targets_of(resolver, "b.ts" if name.endswith(".js") else "b.py", "a"))
+    assert answered > 500

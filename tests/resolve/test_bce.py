@@ -1,8 +1,8 @@
 import pytest
 
 from driftgate.errors import InputError, SourceError
-from driftgate.languages.resolver import bce_python_resolver, bce_script_resolver
 from driftgate.languages.script.specifiers import NODE_BUILTINS
+from tests.support.languages import bce_python_resolver, bce_script_resolver
 from tests.support.layouts import targets_of, tree_of
 
 SOURCES = ("index.ts", "x.repo.ts", "db/pool.ts", "types.d.ts", "a.css", "m.mts", "view.tsx", "data.json")
@@ -88,14 +88,14 @@ def test_leaving_the_repository_is_refused(specifier):
     ],
 )
 def test_a_bad_tsconfig_is_refused(tsconfig, problem):
-    with pytest.raises(InputError, match=f"^tsconfig.json: .*{problem}"):
+    with pytest.raises(InputError, match=f"^tsconfig.json:1: .*{problem}"):
         resolved("pg", tsconfig)
 
 
 def test_a_missing_tsconfig_or_a_malformed_manifest_is_refused():
     with pytest.raises(InputError, match="no such tsconfig"):
         bce_script_resolver(tree_of({}), "tsconfig.json")
-    with pytest.raises(InputError, match=r"^package\.json: not valid JSON"):
+    with pytest.raises(InputError, match=r"^package\.json:1: not valid JSON"):
         resolved("pg", **{"package.json": "{,}"})
 
 

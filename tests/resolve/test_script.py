@@ -1,8 +1,8 @@
 import pytest
 
-from driftgate.errors import InputError
+from driftgate.errors import SourceError
 from driftgate.languages import Import
-from driftgate.languages.resolver import language_resolver
+from tests.support.languages import language_resolver
 from tests.support.layouts import targets_of, tree_of
 
 DB = "module:src/infra/db.ts"
@@ -19,18 +19,19 @@ def resolved(specifier, files=None, importer="src/domain/a.ts", computed=False):
     [
         ("../infra/db.js", [DB]),
         ("..\\infra\\db", [DB]),
-        ("raw-loader!../infra/db", [DB]),
+        ("ts-loader!../infra/db", [DB]),
+        ("raw-loader!../infra/db", ["asset:src/infra/db.ts"]),
         ("/src/infra/db", [DB]),
-        ("../infra/logo.svg?url", ["module:src/infra/logo.svg"]),
+        ("../infra/logo.svg?url", ["asset:src/infra/logo.svg"]),
         ("../infra/gone.js", ["missing:src/infra/gone.js", "missing:src/infra/gone.ts"]),
         ("../../../x", ["missing:../x"]),
         ("pg/lib/x", ["package:pg"]),
         ("npm:@a/b@1/c", ["package:@a/b"]),
-        ("virtual:routes", ["package:virtual:routes"]),
-        ("fs/promises", ["builtin:fs/promises"]),
+        ("virtual:routes", ["virtual:virtual:routes"]),
+        ("fs/promises", ["builtin:fs"]),
         ("node:test", ["builtin:test"]),
-        ("src/infra/db", ["package:src", DB]),
-        ("@infra/db", ["package:@infra/db", DB]),
+        ("src/infra/db", [DB]),
+        ("@infra/db", [DB]),
     ],
 )
 def test_with_no_configuration(specifier, expected):
@@ -38,9 +39,9 @@ def test_with_no_configuration(specifier, expected):
 
 
 @pytest.mark.parametrize(
-    "specifier", ["@/infra/db", "~/infra/db", "#db", "$lib/db", "/etc/x", "file:///x", ""]
+    "specifier", ["@/infra/gone", "~/gone", "#gone", "$lib/gone", "/etc/x", "file:///x", ""]
 )
-def test_an_alias_that_nothing_defines_is_unresolved(specifier):
+def test_an_alias_that_nothing_defines_and_no_file_ends_in_is_unresolved(specifier):
     assert resolved(specifier) == [f"unresolved:{specifier}"]
 
 
@@ -51,6 +52,11 @@ def test_a_path_in_another_letter_case_is_judged_as_macos_reads_it():
 def test_a_declaration_file_comes_with_its_javascript():
     files = {"src/domain/b.d.ts": "", "src/domain/b.js": ""}
     assert resolved("./b", files) == ["module:src/domain/b.d.ts", "module:src/domain/b.js"]
+    assert (
+        resolved("./b.d.ts", files)
+        == resolved("./b", files, "src/domain/b.js")
+        == ["module:src/domain/b.d.ts"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,12 +83,12 @@ def test_a_declaration_file_comes_with_its_javascript():
 def test_the_governing_tsconfig_is_found_without_being_named(files):
     assert resolved("@/infra/db", files) == [DB]
     assert resolved("@/infra/logo.svg", files) == ["module:src/infra/logo.svg"]
-    assert resolved("@/infra/gone", files) == ["unresolved:@/infra/gone"]
+    assert resolved("@/infra/gone", files)[:2] == ["missing:src/infra/gone", "missing:src/infra/gone.ts"]
 
 
-def test_an_alias_that_looks_like_a_package_and_leads_nowhere_is_unresolved():
+def test_an_alias_that_looks_like_a_package_and_leads_nowhere_is_judged_by_its_path():
     files = {"tsconfig.json": {"compilerOptions": {"paths": {"@shop/*": ["./src/*"], "*": ["./types/*"]}}}}
-    assert resolved("@shop/gone", files) == ["unresolved:@shop/gone"]
+    assert resolved("@shop/gone", files)[0] == "missing:src/gone"
     assert resolved("zod", files) == ["package:zod"]
     declared = files | {"package.json": {"dependencies": {"@shop/gone": "1"}}}
     assert resolved("@shop/gone", declared) == ["package:@shop/gone"]
@@ -94,7 +100,7 @@ def test_while_an_extended_file_is_missing_only_declared_names_are_packages():
         "package.json": {"dependencies": {"pg": ""}},
     }
     assert resolved("pg", files) == ["package:pg"]
-    assert resolved("store/db", files) == ["unresolved:store/db"]
+    assert resolved("store/db", files) == ["package:store", "unresolved:store/db"]
 
 
 def test_a_missing_file_under_base_url_is_judged_by_its_path():
@@ -104,10 +110,9 @@ def test_a_missing_file_under_base_url_is_judged_by_its_path():
 
 
 def test_a_package_installed_under_another_name_has_both():
-    assert resolved("db", {"package.json": {"dependencies": {"db": "npm:pg@8"}}}) == [
-        "package:db",
-        "package:pg",
-    ]
+    tree = tree_of({"package.json": {"dependencies": {"db": "npm:pg@8"}}})
+    [target] = language_resolver(tree).resolve("a.ts", Import("db/pool", 1, "import"))
+    assert (target.name, target.package, target.aliases) == ("pg", "pg/pool", ("db",))
 
 
 def test_package_imports_lead_everywhere_that_a_condition_can():
@@ -157,7 +162,7 @@ def test_a_workspace_package_leads_to_its_source_before_it_is_built(
     [target] = language_resolver(tree_of(files)).resolve(
         "app/a.ts", Import(f"@shop/db{subpath}", 1, "import")
     )
-    assert (target.kind, target.name, target.package) == ("module", f"libs/db/{source}", "@shop/db")
+    assert (target.kind, target.name, target.package) == ("module", f"libs/db/{source}", f"@shop/db{subpath}")
 
 
 WORKSPACE = {
@@ -187,7 +192,7 @@ def test_a_folder_that_the_workspace_leaves_out_is_no_member():
         ("#i/", ["path-prefix:src/infra/"]),
         ("@shop/", ["package-prefix:@shop/", "path-prefix:libs/db/"]),
         ("@shop/db/", ["path-prefix:libs/db/"]),
-        ("dayjs/locale/", ["package:dayjs"]),
+        ("dayjs/locale/", ["package:dayjs", "package-prefix:dayjs/locale/"]),
         ("p", ["package-prefix:p"]),
         ("~/", ["unresolved:~/<computed>"]),
     ],
@@ -199,7 +204,7 @@ def test_a_computed_import_reaches_what_its_prefix_allows(prefix, expected):
 @pytest.mark.parametrize(
     ("path", "text", "problem"),
     [
-        ("tsconfig.json", '{\n/* a\n b */ "extends": }', "not valid JSON.*line 3"),
+        ("tsconfig.json", '{\n/* a\n b */ "extends": }', "3: not valid JSON"),
         ("tsconfig.json", "{} /* " * 50_000, "not valid JSON"),
         ("tsconfig.json", '"\\' * 100_000, "not valid JSON"),
         ("tsconfig.json", "[" * 100_000, "nested too deeply"),
@@ -210,8 +215,9 @@ def test_a_computed_import_reaches_what_its_prefix_allows(prefix, expected):
     ids=range(7),
 )
 def test_a_broken_configuration_is_refused_by_name(path, text, problem):
-    with pytest.raises(InputError, match=f"^{path}: {problem}"):
-        resolved("pg", {path: text})
+    with pytest.raises(SourceError, match=problem) as raised:
+        resolved("pg", {path: text, "libs/pg/package.json": {"name": "pg"}})
+    assert raised.value.path == path
 
 
 @pytest.mark.parametrize("specifier", ["../../db", "../../db/dist/index.js", "../../db/dist/index"])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from driftgate.languages import scan
+from tests.support.languages import scan
 from tests.support.python_grammar import generated_python
 
 LOADERS = ("importlib.import_module", "load", "__import__")

@@ -6,7 +6,8 @@ from collections import Counter
 import pytest
 
 from driftgate.errors import SourceError
-from driftgate.languages import SCRIPT_SUFFIXES, scan
+from driftgate.languages import SCRIPT_SUFFIXES
+from tests.support.languages import scan
 from tests.support.peers import peer
 from tests.support.script_grammar import generated_script
 from tests.support.typescript import compiler_imports

@@ -1,14 +1,15 @@
 """Any bytes get imports or a SourceError. The inputs are so long that quadratic time would not finish."""
 
 import contextlib
+import json
 import random
 
 import pytest
 
 from driftgate.errors import SourceError
-from driftgate.languages import scan
 from driftgate.languages.text import MAX_NESTING
 from tests.support.grammar import damaged
+from tests.support.languages import scan
 from tests.support.python_grammar import generated_python
 from tests.support.script_grammar import generated_script
 
@@ -85,3 +86,63 @@ def test_nesting_is_read_up_to_the_limit(name, opening, closing):
 def test_elements_and_brackets_nest_without_limit():
     source = "<a>" * 20_000 + "{" + "[" * 20_000 + "import('pg')" + "]" * 20_000 + "}" + "</a>" * 20_000
     assert [found.specifier for found in scan("a.tsx", source.encode(), "language")] == ["pg"]
+
+
+EMBEDDING_PIECES = [
+    *PIECES,
+    *(
+        "\n\nimport ",
+        "\n\nexport ",
+        "\n```",
+        "{/*",
+        "<!--",
+        "{require('a')",
+        "=>",
+        "'a'",
+        ",",
+        "\ndef f",
+        "\n if MYPY:",
+    ),
+    *(
+        "import.meta.glob(",
+        "require.context(",
+        "new URL(",
+        ",import.meta.url)",
+        "define([",
+        "vi.mock(",
+        "import_module(",
+    ),
+]
+
+
+@pytest.mark.parametrize("name", ["a.test.js", "a.mdx", "a.py", "a.ipynb"])
+def test_scraps_of_loaders_and_markup_never_crash(name):
+    read = 0
+    for seed in range(1500):
+        chance = random.Random(seed)
+        text = "".join(chance.choices(EMBEDDING_PIECES, k=chance.randint(1, 8)))
+        if name == "a.ipynb":
+            cell = {"cell_type": "code", "source": chance.choice((text, [text, 1], None, {}))}
+            text = json.dumps({chance.choice(("cells", "worksheets")): chance.choice(([cell], [1], cell))})
+        with contextlib.suppress(SourceError):
+            assert all(1 <= imp.line <= len(text) for imp in scan(name, text.encode()))
+            read += 1
+    assert read > 300
+
+
+@pytest.mark.parametrize(
+    ("name", "repeated"),
+    [
+        ("a.js", "{require('a');"),
+        ("a.js", "f(()=>import('a'));"),
+        ("a.js", "new URL('a',import.meta.url);"),
+        ("a.js", "/* a */"),
+        ("a.test.js", "vi.mock('a');"),
+        ("a.mdx", "\nimport 'a'\n"),
+        ("a.mdx", "<!-- {/* ` "),
+        ("a.py", "def f():\n import a\n"),
+    ],
+)
+def test_many_loaders_and_blocks_are_read_to_the_end(name, repeated):
+    ending = "\nimport pg" if name == "a.py" else "\n\nimport 'pg'"
+    assert scan(name, (repeated * (200_000 // len(repeated)) + ending).encode())[-1].specifier == "pg"

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from driftgate.errors import SourceError
-from driftgate.languages import scan
+from tests.support.languages import scan
 
 
 def imports(name, code):

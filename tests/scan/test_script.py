@@ -1,7 +1,7 @@
 import pytest
 
 from driftgate.errors import SourceError
-from driftgate.languages import scan
+from tests.support.languages import scan
 
 
 def specifiers(code, dialect="language", name="a.ts", **options):

@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["type-only", "dynamic", "in-function", "re-export", "asset", "require"]
+Kind = Literal["type-only", "dynamic", "in-function", "re-export", "asset", "require", "mention"]
+"""A `mention` is made outside the syntax of import, export and require: by a loader, or in a comment."""
 
 
 class Import(NamedTuple):

@@ -31,7 +31,8 @@ _KNOWN = """
     slugify python-slugify; snappy python-snappy; social_core social-auth-core
     social_django social-auth-app-django; socketio python-socketio; socks pysocks; storages django-storages
     strawberry strawberry-graphql
-    strawberry_django strawberry-graphql-django; edx_rest_framework_extensions edx-drf-extensions; tables pytables; taggit django-taggit; telegram python-telegram-bot
+    strawberry_django strawberry-graphql-django; edx_rest_framework_extensions edx-drf-extensions
+    tables pytables; taggit django-taggit; telegram python-telegram-bot
     tortoise tortoise-orm; tensorflow tensorflow-cpu tensorflow-gpu; umap umap-learn; usb pyusb; vcr vcrpy
     weaviate weaviate-client; websocket websocket-client; win32api pywin32; win32com pywin32; wx wxpython
     xdist pytest-xdist; yaml pyyaml; zmq pyzmq

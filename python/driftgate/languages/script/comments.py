@@ -71,7 +71,7 @@ def _import_types(source: bytes, start: int, end: int) -> Iterator[Found]:
 
 
 def _fields(specifier: str, form: str) -> Fields:
-    return specifier, form, False, (), ("type-only",)
+    return specifier, form, False, (), ("type-only", "mention")
 
 
 def _specifier(match: re.Match[bytes]) -> str:

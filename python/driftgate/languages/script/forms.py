@@ -11,7 +11,7 @@ from driftgate.languages.script.context import Place, place_at
 from driftgate.languages.script.literals import fixed_start, unescape
 from driftgate.languages.script.outline import Outline
 from driftgate.languages.script.specifiers import is_asset
-from driftgate.languages.text import WORD_BYTES, pattern
+from driftgate.languages.text import WORD_BYTES, pattern, run_of
 
 Fields = tuple[str, str, bool, tuple[str, ...], tuple[Kind, ...]]
 """An Import without its line: specifier, form, computed, names and kinds."""
@@ -26,9 +26,8 @@ _USUAL_STATEMENT = (
     rb"[\"'][ !#-&(-\[\]-~]*+[\"'](?=[;\n])"
 )
 # What may stand between the first statements. Other bytes could be Unicode's line separators.
-_HEADER_GAP = (
-    rb"[;\s]*+(?:(?://[\t -~]*+\n|/\*(?:[\t\n -)+-~]++|\*(?!/)|(?!))*+\*/|[\"']use \w++[\"'];|(?!))\s*+)*+"
-)
+_ASCII_COMMENT = rb"//[\t -~]*+\n|/\*%s\*/" % run_of(rb"[\t\n -)+-~]", rb"\*(?!/)")
+_HEADER_GAP = run_of(rb"[;\s]", _ASCII_COMMENT + rb"|[\"']use \w++[\"'];")
 _HEADER_PART = rb"(%s)(%s)|.++" % (_HEADER_GAP, _USUAL_STATEMENT)
 _USUAL_NON_IMPORT = rb"import\.meta\.(?:url|env)|export (?:type )?\{[\w\s,$]*+\}\s*+(?:[;a-eg-z]|\Z)"
 _USUAL_CALL = rb"(?:import|require)\(\s*+(\"[^\"\\\n]*+\"|'[^'\\\n]*+')\s*+\)"
@@ -62,6 +61,11 @@ def call_fields(specifier: str, is_computed: bool, kind: Kind, form: str = "call
     return specifier, form, is_computed, (), (kind, "asset") if is_asset(specifier) else (kind,)
 
 
+def as_mention(fields: Fields) -> Fields:
+    """The same import, with `mention` among its kinds."""
+    return *fields[:4], (*fields[4], "mention")
+
+
 def read_header(source: bytes) -> tuple[list[Import], int]:
     """The usual statements with which a file starts, and where they end. Most imports need no lexer."""
     imports, line, end = [], 1, 0
@@ -69,7 +73,7 @@ def read_header(source: bytes) -> tuple[list[Import], int]:
         if statement:
             specifier, form, _, names, kinds = _usual_fields(statement)
             line += gap.count(b"\n")
-            imports.append(Import._make((specifier, line, form, False, names, kinds)))
+            imports.append(Import(specifier, line, form, False, names, kinds))
             line += statement.count(b"\n")
             end += len(gap) + len(statement)
     return imports, end
@@ -112,7 +116,9 @@ class Forms:
         closing = arguments[-1][1]
         if self._is_declaration(start, opening, closing):
             return []
-        return [self._called(start, closing + 1, *self.argument(*arguments[0]))]
+        start, fields = self._called(start, closing + 1, *self.argument(*arguments[0]))
+        only_resolves = self.outline.whole().find(b"resolve", start, opening) >= 0
+        return [(start, as_mention(fields) if only_resolves else fields)]
 
     def argument(self, start: int, end: int) -> tuple[str, bool]:
         """An argument's fixed beginning, and whether more follows."""

@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from driftgate.languages.imports import Kind
-from driftgate.languages.script.forms import CALL_OPENING, MEMBER, Fields, Forms, Found, call_fields
+from driftgate.languages.script.forms import (
+    CALL_OPENING,
+    MEMBER,
+    Fields,
+    Forms,
+    Found,
+    as_mention,
+    call_fields,
+)
 from driftgate.languages.script.literals import REGEX
 from driftgate.languages.script.outline import Span
 from driftgate.languages.text import WORD, WORD_BYTES, pattern
@@ -123,7 +131,8 @@ def imports_by_loaders(forms: Forms, signs: Iterable[Sign]) -> Iterator[Found]:
                 start = call.start()
                 is_whole_word = not start or source[start - 1] not in WORD_BYTES
                 if is_whole_word and outline.is_code(start) and outline.is_code(call.end() - 1):
-                    yield from ((start, fields) for fields in read(forms, start, outline.items(call.end())))
+                    for fields in read(forms, start, outline.items(call.end())):
+                        yield start, as_mention(fields)
         if sign == "keyword" and b"createRequire" in source:
             yield from _through_create_require(forms)
 

@@ -110,6 +110,10 @@ class Packages:
         package = self.at(folder)
         return [package, *above] if package else above
 
+    def folder_around(self, folder: str) -> str:
+        """The folder of the nearest package, or else the root."""
+        return next((package.folder for package in self.around(folder)), "")
+
     def declaration(self, folder: str, name: str) -> tuple[str, str]:
         """A dependency's kind and origin in the nearest package that declares it, or else its types."""
         for key in (name, "@types/" + name.removeprefix("@").replace("/", "__")):

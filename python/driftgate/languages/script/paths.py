@@ -84,13 +84,19 @@ class Paths:
         reason = "it is not built yet" if sources else ""
         return sources + tuple(Target("missing", spelling, reason) for spelling in dict.fromkeys(spellings))
 
-    def ending_in(self, tail: str, folder: str, *, anywhere: bool) -> Targets:
-        """The files under a folder whose paths end in `tail`. Several are guesses."""
+    def ending_in(self, tail: str, folder: str, *, anywhere: bool, or_index: bool = True) -> Targets:
+        """The files that end in `tail`, in the package at `folder` or else anywhere. Several are guesses.
+
+        Looking for `index` files makes every new one a reason to resolve the whole tree again.
+        """
         stem, extension = split_extension(tail)
         wanted = {f"/{tail}", f"/{stem}"} if extension in SCRIPT_SUFFIXES else {f"/{tail}"}
         name = name_of(tail)
         by_module = defaultdict(list)
-        for path in (*self._files.named(name.partition(".")[0]), *self._indexes.get(name, ())):
+        for path in (
+            *self._files.named(name.partition(".")[0]),
+            *(self._indexes.get(name, ()) if or_index else ()),
+        ):
             module, ending = split_extension(f"/{path}")
             spellings = [
                 f"/{path}",
@@ -98,7 +104,11 @@ class Paths:
             ]
             if any(each.endswith(tuple(wanted)) for each in spellings) and "/node_modules/" not in module:
                 by_module[module] += filter(None, [self._files.file(path)])
-        near = [files for module, files in by_module.items() if module.startswith(f"/{child(folder, '')}")]
+        near = [
+            files
+            for module, files in by_module.items()
+            if self._packages.folder_around(folder_of(module[1:])) == folder
+        ]
         candidates = near or (list(by_module.values()) if anywhere else [])
         targets = self.modules(path for files in candidates for path in files)
         return tuple([target._replace(is_guess=len(candidates) > 1) for target in targets])

@@ -75,8 +75,7 @@ class Prefixes:
         start = re.split(r"[*?{(\[]", glob, maxsplit=1)[0].rpartition("/")[0]
         rest = _glob(glob[len(start) :].lstrip("/"))
         if glob.startswith(("/", "*")):
-            roots = [package.folder for package in self._packages.around(folder)[:1]] or [""]
-            places = [join(roots[0], f".{start}")]
+            places = [join(self._packages.folder_around(folder), f".{start}")]
         else:
             reached = self.reach(folder, f"{start or '.'}/")
             if reached[0].kind == "unresolved":

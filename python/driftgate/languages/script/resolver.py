@@ -14,6 +14,7 @@ from driftgate.languages.script.paths import Paths
 from driftgate.languages.script.prefixes import Prefixes
 from driftgate.languages.script.projects import Projects
 from driftgate.languages.script.specifiers import (
+    DECLARATIONS,
     NODE_BUILTINS,
     has_scheme,
     is_absolute,
@@ -63,6 +64,8 @@ class ScriptResolver:
         if targets is None:
             targets = self._targets(*key)
             targets = self._known[key] = _as_assets(targets) if loads_no_code(specifier) else targets
+        if len(targets) > 1:  # A script may import its own declarations, or another platform's file.
+            return tuple([target for target in targets if target.name != importer])
         return targets
 
     def _paths_under(self, config: TsConfig) -> Paths:
@@ -102,6 +105,8 @@ class ScriptResolver:
     def _relative(self, paths: Paths, folder: str, specifier: str) -> Targets:
         found = paths.lookup.relative(folder, specifier)
         targets = paths.module(found) if found else paths.at(join(folder, specifier))
+        if found and specifier.endswith(DECLARATIONS):
+            return targets[:1]
         _, is_installed, name = specifier.rpartition("/node_modules/")
         if is_installed and is_package_name(split_package(name)[0]):
             return targets + self._package(paths, folder, name)
@@ -215,12 +220,12 @@ class ScriptResolver:
 
     def _from_project_root(self, paths: Paths, folder: str, specifier: str) -> Targets:
         """A dev server reads `/src/a.ts` from the project's folder, and `/a.svg` from its public one."""
-        for root in dict.fromkeys((self._scopes[folder], self._package_folder(folder))):
+        for root in dict.fromkeys((self._scopes[folder], self._packages.folder_around(folder))):
             public = (paths.at(join(root, f"{name}/{specifier}")) for name in _PUBLIC_FOLDERS)
             found = paths.at(join(root, f"./{specifier}")) or next(filter(None, public), ())
             if found:
                 return found
-        by_tail = paths.ending_in(specifier.lstrip("/"), self._package_folder(folder), anywhere=False)
+        by_tail = paths.ending_in(specifier.lstrip("/"), self._packages.folder_around(folder), anywhere=False)
         return by_tail or unresolved(specifier, "it is an absolute path")
 
     def _by_tail(self, paths: Paths, folder: str, specifier: str) -> Targets:
@@ -228,20 +233,20 @@ class ScriptResolver:
         whole = specifier.lstrip("@~#$%/")
         for anywhere in (False, True):
             for tail in filter(None, (whole, specifier.partition("/")[2])):
-                found = paths.ending_in(tail, self._package_folder(folder), anywhere=anywhere)
+                found = paths.ending_in(tail, self._packages.folder_around(folder), anywhere=anywhere)
                 if found:
                     return found
         return unresolved(specifier, "nothing defines this alias; add it to [resolve] in the rule file")
 
     def _file_or_package(self, paths: Paths, folder: str, specifier: str) -> Targets:
         """An undeclared name may be an alias that spells out a path in the importer's own package."""
-        config, root = paths.lookup.config, self._package_folder(folder)
+        config, root = paths.lookup.config, self._packages.folder_around(folder)
         name, subpath = split_package(specifier)
         package = self._package(paths, folder, specifier)
         inner = subpath if self._packages.is_declared(folder, name) else specifier.removeprefix("@")
         found = paths.at(join(root, f"src/{inner}")) or paths.at(join(root, f"./{inner}"))
         if not found and "/" in inner.strip("/"):
-            found = paths.ending_in(inner.strip("/"), root, anywhere=False)
+            found = paths.ending_in(inner.strip("/"), root, anywhere=False, or_index=False)
         if not found and config.base_url is not None and self._files.is_folder(join(config.base_url, name)):
             found = paths.missing(join(config.base_url, specifier))
         if found:
@@ -252,9 +257,6 @@ class ScriptResolver:
             reason = f"{config.path} extends {config.missing[0]}, which is missing"
             return as_guesses(package + unresolved(specifier, reason))
         return package
-
-    def _package_folder(self, folder: str) -> str:
-        return next((package.folder for package in self._packages.around(folder)), "")
 
 
 def _virtual(specifier: str) -> Targets:
