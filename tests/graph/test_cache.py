@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import driftgate
-from driftgate.graph import cache
+from driftgate.graph import cache_entry
 from driftgate.languages.script import Script
 from driftgate.trees import folder as folder_trees
 from driftgate.trees.git import git
@@ -92,7 +92,7 @@ def test_it_equals_a_fresh_scan_over_a_random_history(seed, tmp_path, monkeypatc
         assert answers(repo) == fresh
         if author.random.random() < 0.6:
             commit(repo)
-    assert len(list(caches.iterdir())) == 2
+    assert len(list(caches.iterdir())) == 3
 
 
 @pytest.fixture
@@ -130,7 +130,7 @@ def test_a_damaged_entry_is_replaced(damage, warm, caches, monkeypatch):
 
 
 def test_another_version_reads_nothing_of_it(warm, monkeypatch):
-    monkeypatch.setattr(cache, "__version__", "99")
+    monkeypatch.setattr(cache_entry, "__version__", "99")
     scanned = count_scans(monkeypatch)
     assert answers(warm[0]) == warm[1]
     assert len(scanned) > 50
@@ -156,7 +156,20 @@ def test_processes_side_by_side_and_what_a_killed_one_left(warm, caches):
 
 def test_its_size_is_bounded(warm, caches, monkeypatch, tmp_path):
     limit = sum(entry.stat().st_size for entry in caches.iterdir()) * 3 // 2
-    monkeypatch.setattr(cache, "MOST_BYTES", limit)
+    monkeypatch.setattr(cache_entry, "MOST_BYTES", limit)
     for number in range(3):
         answers(repository(tmp_path / str(number), Author("warm", [".ts"]))[0])
     assert 0 < sum(entry.stat().st_size for entry in caches.iterdir()) <= limit
+
+
+def test_an_edit_of_the_rules_or_of_a_file_that_is_no_source_is_seen(warm, tmp_path):
+    repo, rules = warm[0], tmp_path / "outside.toml"
+
+    def offenders(word):
+        rules.write_text(f'[[rule]]\nid = "word"\nforbid_pattern = "{word}"\nin = "*.md"')
+        return [each.path for each in driftgate.Project(repo, rules=rules).check(all=True).violations]
+
+    write(repo, {"a.md": "one", "b.md": "two"})
+    assert (offenders("one"), offenders("one"), offenders("two")) == (["a.md"], ["a.md"], ["b.md"])
+    write(repo, {"a.md": "two"})
+    assert offenders("two") == ["a.md", "b.md"]

@@ -1,27 +1,13 @@
-"""Keeps an import graph between runs, in the user's cache folder.
-
-An entry is plain JSON behind a checksum. One that is missing, damaged or from other code is ignored, and one
-that cannot be written is dropped, so the cache changes how long a check takes and nothing else.
-"""
+"""Keeps an import graph between runs, as plain JSON."""
 
 import json
-import os
-import sys
-import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from threading import get_ident
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from driftgate import __version__
-from driftgate.cache_folder import cache_folder
+from driftgate.graph.cache_entry import CacheEntry
 from driftgate.graph.invalidation import PathChanges
 from driftgate.graph.source_file import SourceFile, pack, unpack
-from driftgate.trees.paths import encode_path, index_folders
-
-MOST_BYTES = 256 * 2**20
-_PACKAGE = os.path.dirname(os.path.dirname(__file__))
-_CODE_THAT_LINKS = ("graph", "languages", "trees")
+from driftgate.trees.paths import index_folders
 
 
 @runtime_checkable
@@ -59,65 +45,33 @@ class StoredGraph(NamedTuple):
 
 
 class GraphCache:
-    """One entry. `slot` tells apart the trees of one repository that are worth keeping side by side."""
+    """`slot` tells apart the trees of one repository that are worth keeping side by side."""
 
     def __init__(self, root: str, slot: str) -> None:
-        self._folder = os.path.join(cache_folder(), "graphs")
-        self._name = f"{root}\0{slot}"
-        name = encode_path(self._name)
-        self._path = os.path.join(self._folder, f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}")
+        self._graph = CacheEntry(f"{root}\0{slot}")
+        self.answer = CacheEntry(f"{root}\0{slot}\0answer")
+        """What was last worked out from the whole tree."""
 
     def read(self, settings: str) -> StoredGraph | None:
-        """The graph that was stored under the same settings, by the same code."""
-        try:
-            with open(self._path, "rb") as file:
-                seal, body = file.readline(100), file.read(MOST_BYTES)
-        except OSError:
-            return None
-        if seal != self._seal(body, settings):
+        """The graph that was stored under the same settings."""
+        text = self._graph.read(settings)
+        if text is None:
             return None
         # The edges are JSON already. They stay text until a rule asks for them.
-        summary, *edges = body.decode().split("\n")
-        identity, versions, packed, asked, complete_for = json.loads(summary)
-        return StoredGraph(identity, versions, unpack(packed | {"edges": edges}), set(asked), complete_for)
+        summary, *edges = text.split("\n")
+        identity, paths, versions, packed, asked, complete_for = json.loads(summary)
+        files = unpack(packed | {"edges": edges})
+        return StoredGraph(identity, dict(zip(paths, versions, strict=True)), files, set(asked), complete_for)
 
     def write(self, settings: str, graph: StoredGraph) -> None:
-        packed = pack(graph.files.values())
+        packed, versions = pack(graph.files.values()), graph.versions
         edges = packed.pop("edges")
-        summary = [graph.identity, graph.versions, packed, list(graph.asked), graph.complete_for]
-        body = "\n".join([json.dumps(summary, separators=(",", ":")), *edges]).encode()
-        draft = f"{self._path}.{os.getpid()}.{get_ident()}"
-        try:
-            os.makedirs(self._folder, mode=0o700, exist_ok=True)
-            with open(draft, "wb") as file:
-                file.writelines((self._seal(body, settings), body))
-            os.replace(draft, self._path)
-            self._evict()
-        except OSError:
-            with suppress(OSError):
-                os.unlink(draft)
-
-    def _seal(self, body: bytes, settings: str) -> bytes:
-        """Differs if the entry is damaged, or was made for another repository, settings or version."""
-        key = ascii((self._name, settings, __version__, sys.version, sorted(_code_stamps()))).encode()
-        return b"%08x %08x %08x %d\n" % (zlib.crc32(key), zlib.adler32(key), zlib.crc32(body), len(body))
-
-    def _evict(self) -> None:
-        """Deletes the oldest entries, and what killed processes left, until the rest fit."""
-        entries = [(entry.stat(), entry.path) for entry in os.scandir(self._folder)]
-        total = 0
-        for facts, path in sorted(entries, key=lambda entry: entry[0].st_mtime_ns, reverse=True):
-            total += facts.st_size
-            if total > MOST_BYTES:
-                os.unlink(path)
-
-
-def _code_stamps() -> Iterator[tuple[str, int, int]]:
-    """A checkout's code changes without its version number."""
-    pending = [os.path.join(_PACKAGE, name) for name in _CODE_THAT_LINKS]
-    while pending:
-        for entry in os.scandir(pending.pop()):
-            if entry.name.endswith(".py"):
-                yield entry.path, entry.stat().st_size, entry.stat().st_mtime_ns
-            elif entry.is_dir() and entry.name != "__pycache__":
-                pending.append(entry.path)
+        summary = [
+            graph.identity,
+            [*versions],
+            [*versions.values()],
+            packed,
+            [*graph.asked],
+            graph.complete_for,
+        ]
+        self._graph.write(settings, "\n".join([json.dumps(summary, separators=(",", ":")), *edges]))

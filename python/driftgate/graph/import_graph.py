@@ -1,9 +1,11 @@
 """The import graph of a tree, and of a change to it. Nothing is read until it is asked for."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
+import json
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from driftgate.errors import InputError
 from driftgate.graph.cache import GraphCache, StoredGraph, VersionedTree
 from driftgate.graph.invalidation import PathChanges
 from driftgate.graph.linker import Linker, leads_out, read
@@ -161,6 +163,19 @@ class ImportGraph:
             self._cache.write(repr(self.options.settings), stored)
             self._unsaved = 0
 
+    def remembered(self, question: str, work_out: Callable[[], str]) -> str:
+        """An answer that depends only on the question and the tree. It is cached while no file changes."""
+        versions = self._versions if self._cache else {}
+        if not self._cache or len(versions) < FEWEST_FILES_TO_CACHE or not all(versions.values()):
+            return work_out()
+        # Compared in full, since a checksum of them could agree by chance.
+        key = json.dumps([question, sorted(versions.items())])
+        stored_key, _, answer = (self._cache.answer.read("") or "").partition("\n")
+        if stored_key != key:
+            answer = work_out()
+            self._cache.answer.write("", f"{key}\n{answer}")
+        return answer
+
     @cached_property
     def _linker(self) -> Linker:
         return Linker(self.tree, self.options.languages, self.options.settings, self._asked)
@@ -221,10 +236,20 @@ class ImportGraph:
             path
             for language in self.options.languages
             for path in filter(language.configures, () if has_links else edited)
-            if len({language.settings_digest(path, tree.read(path)) for tree in (before, after)}) > 1
+            if not _resolve_alike(language, path, before, after)
         }
 
         def is_folder_on_both_sides(folder: str) -> bool:
             return bool(before.children(folder) and after.children(folder))
 
         return PathChanges(added, deleted, edited, reconfigured, has_links, is_folder_on_both_sides)
+
+
+def _resolve_alike(language: Language, path: str, before: Tree, after: Tree) -> bool:
+    """Whether two versions of a configuration file tell a resolver the same. Unreadable ones may not."""
+    try:
+        return language.settings_digest(path, before.read(path)) == language.settings_digest(
+            path, after.read(path)
+        )
+    except InputError:
+        return False

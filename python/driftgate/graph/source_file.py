@@ -1,7 +1,7 @@
 """What is known of one source file: its imports, and where each leads."""
 
 import json
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -44,7 +44,7 @@ class SourceFile:
         self.targets: Targets = tuple(dict.fromkeys([target for edge in edges for target in edge.targets]))
         """Where its imports lead, each place once."""
 
-    @cached_property
+    @property
     def modules(self) -> frozenset[str]:
         """The files that it certainly loads."""
         return frozenset([each.name for each in self.targets if each.kind == "module" and not each.is_guess])
@@ -66,27 +66,46 @@ class SourceFile:
         return mine == theirs
 
 
+class _TargetTable(dict[int, Target]):
+    """The targets of many packed files, by number."""
+
+    def __init__(self, columns: Sequence[Sequence[Any]]) -> None:
+        self._rows = list(zip(*columns, strict=True))
+        self.module_names = [row[1] if row[0] == "module" and not row[-1] else "" for row in self._rows]
+
+    def __missing__(self, number: int) -> Target:
+        kind, name, reason, package, aliases, declared, is_guess = self._rows[number]
+        target = self[number] = Target(kind, name, reason, package, tuple(aliases), declared, is_guess)
+        return target
+
+
 class _PackedFile(SourceFile):
     """Unpacks only what is asked for. Most questions need a file's targets, and few its edges."""
 
-    def __init__(
-        self, path: str, numbers: list[int], encoded_edges: str, table: Mapping[int, Target]
-    ) -> None:
+    def __init__(self, path: str, numbers: list[int], encoded_edges: str, table: _TargetTable) -> None:
         self.path = path
         self.encoded_edges = encoded_edges
         self._numbers = numbers
         self._table = table
 
-    def __getattr__(self, name: str) -> Any:
-        if name == "targets":
-            self.targets = tuple(map(self._table.__getitem__, self._numbers))
-        elif name == "edges":
-            target_at = self.targets.__getitem__
-            self.edges = [
-                Edge(Import(*fields, tuple(names), tuple(kinds)), tuple(map(target_at, positions)))  # type: ignore[call-arg]
-                for *fields, names, kinds, positions in json.loads(self.encoded_edges)
-            ]
-        return object.__getattribute__(self, name)
+    @property
+    def targets(self) -> Targets:  # type: ignore[override]
+        return tuple(map(self._table.__getitem__, self._numbers))
+
+    @property
+    def modules(self) -> frozenset[str]:
+        return frozenset(filter(None, map(self._table.module_names.__getitem__, self._numbers)))
+
+    @cached_property
+    def edges(self) -> Sequence[Edge]:  # type: ignore[override]
+        target_at = self.targets.__getitem__
+        return [
+            Edge(
+                Import(specifier, line, form, computed, tuple(names), tuple(kinds)),
+                tuple(map(target_at, positions)),
+            )
+            for specifier, line, form, computed, names, kinds, positions in json.loads(self.encoded_edges)
+        ]
 
 
 def pack(files: Iterable[SourceFile]) -> Packed:
@@ -97,7 +116,7 @@ def pack(files: Iterable[SourceFile]) -> Packed:
         "paths": [file.path for file in listed],
         "numbers": [list(map(numbers.__getitem__, file.targets)) for file in listed],
         "edges": [file.encoded_edges for file in listed],
-        "targets": list(map(tuple, numbers)),
+        "targets": list(zip(*numbers, strict=True)),
         "unreadable": {file.path: tuple(file.unreadable) for file in listed if file.unreadable},
         "waivers": [file.path for file in listed if file.mentions_waiver],
     }
@@ -106,11 +125,7 @@ def pack(files: Iterable[SourceFile]) -> Packed:
 def unpack(packed: Packed) -> dict[str, SourceFile]:
     """The files that `pack` was given, by path."""
 
-    def target(number: int) -> Target:
-        kind, name, reason, package, aliases, declared, is_guess = packed["targets"][number]
-        return Target(kind, name, reason, package, tuple(aliases), declared, is_guess)
-
-    table = Memo(target)
+    table = _TargetTable(packed["targets"])
     files: dict[str, SourceFile] = {
         path: _PackedFile(path, numbers, edges, table)
         for path, numbers, edges in zip(packed["paths"], packed["numbers"], packed["edges"], strict=True)

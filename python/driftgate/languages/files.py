@@ -4,7 +4,6 @@ A resolver may cache what it likes, as long as it learns of the tree only throug
 """
 
 import posixpath
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
@@ -66,7 +65,13 @@ class Files:
     def named(self, stem: str) -> Sequence[str]:
         """The files anywhere whose name, up to its first dot, is `stem`."""
         self.asked.add(f"\tnamed {stem}")
-        return sorted(self._by_stem.get(stem, ()))
+        listing, found = self._listing, set()
+        position = listing.find(stem) if stem else -1
+        while position >= 0:
+            start, end = listing.rfind("\0", 0, position) + 1, listing.find("\0", position)
+            found.add(listing[start:end])
+            position = listing.find(stem, end + 1)
+        return sorted(path for path in found if _stem(path) == stem)
 
     def under(self, folder: str) -> Sequence[str]:
         """The files in a folder, at any depth."""
@@ -128,11 +133,9 @@ class Files:
         return real if real and self.exists(real) else None
 
     @cached_property
-    def _by_stem(self) -> dict[str, list[str]]:
-        by_stem = defaultdict(list)
-        for path in self._paths:
-            by_stem[path.rpartition("/")[2].partition(".")[0]].append(path)
-        return by_stem
+    def _listing(self) -> str:
+        """Every path between NULs. Searching this text is quicker than indexing the names in it."""
+        return "\0".join(["", *self._paths, ""])
 
 
 def questions_about(path: str, is_folder: bool = False) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Applies a rule set to a tree, and to changes made to it."""
 
+import json
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from functools import cached_property
@@ -29,7 +30,9 @@ class Analysis:
 
     def findings(self) -> list[Finding]:
         """Everything in the tree, but for what waivers excuse."""
-        return list(self._findings)
+        question = repr((self._exact, self.rules.tables, self.rules.settings))
+        rows = json.loads(self.graph.remembered(question, lambda: json.dumps(self._findings)))
+        return [finding._replace(chain=tuple(finding.chain)) for finding in map(Finding._make, rows)]
 
     def after(self, changed: ChangedTree) -> list[Finding]:
         """Everything in the changed tree, as if it were read afresh."""

@@ -7,6 +7,7 @@ slash, and any other `**` anything. All else is literal.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
+from operator import methodcaller
 
 _TOKEN = re.compile(r"\*\*/|\*\*|.", re.DOTALL)
 _AS_REGEX = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -48,7 +49,13 @@ class Globs:
 
     @cached_property
     def matches(self) -> Callable[[str], object]:
-        """Tests one path."""
+        """Tests one path. Most globs name a file or a whole folder, and need no regular expression."""
+        names = frozenset(pattern for pattern in self.patterns if fixed_start(pattern) == pattern)
+        folders = tuple(pattern[:-2] for pattern in self.patterns if f"{fixed_start(pattern)}**" == pattern)
+        if len(names) == len(self.patterns):
+            return names.__contains__
+        if len(folders) == len(self.patterns):
+            return methodcaller("startswith", folders)
         if any(count_runs(pattern) > _MOST_RUNS_TO_BACKTRACK for pattern in self.patterns):
             tokens = [_TOKEN.findall(pattern) for pattern in self.patterns]
             return lambda path: any(len(each) in _positions(each, path) for each in tokens)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
+from itertools import filterfalse, islice
 from os.path import commonprefix
 
 from driftgate.graph.digraph import Digraph
@@ -119,14 +119,14 @@ class FileCycles(_Cycles):
 
     def _steps(self, graph: ImportGraph, path: str) -> Set[str]:
         file = graph.file(path)
-        if self not in file.memo:
-            if self.filter or file.mentions_waiver:
+        if self.filter or file.mentions_waiver:
+            if self not in file.memo:
                 file.memo[self] = frozenset(self.imports_of(graph, path)[0])
-            else:
-                excepted = filter(self.is_excepted.__getitem__, file.modules if self.files.exclude else ())
-                file.memo[self] = file.modules.difference(excepted)
-        steps: Set[str] = file.memo[self]
-        return steps
+            steps: Set[str] = file.memo[self]
+            return steps
+        if self.files.exclude:
+            return frozenset(filterfalse(self.is_excepted.__getitem__, file.modules))
+        return file.modules
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
