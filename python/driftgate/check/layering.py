@@ -1,94 +1,146 @@
-"""Finds the layers that a tree's folders already keep."""
+"""Finds the layers that the parts of a folder already keep.
+
+One part goes above another only if it depends on it, directly or through other parts. Parts that have
+nothing to do with each other are never ordered.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Set
-from graphlib import TopologicalSorter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from itertools import chain, combinations, product
 from typing import NamedTuple
 
+from driftgate.check.containers import Container
 from driftgate.graph.digraph import Digraph
-from driftgate.trees.paths import name_of, parents
 
-# A few imports against a strong current are exceptions to a layering, not the lack of one.
-_STRAY_RATIO = 5
-_MAX_STRAY_TARGETS = 3
-_MANIFESTS = ("package.json", "pyproject.toml")
+MOST_EXCEPTIONS = 3
+STRAY_RATIO = 5
+"""An import against this many the other way is an exception to an order, not the lack of one."""
+_MOST_LAYERS = 7
+_MOST_IN_A_LAYER = 5
+_MOST_PARTS = 40
+_SMALLEST_GAIN = 0.02
+"""The share of a rule's imports that a part must bring, to be worth naming."""
+_SMALLEST_GAIN_OF_A_FILE = 0.06
 
-Imports = Mapping[str, Collection[str]]
-"""For each source file, the source files that it imports."""
-Edge = tuple[str, str]
+Pair = tuple[str, str]
+Layers = tuple[tuple[str, ...], ...]
+
+
+class Dependency(NamedTuple):
+    """One file's imports of another."""
+
+    importer: str
+    target: str
+    is_type_only: bool
 
 
 class Layering(NamedTuple):
-    """The subfolders of one folder. Each folder's path ends in a slash, and the root is ""."""
+    """An order of some parts of a container."""
 
-    folder: str
-    layers: list[list[str]]
+    container: Container
+    layers: Layers
     """From the top."""
-    edges: Mapping[Edge, int]
-    """How many imports lead from one subfolder to another."""
-    exceptions: list[str]
-    """Files that lower layers import today, and may go on importing."""
+    downward: Set[Dependency]
+    """The imports that the order rests on."""
+    upward: Set[Dependency]
 
 
-def find_layerings(imports: Imports, paths: Set[str]) -> Iterator[Layering]:
-    """Looks at the root, and below it in each package, in the main subfolder, and wherever it found none."""
-    manifests = (path for path in paths if name_of(path) in _MANIFESTS)
-    with_packages = {folder for path in manifests for folder in parents(path)}
-    pending = [("", list(imports))]
-    for parent, files in pending:
-        homes = {path: path[: end + 1] for path in files if (end := path.find("/", len(parent))) > 0}
-        layering = _layering(parent, homes, imports)
-        if layering:
-            yield layering
-        subfolders = defaultdict(list)
-        for path, home in homes.items():
-            subfolders[home].append(path)
-        for home, inside in sorted(subfolders.items()):
-            if not layering or home[:-1] in with_packages or 2 * len(inside) > len(files):
-                pending.append((home, inside))
+class Order:
+    """Which parts of a container stand above which."""
+
+    def __init__(self, container: Container, dependencies: Iterable[Dependency]) -> None:
+        self._container = container
+        self._between = defaultdict[Pair, list[Dependency]](list)
+        parts, instances = container.parts, container.instances
+        for each in dependencies:
+            higher, lower = parts.get(each.importer), parts.get(each.target)
+            if (
+                higher
+                and lower
+                and higher != lower
+                and instances.get(each.importer) == instances.get(each.target)
+            ):
+                self._between[higher, lower].append(each)
+        self._counts = Counter({pair: len(own) for pair, own in self._between.items()})
+        self._loads = Counter(
+            {pair: sum(not each.is_type_only for each in own) for pair, own in self._between.items()}
+        )
+        below = defaultdict[str, set[str]](set)
+        for higher, lower in filter(self._is_one_way, self._between):
+            below[higher].add(lower)
+        digraph = Digraph(below.__getitem__)
+        reached = {(part, lower) for part in list(below) for lower in digraph.reach([part]) - {part}}
+        self._above = {
+            pair
+            for pair in reached
+            if self._is_one_way(pair) and (self._counts[pair] or pair[::-1] not in reached)
+        }
+
+    def best_layering(self, covered: Set[Dependency]) -> Layering | None:
+        """Layers that rest on as many imports as can be found greedily, not counting `covered`."""
+        pairs = sorted(self._above)
+        if not covered.isdisjoint(chain(*self._between.values())):
+            # Loose files would fill a second order with noise.
+            pairs = [pair for pair in pairs if self._container.main_parts >= set(pair)]
+        gains = Counter({pair: len(set(self._between[pair]) - covered) for pair in pairs})
+        weights = Counter[str]()
+        for pair, gain in gains.items():
+            weights.update(dict.fromkeys(pair, gain))
+        parts = [part for part, _ in weights.most_common(_MOST_PARTS)]
+        grown = [
+            self._grown(((top,), (bottom,)), parts, gains)
+            for (top, bottom), gain in gains.most_common(5)
+            if gain
+        ]
+        if not grown:
+            return None
+        layers = max(grown, key=lambda layers: sum(gains[pair] for pair in _pairs(layers)))
+        return Layering(
+            self._container,
+            tuple(tuple(sorted(layer)) for layer in layers),
+            {each for pair in _pairs(layers) for each in self._between[pair]},
+            {each for pair in _pairs(layers) for each in self._between[pair[::-1]]},
+        )
+
+    def _is_one_way(self, pair: Pair) -> bool:
+        forward, back = self._counts[pair], pair[::-1]
+        return self._loads[back] <= MOST_EXCEPTIONS and self._counts[back] * STRAY_RATIO <= forward
+
+    def _grown(self, layers: Layers, parts: Sequence[str], gains: Mapping[Pair, int]) -> Layers:
+        total = sum(gains[pair] for pair in _pairs(layers))
+        while True:
+            placed = {part for layer in layers for part in layer}
+            options = [
+                (sum(gains[pair] for pair in pairs), option)
+                for part in parts
+                if part not in placed
+                for option, pairs in _placements(layers, part)
+                if self._above.issuperset(pairs)
+                and sum(gains[pair] for pair in pairs) > self._smallest_gain(part) * total
+                and sum(self._loads[pair[::-1]] for pair in _pairs(option)) <= MOST_EXCEPTIONS
+            ]
+            if not options:
+                return layers
+            # Of two places that are as good, one in a layer that exists says less.
+            gain, layers = max(options, key=lambda each: (each[0], -len(each[1])))
+            total += gain
+
+    def _smallest_gain(self, part: str) -> float:
+        return _SMALLEST_GAIN if part in self._container.main_parts else _SMALLEST_GAIN_OF_A_FILE
 
 
-def _layering(folder: str, homes: Mapping[str, str], imports: Imports) -> Layering | None:
-    crossings: dict[Edge, list[str]] = defaultdict(list)
-    for path, home in homes.items():
-        for target in imports[path]:
-            if homes.get(target, home) != home:
-                crossings[home, homes[target]].append(target)
-    edges = Counter({edge: len(targets) for edge, targets in sorted(crossings.items())})
-    strays = {
-        edge
-        for edge, targets in crossings.items()
-        if len(targets) * _STRAY_RATIO <= edges[edge[::-1]] and len(set(targets)) <= _MAX_STRAY_TARGETS
-    }
-    heights = _heights(edges.keys() - strays)
-    if not any(heights.values()):
-        return None
-    layers: list[list[str]] = [[] for _ in range(max(heights.values()) + 1)]
-    for name in sorted(heights):
-        layers[-1 - heights[name]].append(name)
-    upward = [edge for edge in strays if heights[edge[0]] < heights[edge[1]]]
-    reached = {target for edge in upward for target in crossings[edge]}
-    # To allow a folder's entry point, or all its files, would open the whole folder to every layer.
-    closed = {home for path, home in homes.items() if path not in reached}
-    narrow = (path for path in reached if homes[path] in closed and not _is_entry_point(path, homes[path]))
-    return Layering(folder, layers, edges, sorted(narrow))
+def _pairs(layers: Layers) -> Iterator[Pair]:
+    """Each part, with each part below it."""
+    return (pair for higher, lower in combinations(layers, 2) for pair in product(higher, lower))
 
 
-def _is_entry_point(path: str, home: str) -> bool:
-    return path.removeprefix(home).partition(".")[0] in ("index", "__init__")
-
-
-def _heights(edges: Set[Edge]) -> dict[str, int]:
-    """The longest way down from each folder. Folders that import each other stand at one height."""
-    successors: dict[str, set[str]] = {name: set() for edge in edges for name in edge}
-    for importer, imported in edges:
-        successors[importer].add(imported)
-    components = Digraph(lambda name: frozenset(successors[name])).components(successors)
-    leaders = {name: min(members) for name, members in components.items()}
-    below: dict[str, set[str]] = {leader: set() for leader in leaders.values()}
-    for importer, imported in edges:
-        below[leaders[importer]] |= {leaders[imported]} - {leaders[importer]}
-    heights: dict[str, int] = {}
-    for leader in TopologicalSorter(below).static_order():
-        heights[leader] = max((heights[lower] + 1 for lower in below[leader]), default=0)
-    return {name: heights[leader] for name, leader in leaders.items()}
+def _placements(layers: Layers, part: str) -> Iterator[tuple[Layers, list[Pair]]]:
+    """The layers with a part added in each possible place, and the pairs that this orders."""
+    for depth in range(len(layers) + 1):
+        above = layers[:depth]
+        choices = [((part,), layers[depth:])] if len(layers) < _MOST_LAYERS else []
+        if depth < len(layers) and len(layers[depth]) < _MOST_IN_A_LAYER:
+            choices.append(((*layers[depth], part), layers[depth + 1 :]))
+        for own, below in choices:
+            pairs = [(each, part) for layer in above for each in layer]
+            yield (*above, own, *below), pairs + [(part, each) for layer in below for each in layer]

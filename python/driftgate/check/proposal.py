@@ -1,137 +1,88 @@
-"""A first rule file for a project: rules that its code keeps today, tried on it by the engine."""
+"""A first rule file for a project: a screenful of rules that its code keeps today."""
 
-import re
-from collections.abc import Iterable, Mapping, Set
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from driftgate.check.layering import Layering, find_layerings
+import tomlkit
+
+from driftgate.check.inference import Inference, Table, rule_file_of
+from driftgate.check.layering import Layering
+from driftgate.check.replay import replay_rule_files
 from driftgate.check.rule_files import RULE_FILE
-from driftgate.check.toml_text import toml_value
-from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
-from driftgate.graph.import_graph import ImportGraph
-from driftgate.rules.analysis import Analysis
-from driftgate.rules.finding import violations_among
-from driftgate.trees.globs import Globs
+from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
 
-MAX_LAYERINGS = 30
-_WIDTH = 90
-_TESTS = (
-    *(f"**/{name}/**" for name in ("test", "tests", "__tests__", "__mocks__", "spec", "e2e")),
-    *("**/*.test.*", "**/*.spec.*", "**/*.stories.*", "**/test_*.py", "**/tests.py", "**/conftest.py"),
-)
-_HEADING = "# Proposed by `driftgate init` from what the code imports today. Keep what you mean to enforce.\n"
-_PROSE_EXAMPLE = """
-# A rule that no import or pattern can state goes to a model, once [cascade] says which:
-# [[rule]]
-# id = "thin-handlers"
-# in = ["src/http/**"]
-# text = "Handlers hold no business logic."
-"""
-
-Table = dict[str, Any]
+COMMITS_REPLAYED = 200
+_MOST_COMMITS_BLOCKED = 1
 
 
 class Proposal(NamedTuple):
-    text: str
-    rule_ids: list[str]
+    """Rules that hold today. Their paths start in the rule file's folder."""
+
+    tables: list[Table]
+    evidence: Mapping[str, str]
+    """By rule, what speaks for it and for its level."""
     layerings: list[Layering]
     left_out: Mapping[str, str]
-    """The files that a rule had to except, with the reason."""
+    """The files that cannot be read, which the rules except, with the reason."""
+
+    @property
+    def rule_ids(self) -> list[str]:
+        return [table["id"] for table in self.tables]
+
+    @property
+    def text(self) -> str:
+        return tomlkit.dumps({"rule": self.tables})
 
 
-def propose(tree: Tree, folder: str) -> Proposal:
-    """For a rule file in `folder`, which is "" or ends in a slash. Raises InputError if no rule holds."""
-    graph = ImportGraph(tree)
-    everything = {path.removeprefix(folder) for path in tree.paths() if path.startswith(folder)}
-    sources = {path for path in everything if graph.sources([folder + path])}
-    tests = set(Globs(_TESTS).select(sources))
-    imports, unreadable = _read_imports(graph, folder, sources - tests)
-    if not imports:
-        raise InputError("found no TypeScript, JavaScript or Python here that could be read, tests aside.")
-    layerings = list(find_layerings(imports, everything))[:MAX_LAYERINGS]
-    tables = {_rule_id("layers", each.folder): _layer_table(each) for each in layerings}
-    for top in sorted({path[: path.find("/") + 1] for path in imports} - {""} or {""})[:MAX_LAYERINGS]:
-        tables[_rule_id("no-cycles", top)] = {"in": [_glob(top)], "forbid_cycles": True}
-    for table in tables.values():
-        governed = Globs(tuple(table["in"]))
-        inside = list(governed.select(tests))
-        table["except"] = [glob for glob in _TESTS if any(Globs((glob,)).select(inside))]
-        table["except"] += map(_glob, governed.select(unreadable))
+def propose(tree: Tree, folder: str, repository: Repository | None = None) -> Proposal:
+    """Rules for a file in `folder`, which is "" or ends in a slash. Raises InputError if none holds.
 
-    left_out = dict(unreadable)
-    rules = load_rules(_spell(tables).encode(), RULE_FILE, folder.rstrip("/"))
-    for violation in violations_among(Analysis(rules, tree).findings()):
-        path, table = violation.path.removeprefix(folder), tables.get(violation.rule, {})
-        if "layers" not in table:
-            tables.pop(violation.rule, None)
-        elif _glob(path) not in table["except"]:
-            table["except"].append(_glob(path))
-            left_out[path] = f"line {violation.line} {violation.message.partition(', but ')[0]}"
-    if not tables:
+    A rule that the repository's recent commits have kept breaking only warns.
+    """
+    code = Inference(tree, folder)
+    layerings = code.layerings()
+    proposed = [*map(code.layers_rule, layerings), *code.independence_rules(), *code.cycle_rules()]
+    if not proposed:
         raise InputError(
             f"the folders here keep no layers and have import cycles. Write {RULE_FILE} with the rules that "
             "you want: `check` reports only what a change adds, so today's violations will not fail it."
         )
-    return Proposal(_spell(tables) + _PROSE_EXAMPLE, list(tables), layerings, left_out)
+    seen = Counter[str]()
+    for table, _ in proposed:
+        seen[table["id"]] += 1
+        table["id"] += f":{seen[table['id']]}" if seen[table["id"]] > 1 else ""
+    tables = [table for table, _ in proposed]
+    history = _set_levels(tables, folder, repository) if repository else {}
+    evidence = {table["id"]: f"{reason}{history.get(table['id'], '')}." for table, reason in proposed}
+    return Proposal(tables, evidence, layerings, code.unreadable)
 
 
-def _read_imports(
-    graph: ImportGraph, folder: str, sources: Set[str]
-) -> tuple[dict[str, list[str]], dict[str, str]]:
-    graph.load(folder + path for path in sources)
-    imports, unreadable = {}, {}
-    for path in sorted(sources):
-        file = graph.file(folder + path)
-        if file.unreadable:
-            unreadable[path] = f"line {file.unreadable.line}: {file.unreadable.problem}"
-            continue
-        names = file.modules
-        imports[path] = [name.removeprefix(folder) for name in names if name.startswith(folder)]
-    return imports, unreadable
-
-
-def _rule_id(kind: str, folder: str) -> str:
-    return f"{kind}:{_printable(folder.rstrip('/'))}" if folder else kind
-
-
-def _printable(path: str) -> str:
-    return re.sub("[*{}\ud800-\udfff]", "?", path)
-
-
-def _glob(path: str) -> str:
-    """Matches a file, or all that is in a folder."""
-    return _printable(path) + ("**" if path.endswith("/") or not path else "")
-
-
-def _layer_table(layering: Layering) -> Table:
-    return {
-        "in": [_glob(layering.folder)],
-        "except": [],
-        "layers": [list(map(_glob, layer)) if layer[1:] else _glob(layer[0]) for layer in layering.layers],
-        "allow_imports": list(map(_glob, layering.exceptions)),
+def _set_levels(tables: Sequence[Table], folder: str, repository: Repository) -> dict[str, str]:
+    """Lets rules block while together they would have blocked next to nothing. Says what each would have."""
+    # Each exception was once a change that the rule would have stopped.
+    strict = ({key: value for key, value in table.items() if key != "allow_edges"} for table in tables)
+    replayed = replay_rule_files(repository, [rule_file_of(strict, folder)], COMMITS_REPLAYED)
+    commits = [commit for commit in replayed if not commit.result.errors]
+    broken = {
+        table["id"]: {
+            number
+            for number, commit in enumerate(commits)
+            for each in commit.result.violations
+            if each.rule == table["id"]
+        }
+        for table in tables
     }
-
-
-def _spell(tables: Mapping[str, Table]) -> str:
-    text = _HEADING
-    for name, table in tables.items():
-        text += f"\n[[rule]]\nid = {toml_value(name)}\n"
-        text += "".join(f"{key} = {_value(key, value)}\n" for key, value in table.items() if value)
-    return text
-
-
-def _value(key: str, value: Iterable[Any]) -> str:
-    line = toml_value(value)
-    if key != "layers" and len(line) < _WIDTH:
-        return line
-    note = "  # from the top; none may import from one above it" if key == "layers" else ""
-    return f"[{note}\n" + "".join(f"  {_entry(each)},\n" for each in value) + "]"
-
-
-def _entry(value: str | list[str]) -> str:
-    line = toml_value(value)
-    if len(line) < _WIDTH or isinstance(value, str):
-        return line
-    return "[\n" + "".join(f"    {toml_value(each)},\n" for each in value) + "  ]"
+    blocked: set[int] = set()
+    for table in sorted(tables, key=lambda table: len(broken[table["id"]])):
+        if len(blocked | broken[table["id"]]) <= _MOST_COMMITS_BLOCKED:
+            blocked |= broken[table["id"]]
+        else:
+            table["level"] = "warn"
+    return {
+        name: f"; {len(own)} of the last {len(commits)} commits broke that"
+        for name, own in broken.items()
+        if commits
+    }

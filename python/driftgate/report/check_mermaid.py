@@ -1,7 +1,9 @@
 """Proposed layers as a Mermaid graph."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from driftgate.check.layering import Layering
 
@@ -13,14 +15,14 @@ def render_mermaid(layerings: Sequence[Layering]) -> str:
 
 
 def _subgraph(name: str, layering: Layering) -> Iterator[str]:
-    depths = {folder: depth for depth, layer in enumerate(layering.layers) for folder in layer}
-    nodes = {folder: f"{name}n{number}" for number, folder in enumerate(depths)}
-    yield f"  subgraph {name}[{_label(layering.folder or './')}]"
-    for folder, node in nodes.items():
-        yield f"    {node}[{_label(folder.removeprefix(layering.folder).rstrip('/'))}]"
-    for (importer, imported), count in layering.edges.items():
-        arrow = "-.->" if depths[importer] > depths[imported] else "-->"
-        yield f"    {nodes[importer]} {arrow}|{count}| {nodes[imported]}"
+    folder, parts, *_ = layering.container
+    nodes = {part: f"{name}n{number}" for number, part in enumerate(chain(*layering.layers))}
+    yield f"  subgraph {name}[{_label((folder or '.') + '/')}]"
+    yield from (f"    {node}[{_label(part)}]" for part, node in nodes.items())
+    for arrow, imports in (("-->", layering.downward), ("-.->", layering.upward)):
+        counts = Counter((parts[each.importer], parts[each.target]) for each in imports)
+        for (importer, imported), count in sorted(counts.items()):
+            yield f"    {nodes[importer]} {arrow}|{count}| {nodes[imported]}"
     yield "  end"
 
 

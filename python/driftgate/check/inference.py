@@ -1,0 +1,233 @@
+"""Infers the rules that a project's imports keep, and tries each on the project with the engine."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from os.path import commonprefix
+from typing import Any
+
+import tomlkit
+
+from driftgate.check.containers import TEST_PATTERNS, Layout, Siblings, is_index, literal
+from driftgate.check.layering import MOST_EXCEPTIONS, STRAY_RATIO, Dependency, Layering, Order
+from driftgate.check.rule_files import RULE_FILE, RuleFile
+from driftgate.errors import InputError
+from driftgate.graph.digraph import Digraph
+from driftgate.graph.import_graph import ImportGraph
+from driftgate.rules.evaluation import evaluate
+from driftgate.rules.finding import ERROR, Finding
+from driftgate.trees.globs import Globs
+from driftgate.trees.paths import and_above, child, folder_of
+from driftgate.trees.tree import Tree
+
+_MOST_LINES = 48
+"""For the layers. The other rules and the heading bring the file to about a screenful."""
+_MOST_INDEPENDENT = 2
+_SMALLEST_SHARE = 0.08
+"""Of the imports that the first rule rests on, for a further rule to be worth its lines."""
+_NOT_AT_LOAD = ["type-only", "dynamic", "in-function"]
+
+Table = dict[str, Any]
+
+
+class Inference:
+    """A project's imports, and the rules that they keep. Paths start in the rule file's folder."""
+
+    def __init__(self, tree: Tree, folder: str) -> None:
+        self._graph, self._folder = ImportGraph(tree), folder
+        paths = [path for path in tree.paths() if path.startswith(folder)]
+        self._sources = sorted(path.removeprefix(folder) for path in self._graph.sources(paths))
+        self._layout = Layout((path.removeprefix(folder) for path in paths), self._sources)
+        self._graph.load(folder + path for path in self._layout.code)
+        self._dependencies: list[Dependency] = []
+        self.unreadable: dict[str, str] = {}
+        for path in self._layout.code:
+            self._read(path)
+        if len(self.unreadable) == len(self._layout.code):
+            raise InputError(
+                "found no TypeScript, JavaScript or Python here that could be read, tests aside."
+            )
+        self._test_patterns = [
+            each for each in TEST_PATTERNS if any(Globs((f"**/{each}",)).select(self._sources))
+        ]
+
+    def layerings(self) -> list[Layering]:
+        """The layers that rest on the most imports, as many as fit."""
+        orders = [Order(container, self._dependencies) for container in self._layout.containers()]
+        chosen: list[Layering] = []
+        covered: set[Dependency] = set()
+        while sum(len(each.layers) + len(each.upward) + 8 for each in chosen) < _MOST_LINES - 8:
+            found = filter(None, (order.best_layering(covered) for order in orders))
+            best = max(found, key=lambda each: len(each.downward - covered), default=None)
+            if not best or (
+                chosen and len(best.downward - covered) < _SMALLEST_SHARE * len(chosen[0].downward)
+            ):
+                break
+            chosen.append(best)
+            covered |= best.downward
+        return chosen
+
+    def layers_rule(self, layering: Layering) -> tuple[Table, str]:
+        """The rule, and what speaks for it. It follows chains if today all are known and lead down."""
+        container = layering.container
+        table = self._table("layers", container.folder, [f"{container.glob}**"], container.parts)
+        table["layers"] = [_joined(container.glob, container.spellings(layer)) for layer in layering.layers]
+        table |= _exceptions(layering.upward)
+        if not container.instances and not self._findings(table | {"transitive": True}):
+            table["transitive"] = True
+        elif not container.instances:
+            self._close_indexes(table, layering)
+        return (
+            table,
+            f"{len(layering.downward):,} imports point down these layers, and {len(layering.upward):,} up",
+        )
+
+    def independence_rules(self) -> list[tuple[Table, str]]:
+        """Rules for the largest sets of sibling folders that do not import each other."""
+        largest_first = sorted(self._layout.siblings(), key=lambda each: -len(each.members))
+        large = (
+            each
+            for each in largest_first
+            if len(each.members) >= _SMALLEST_SHARE / 2 * len(self._layout.code)
+        )
+        return list(filter(None, map(self._independence_rule, large)))[:_MOST_INDEPENDENT]
+
+    def cycle_rules(self) -> Iterator[tuple[Table, str]]:
+        """One rule for the folders that have no cycle, or else none that exists while the code loads."""
+        roots = self._layout.roots()
+        options = []
+        for ignored in ({}, {"ignore_kinds": _NOT_AT_LOAD}):
+            trial = self._cycle_table(roots) | ignored
+            cyclic = {each for finding in self._findings(trial) for each in and_above(finding.path)}
+            clean = [root for root in roots if root not in cyclic]
+            options.append((sum(map(self._layout.size, clean)), self._cycle_table(clean) | ignored))
+        size, table = max(options, key=lambda each: each[0])
+        if size >= _SMALLEST_SHARE * len(self._layout.code):
+            yield table, "These files are part of no import cycle"
+
+    def _read(self, path: str) -> None:
+        file = self._graph.file(self._folder + path)
+        if file.unreadable:
+            self.unreadable[path] = f"line {file.unreadable.line}: {file.unreadable.problem}"
+        is_type_only: dict[str, bool] = {}
+        for origin, targets in file.edges:
+            for target in targets:
+                if (
+                    target.kind in ("module", "asset")
+                    and not target.is_guess
+                    and target.name.startswith(self._folder)
+                ):
+                    name = target.name.removeprefix(self._folder)
+                    is_type_only[name] = is_type_only.get(name, True) and "type-only" in origin.kinds
+        self._dependencies += (Dependency(path, *each) for each in is_type_only.items())
+
+    def _table(self, kind: str, folder: str, globs: list[str], files: Collection[str]) -> Table:
+        """The start of a rule, which excepts tests in every spelling that the project has for them."""
+        name = literal(folder.removesuffix("<app>").rstrip("/")) + "/*" * folder.endswith("<app>")
+        excepted = [_joined("**/", self._test_patterns)] if self._test_patterns else []
+        excepted += [literal(path) for path in self.unreadable if path in files]
+        table = {"id": f"{kind}:{name}" if name else kind, "in": globs, "except": excepted}
+        return {key: value for key, value in table.items() if value not in ([], ["**"])}
+
+    def _cycle_table(self, roots: Sequence[str]) -> Table:
+        inside = [path for path in self.unreadable if not set(and_above(path)).isdisjoint(roots)]
+        by_parent = defaultdict[str, list[str]](list)
+        for root in roots:
+            by_parent[folder_of(root).partition("/")[0]].append(child(literal(root), "**"))
+        globs = [_joined("", each) for each in by_parent.values()]
+        return self._table("no-cycles", "", globs, inside) | {"forbid_cycles": True}
+
+    def _independence_rule(self, siblings: Siblings) -> tuple[Table, str] | None:
+        """Leaves out the siblings that the others share, and one that puts them together."""
+        members = dict(siblings.members)
+        while True:
+            inside = [
+                each for each in self._dependencies if each.importer in members and each.target in members
+            ]
+            across = [each for each in inside if members[each.importer] != members[each.target]]
+            pairs = {(members[each.importer], members[each.target]) for each in across}
+            hubs = Counter(name for pair in sorted(pairs) for name in pair).most_common(1)
+            is_stray = len(across) <= MOST_EXCEPTIONS and len(across) * STRAY_RATIO <= len(inside)
+            if is_stray and not (hubs and hubs[0][1] > 1):
+                break
+            members = {path: name for path, name in members.items() if name != hubs[0][0]}
+        kept, everyone = sorted(set(members.values())), set(siblings.members.values())
+        if len(kept) < (2 if siblings.is_named_so else 3) or 3 * len(kept) < 2 * len(everyone):
+            return None
+        start = child(literal(siblings.folder), "")
+        table = self._table("independent", siblings.folder, [f"{start}**"], members)
+        table["independent"] = [f"{start}{literal(name)}/**" for name in kept]
+        if siblings.is_named_so:
+            shared = [f"{literal(name)}/**" for name in sorted(everyone - set(kept))]
+            capture = f"{start}<name>/**"
+            table["independent"] = [[capture, f"!{_joined(start, shared)}"]] if shared else capture
+        table |= _exceptions(set(across))
+        return table, f"These {len(kept)} folders have {len(across)} imports of each other"
+
+    def _close_indexes(self, table: Table, layering: Layering) -> None:
+        """An index that imports a layer is a way round the order, so it gets a layer above that one."""
+        container = layering.container
+        depths = {part: depth for depth, layer in enumerate(layering.layers) for part in layer}
+        imports = defaultdict[str, set[str]](set)
+        for each in self._dependencies:
+            imports[each.importer].add(each.target)
+        digraph = Digraph(lambda path: imports[path] if is_index(path) else set())
+        indexes = defaultdict[int, list[str]](list)
+        for path in self._layout.code:
+            if folder_of(path) in and_above(container.folder) and is_index(path):
+                reached = {container.parts.get(each) for each in digraph.reach(imports[path])}
+                if container.parts.get(path) not in depths and reached & depths.keys():
+                    indexes[min(depths[part] for part in depths if part in reached)].append(literal(path))
+        for depth, paths in sorted(indexes.items(), reverse=True):
+            layers = [*table["layers"][:depth], paths if paths[1:] else paths[0], *table["layers"][depth:]]
+            found = self._findings(table | {"layers": layers})
+            strays = {Dependency(each.path, each.target, False) for each in found if each.target}
+            if len(strays) <= MOST_EXCEPTIONS:
+                table["layers"] = layers
+                edges = [*table.get("allow_edges", ()), *_exceptions(strays).get("allow_edges", ())]
+                table |= {"allow_edges": edges} if edges else {}
+
+    def _findings(self, table: Table) -> list[Finding]:
+        """What the engine finds under a rule today."""
+        rules = rule_file_of([table], self._folder).rules
+        findings = []
+        for rule in rules.rules if rules else ():
+            subjects = rule.subjects(self._graph, self._graph.tree.paths())
+            findings += evaluate(rule, self._graph, subjects, subjects)
+        return [
+            each._replace(
+                path=each.path.removeprefix(self._folder), target=each.target.removeprefix(self._folder)
+            )
+            for each in findings
+            if each.kind != ERROR and (each.target or each.chain)
+        ]
+
+
+def _exceptions(against: Set[Dependency]) -> Table:
+    """Each import that goes against a rule is allowed by itself. Many that load no code are all allowed."""
+    table: Table = {}
+    if len(against) > MOST_EXCEPTIONS:
+        table["ignore_kinds"] = ["type-only"]
+        against = {each for each in against if not each.is_type_only}
+    if against:
+        table["allow_edges"] = [
+            {"from": literal(each.importer), "to": literal(each.target)} for each in sorted(against)
+        ]
+    return table
+
+
+def _joined(start: str, endings: Sequence[str]) -> str:
+    """One glob for several that start alike."""
+    if len(endings) == 1:
+        return start + endings[0]
+    shared = child(folder_of(commonprefix(endings)), "")
+    start, endings = start + shared, [each.removeprefix(shared) for each in endings]
+    end = "/**" if all(each.endswith("/**") for each in endings) else ""
+    return f"{start}{{{','.join(each.removesuffix(end) for each in endings)}}}{end}"
+
+
+def rule_file_of(tables: Iterable[Table], folder: str) -> RuleFile:
+    """A rule file with these tables, which is not on disk."""
+    file = RuleFile(folder + RULE_FILE, tomlkit.dumps({"rule": list(tables)}).encode(), "disk")
+    if file.error:
+        raise InputError(file.error)
+    return file
