@@ -14,6 +14,7 @@ from driftgate.gates.cascade.parts import narrowed, single_hunks
 from driftgate.gates.cascade.rulings import Policy
 from driftgate.gates.cascade.subjects import subjects_of
 from driftgate.rules.kinds.prose import prose_rules
+from driftgate.study.judge_table import judge_table
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.diff import split_lines, write_diff
 from driftgate.trees.memory import MemoryTree
@@ -200,6 +201,17 @@ def test_a_rate_limit_is_waited_for_and_an_outage_is_not_asked_for_every_file(re
     assert len(judge.requests) == 2 + 8
 
 
+def test_more_rules_than_one_request_holds_are_spread_over_several(repo, judge):
+    rules = [{"id": f"r{number}", "text": f"Rule number {number}."} for number in range(69)]
+    repo.commit({"driftgate.toml": rule_file([*rules, THIN], judge.table())})
+    repo.write({HANDLER: "discount();\n"})
+    answer = judge.answer
+    judge.answer = lambda body: 413 if len(body["questions"]) > 16 else answer(body)
+    document = check(repo.root, SPEND, exit_code=1)
+    assert [each["status"] for each in document["prose"]] == ["pass"] * 69 + ["fail"]
+    assert sorted(len(each["questions"]) for each in judge.requests) == [6, 16, 16, 16, 16, 32, 32, 64]
+
+
 def test_a_hosted_judge_without_a_price_is_not_asked(repo):
     table = {"typed": {"kind": "chat", "model": "m", "endpoint": "https://models.invalid/v1"}}
     repo.commit({"driftgate.toml": rule_file([THIN], table)})
@@ -274,3 +286,13 @@ def test_a_reviewer_is_shown_the_real_files_with_only_the_chosen_edits_undone(ma
             before = Counter(split_lines(shown.base.read(HANDLER)) if HANDLER in shown.base.paths() else ())
             for hunk in part[0].hunks:
                 assert before + Counter(hunk.new_lines) == Counter(split_lines(after) + hunk.old_lines)
+
+
+@pytest.mark.parametrize(
+    "judge", ["jev", "laya", "reviewer", "chat:qwen3:8b@http://localhost:1/v1", "messages:m"]
+)
+def test_a_judge_that_is_named_in_one_option_gives_a_table_that_check_takes(repo, judge):
+    repo.commit({"driftgate.toml": rule_file([THIN]) + judge_table(judge)})
+    repo.write({HANDLER: "a();\n"})
+    preview = check(repo.root, "--dry-run")["preview"]
+    assert (len(preview["requests"]), preview["usd"] is None) == (1, judge == "messages:m")

@@ -216,8 +216,7 @@ def test_two_stages_are_studied_without_history_and_with_a_pattern(tmp_path):
         folder = studied(shop(tmp_path / "shop", [own], table, commits=0), tmp_path / "study")
     run("audit", folder)
     [evidence] = json.loads(run("tune", folder, "--json").stdout)["rules"]
-    # One that fails was the practice item.
-    assert [evidence[name][key] for name in ("missedDrift", "falseReject") for key in "xn"] == [0, 2, 0, 3]
+    assert [evidence[name][key] for name in ("missedDrift", "falseReject") for key in "xn"] == [0, 3, 0, 3]
     assert (evidence["action"], evidence["threshold"]) == ("more-examples", None)
 
 
@@ -255,3 +254,19 @@ def test_how_often_a_judge_of_known_error_is_promoted():
 
 def test_a_judge_that_only_needs_another_threshold_is_promoted_at_it():
     assert promoted(0, 0, p=(0.6, 0.9)) == 1
+
+
+def test_brought_patches_go_before_the_rule_files_own_cascade(tmp_path):
+    (patches := tmp_path / "patches").mkdir()
+    (tmp_path / "labels.csv").write_text("patch,label,rule\na,RED,good\nb,GREEN,\nc,GREEN,\n")
+    with Judge(lambda rule, diff: float(adds(diff, "discount"))) as judge:
+        repo = shop(tmp_path / "shop", [rule("good", "discount", [])], judge.table(question="Broken?"), commits=0)
+        changes = {"a": {"src/a.ts": "discount();\n"}, "b": {"src/a.ts": "pay();\n"}, "c": {"README": "a\n"}}
+        for name, files in changes.items():
+            (patches / f"{name}.patch").write_bytes(repo.patch(files))
+        labels = ("--labels", tmp_path / "labels.csv", "--labelled-by", "a model")
+        folder = studied(repo, tmp_path / "study", "--patches", patches, *labels)
+    assert "driftgate-practice.txt" in judge.states[0]
+    assert judge.requests[-1]["questions"]["q1"]["instructions"] == "Broken?\nNever call discount"
+    [evidence] = json.loads(run("tune", folder, "--json").stdout)["rules"]
+    assert [evidence[name][key] for name in ("missedDrift", "falseReject") for key in "xn"] == [0, 1, 0, 1]

@@ -22,11 +22,14 @@ from driftgate.gates.gate import INTERRUPTED, Answer, Change, Context, Gate, Int
 from driftgate.gates.kinds import kind_name, kind_of
 from driftgate.records.schema import validate
 from driftgate.records.secrets import mask_secrets
-from driftgate.rules.kinds.prose import prose_rules
+from driftgate.rules.kinds.prose import ProseRule, prose_rules
+from driftgate.rules.rule import Scope
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.diff import parse_diff, write_diff
 from driftgate.trees.patch import apply_patch
 
+# What the built-in practice item of every study adds.
+_PRACTICE_FILE = "driftgate-practice.txt"
 _WORST_PRICING_FIRST = ("unknown", "reported", "listed", "free")
 
 
@@ -71,7 +74,7 @@ class Cascade(Gate):
         if self._rules is None:
             subjects = [self._registered_state(change, changed, masked)]
         else:
-            subjects = subjects_of(self._rules, masked, change.question, self._policy)
+            subjects = subjects_of(_asked(self._rules, changed), masked, change.question, self._policy)
         if not all(each.files for each in subjects):
             return Answer(failure="empty-diff", cost_usd=Decimal(0))
         is_plain = is_unmasked(changed, masked)
@@ -86,6 +89,12 @@ class Cascade(Gate):
         is_plain = is_unmasked(changed, masked) and mask_secrets(change.diff) == change.diff
         files = tuple(parse_diff(change.diff.encode() if is_plain else write_diff(masked)))
         return Subject("", mask_secrets(change.rules_text), change.question, None, files, self._policy, True)
+
+
+def _asked(rules: Sequence[ProseRule], changed: ChangedTree) -> Sequence[ProseRule]:
+    """A practice call must reach the service, although its file may be one that no rule concerns."""
+    is_practice = [each.path for each in changed.changes] == [_PRACTICE_FILE]
+    return [replace(rules[0], files=Scope(), match=None)] if is_practice else rules
 
 
 def kind(settings: Settings) -> Kind:

@@ -234,12 +234,21 @@ class Inquiry:
             failures.append(answer.failure)
         else:
             failures.clear()
+        if answer.failure in TOO_LONG and len(rules) > 1 and _has_too_many_questions(request):
+            halves = request.subjects[: len(rules) // 2], request.subjects[len(rules) // 2 :]
+            return [each for half in halves for each in self._send(self._request(stage, half, part))]
         read = readings_of(stage.name, rules, paths_of(part), answer, as_questions=bool(request.questions))
         readings = [replace(each, part=part, remark=_reason(answer), place=_place(answer)) for each in read]
         for subject, reading in zip(request.subjects, readings, strict=True):
             alone = self._request(stage, [subject], part) if request.questions else request
             self.courier.remember(alone, reading)
         return readings
+
+
+def _has_too_many_questions(request: Request) -> bool:
+    """Whether fewer questions, rather than less of the diff, are the way to shorten a request."""
+    is_smallest = not (halve(request.part) or halve_hunk(request.part))
+    return is_smallest or len(str(request.questions)) > len(request.state)
 
 
 def _may_escalate(ruling: Ruling) -> bool:

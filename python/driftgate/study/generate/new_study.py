@@ -6,6 +6,8 @@ from itertools import chain, islice
 from pathlib import Path
 from random import Random
 
+from driftgate.check.cascade_table import read_cascade_table
+from driftgate.study.prose_evidence import deployed_gates
 from driftgate.errors import InputError
 from driftgate.records.documents import Record, dump_json, dump_record
 from driftgate.records.tables import write_table
@@ -67,7 +69,7 @@ def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
         layout.REGISTRATION: dump_json(draft),
         layout.MANIFEST: dump_record("manifest", manifest, layout.MANIFEST),
         layout.RULES_TEXT: contents.shown_rules.describe().encode(),
-        layout.QUESTION: (bundled_study(PROTOCOL) / layout.QUESTION).read_bytes(),
+        layout.QUESTION: _question(source.rules, draft),
         source.rule_file: contents.rule_bytes or source.rule_bytes,
         **{f"base/{path}": contents.base.read(path) for path in contents.base.paths()},
         **{f"bases/{commit}.patch": patch for commit, patch in contents.history.bases.items()},
@@ -89,6 +91,13 @@ def _draft(rules: RuleSet, wishes: Wishes, contents: Contents) -> Record:
     return draft_registration(
         gates, wishes.reviewer, wishes.choices, contents.description, contents.truth, contents.limits
     )
+
+
+def _question(rules: RuleSet, draft: Record) -> bytes:
+    """The protocol's, unless the gates ask as `check` does and the rule file words its own."""
+    if "question" in rules.cascade and deployed_gates(draft):
+        return dump_json({"type": "noul", "instructions": read_cascade_table(rules).question})
+    return (bundled_study(PROTOCOL) / layout.QUESTION).read_bytes()
 
 
 def _generated(source: Source, wishes: Wishes) -> Contents:

@@ -15,8 +15,6 @@ from driftgate.gates.cascade.settings import REVIEWER, RULES, TYPED, stage_setti
 from driftgate.gates.kinds import CONCURRENCY, kind_name, kind_of, own_settings
 from driftgate.records.documents import Record
 from driftgate.records.money import PRICE
-from driftgate.rules.kinds.prose import ProseRule
-from driftgate.rules.rule import Example
 from driftgate.rules.rule_set import RuleSet
 from driftgate.study.generate.contents import Contents, Wishes, refuse_hints
 from driftgate.study.generate.history import History
@@ -34,9 +32,8 @@ from driftgate.study.generate.planting import (
 from driftgate.study.generate.registration import draft_registration
 from driftgate.study.generate.source import Source
 from driftgate.study.layout import TOML_RULES
-from driftgate.study.registration.choices import is_on_loopback
+from driftgate.study.registration.choices import RunChoices, is_on_loopback
 from driftgate.trees.diff import write_diff
-from driftgate.trees.tree import Tree
 
 OWN_GATE = "check"
 
@@ -64,7 +61,6 @@ def prose_contents(source: Source, wishes: Wishes) -> Contents:
     base = masked_tree(tree, needed_files(rules, tree))
     sorted_out = {rule: usable_examples(rule) for rule in source.rules.prose}
     examples = {rule: usable for rule, (usable, _) in sorted_out.items()}
-    practice = _practice(examples, base)
     refuse_hints(
         rules,
         {
@@ -102,7 +98,7 @@ def prose_contents(source: Source, wishes: Wishes) -> Contents:
         f"and {len(plain)} merged commits as they are. The labels are by {by}.",
         {"labelRule": "RED if it holds an example that is expected to fail. Else GREEN.", "labelledBy": by},
         [f"The labels are the judgement of {by}. No engine can confirm them.", *_PROSE_LIMITS],
-        practice,
+        [],
         History(bases={host.origin["base"]: host.base_patch for _, host in plants + plain if host.origin}),
         {
             "planted": len(plants),
@@ -143,7 +139,7 @@ def deployed_registration(rules: RuleSet, wishes: Wishes, contents: Contents) ->
     tables = asked_tables(rules)
     return {
         **{key: value for key, value in draft.items() if key not in ("cascade", "baselineValidity")},
-        "gates": {name: _with_rules(_deployed(name, each), tables) for name, each in draft["gates"].items()},
+        "gates": {name: _with_rules(_deployed(name, each, choices), tables) for name, each in draft["gates"].items()},
         **{key: _rate_criteria(draft[key], draft["gates"]) for key in ("criteria", "reportedCriteria")},
     }
 
@@ -154,11 +150,11 @@ def _with_rules(cascade: Record, tables: Sequence[Record]) -> Record:
     return cascade | {RULES: [{**final, **table} for table in tables]}
 
 
-def _deployed(name: str, settings: Record) -> Record:
+def _deployed(name: str, settings: Record, choices: RunChoices) -> Record:
     if settings.get("kind") == "cascade":
         stages = stage_settings(settings).values()
         is_serial = any(is_on_loopback(each) or not kind_of(name, each).concurrent for each in stages)
-        return settings if not is_serial else own_settings(settings)
+        return own_settings(settings) if is_serial and not choices.concurrency else settings
     stage = REVIEWER if kind_of(name, settings).reviews else TYPED
     pace = {CONCURRENCY: settings[CONCURRENCY]} if CONCURRENCY in settings else {}
     own = {"kind": kind_name(name, settings), **own_settings(settings)}
@@ -178,15 +174,3 @@ def _rate_criteria(criteria: Sequence[Record], gates: Record) -> list[Record]:
         for metric, limit in _LIMITS.items()
         if (each["kind"], each["metric"]) == ("single-rate", metric) and (each["gate"] in gates or not gates)
     ]
-
-
-def _practice(examples: dict[ProseRule, list[Example]], base: Tree) -> list[NewItem]:
-    """A change that is sure to cause a call. Where that takes an example, the example is not scored."""
-    for rule, own in sorted(examples.items(), key=lambda each: bool(each[0].match)):
-        for example in sorted(own, key=lambda each: not each.must_fail):
-            if not rule.match:
-                return [planted(rule, example._replace(code="practice", files={}), alone(base))]
-            if rule.match.search(example.path, example.code.encode()).matches:
-                own.remove(example)
-                return [planted(rule, example, alone(base))]
-    return []
