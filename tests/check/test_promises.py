@@ -36,11 +36,12 @@ class Model:
     excepted: tuple = ()
     spellings: dict = field(default_factory=dict)
     waived: frozenset = frozenset()
+    more_rules: str = ""
 
     def rule_file(self):
         return (
             f'[[rule]]\nid = "pure"\nin = "src/{self.governed}/**"\nforbid_imports = "src/{self.forbidden}/**"\n'
-            f"except = {list(self.excepted)}\n"
+            f"except = {list(self.excepted)}\n{self.more_rules}"
         )
 
     def files(self):
@@ -92,6 +93,10 @@ def add_import(model, random):
     return model if edge[0] == edge[1] else replace(model, edges=model.edges | {edge})
 
 
+def add_any_import(model, random):
+    return replace(model, edges=model.edges | {tuple(random.sample(list(model.paths), 2))})
+
+
 def add_file(model, random):
     number = random.randrange(100, 10**6)
     return replace(model, paths=model.paths | {number: f"src/{random.choice(FOLDERS)}/f{number}.ts"})
@@ -120,6 +125,11 @@ def move_file(model, random):
 def rename_file(model, random):
     number = random.choice([n for n, path in model.paths.items() if path not in model.excepted])
     return moved(model, random, number, model.paths[number].split("/")[1])
+
+
+def rename_in_place(model, random):
+    number = random.choice([n for n, path in model.paths.items() if path not in model.excepted])
+    return replace(model, paths=model.paths | {number: model.paths[number].replace(".ts", "x.ts")})
 
 
 def delete_file(model, random):
@@ -290,3 +300,44 @@ def test_a_violation_is_an_edge(tmp_path, seed):
     history.write(replace(history.model, edges=history.model.edges | {(importer, target)}))
     edges = {(each.path, each.target) for each in history.project.check().violations}
     assert edges == {(history.model.paths[importer], history.model.paths[target])}
+
+
+GRAPH_RULES = """
+[[rule]]
+id = "acyclic"
+forbid_cycles = true
+
+[[rule]]
+id = "layers"
+layers = ["src/web/**", "src/domain/**", "src/util/**"]
+
+[[rule]]
+id = "far"
+in = "src/web/**"
+forbid_imports = "src/infra/**"
+transitive = true
+
+[[rule]]
+id = "apart"
+independent = "src/<area>/sub/**"
+"""
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_promises_hold_for_rules_on_the_whole_graph(tmp_path, seed):
+    """From a clean main, a change is blocked exactly when its tree is. Replay then says the same of each."""
+    history, verdicts = History(tmp_path, seed, offences=0), []
+    history.commit(replace(history.model, edges=frozenset(), more_rules=GRAPH_RULES))
+    for _ in range(10):
+        model = edited(history.model, history.random, (add_any_import,) * 5 + CODE_EDITS[:-1])
+        history.write(model)
+        verdict = history.project.check().verdict
+        assert verdict == history.project.check(all=True).verdict
+        clean = history.model
+        history.commit(model)
+        verdicts.append(verdict)
+        if verdict == "fail":
+            history.commit(edited(model, history.random, (respell, rename_in_place)))
+            history.commit(clean)
+            verdicts += ["pass", "pass"]
+    assert [each.result.verdict for each in history.project.replay(len(verdicts))] == verdicts[::-1]
