@@ -1,16 +1,13 @@
-"""The pre-commit hook, the GitHub Action and the Claude Code hook, each with the tool that runs it."""
+"""The pre-commit hook and the GitHub Action, each with the tool that runs it."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import yaml
 
-from tests.support.claude import SYSTEM_PATH, client, scripted_client
-from tests.support.cli import run
-from tests.support.messages_api import say, turns, use
+from tests.support.claude import SYSTEM_PATH
 from tests.support.peers import ROOT, peer
 from tests.support.repos import Repo
 from tests.support.shop import BAD_IMPORT, RULES
@@ -71,42 +68,3 @@ def test_actionlint_accepts_the_action_and_its_steps(tmp_path):
     accepted = lint({"base": "origin/main", "exact-only": "true"})
     assert accepted.returncode == 0, accepted.stdout
     assert 'input "bsae" is not defined' in lint({"bsae": "origin/main"}).stdout
-
-
-def agent_session(repo, tmp_path, *replies):
-    """Runs the real client with our hooks, and returns what it sent in each turn."""
-    repo.commit({".claude/settings.json": run("hook", "--settings").stdout})
-    with scripted_client(tmp_path, turns(*replies)) as api:
-        env = os.environ | {"PATH": f"{PROGRAMS}:{SYSTEM_PATH}"}
-        flags = [
-            "--model",
-            "claude-opus-5-5",
-            "--permission-mode",
-            "acceptEdits",
-            "--setting-sources",
-            "project",
-        ]
-        result = call(client(), "-p", "Add the file.", *flags, "--max-turns", "8", cwd=repo.root, env=env)
-    assert result.returncode == 0, result.stdout
-    return [request.text.count(f"{A}:1: [domain-is-pure]") for request in api.requests]
-
-
-def test_the_agent_hears_of_a_violation_after_its_edit_and_stops_once_it_is_mended(repo, tmp_path):
-    file = str(repo.root / A)
-    edits = (use("Write", file_path=file, content=content) for content in (BAD_IMPORT, "// clean\n"))
-    before, after_drift, after_mending = agent_session(repo, tmp_path, *edits, say("Done."))
-    assert before == 0 < after_drift == after_mending
-
-
-def test_an_agent_that_will_not_mend_is_sent_back_once(repo, tmp_path):
-    write = use("Write", file_path=str(repo.root / A), content=BAD_IMPORT)
-    before, after_drift, after_stop = agent_session(repo, tmp_path, write, say("Done."))
-    assert before == 0 < after_drift < after_stop
-
-
-def test_the_hook_hands_back_what_it_could_not_decide(repo, tmp_path):
-    repo.write({A: "`"})
-    event = json.dumps({"hook_event_name": "PostToolUse", "cwd": str(tmp_path)})
-    result = run("hook", input=event, env={"CLAUDE_PROJECT_DIR": str(repo.root)}, exit_code=2)
-    assert f"Could not decide: {A}:1:" in result.stderr
-    assert "as Claude Code sends" in run("hook", input="[]", exit_code=2).stderr

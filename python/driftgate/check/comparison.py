@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from driftgate.check.rule_files import RULE_FILE, STUDY_MARK
 from driftgate.errors import InputError
+from driftgate.trees.arrivals import arrived_commits, common_ancestor
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.git_trees import CommitTree
@@ -81,7 +82,11 @@ def uncommitted(repository: Repository, *, staged: bool) -> Comparison:
     """The working tree or the index, against HEAD and whatever is being merged into it."""
     commits = [repository.head, *repository.merging]
     changes = (repository.start_staged_changes if staged else repository.start_working_changes)(commits)
-    fork = repository.commit(repository.fork_point()) if repository.merging else None
+    fork = (
+        repository.commit(common_ancestor(repository, ["HEAD", *repository.merging]))
+        if repository.merging
+        else None
+    )
     return Comparison([_listed(repository, commit) for commit in commits], changes, repository.head, fork)
 
 
@@ -93,11 +98,26 @@ def since_merge_base(repository: Repository, ref: str) -> Comparison:
 
 
 def since_snapshot(repository: Repository, snapshot: Snapshot) -> Comparison:
-    """The working tree, against what it was when the snapshot was taken."""
-    changes = repository.start_working_changes([snapshot.commit])
+    """The working tree, against what it was when the snapshot was taken.
+
+    Commits that a pull, merge or checkout has brought in since are further bases, as a merge's parents are.
+    """
+    arrived = arrived_commits(repository, snapshot.commit, snapshot.tips)
+    changes = repository.start_working_changes([snapshot.commit, *arrived])
     _listed(repository, snapshot.commit)
-    base = SnapshotTree(repository, snapshot)
-    return Comparison([base], lambda: [base.change_to(changes()[0])], snapshot.commit)
+    then = SnapshotTree(repository, snapshot)
+    if not arrived:
+        return Comparison([then], lambda: [then.change_to(changes()[0])], snapshot.commit)
+    fork = common_ancestor(repository, [snapshot.commit, *arrived]) if snapshot.commit else None
+    # Prose rules are shown the change to the first base, which should be the newest.
+    order = 1 if fork in arrived else -1
+
+    def to_each_base() -> list[ChangedTree]:
+        to_commit, *to_arrived = changes()
+        return [then.change_to(to_commit), *to_arrived][::order]
+
+    bases = [then, *(_listed(repository, commit) for commit in arrived)][::order]
+    return Comparison(bases, to_each_base, snapshot.commit, repository.commit(fork))
 
 
 def patched(location: Location, patch: bytes, name: str) -> Comparison:

@@ -18,7 +18,7 @@ from driftgate.trees.globs import Globs
 
 Table = Mapping[str, Any]
 
-_NO_EFFECT = {"id", "why", "severity", "source", "example"}
+_NO_EFFECT = {"id", "why", "severity", "source", "example", "evidence"}
 _PATH_KEYS = {
     "in", "except", "forbid_imports", "allow_imports", "only_imports", "layers", "independent",
     "only_importable_by", "entry_points", "forbid_cycles", "allow_edges", "require_imports", "reachable_from",

@@ -104,15 +104,28 @@ class Project:
         with self._located() as location:
             return take_snapshot(location.in_git())
 
-    def replay(self, commits: int = 200, *, progress: Progress | None = None) -> list[ReplayedCommit]:
-        """What today's exact rules say of the branch's latest commits, newest first. Raises DriftgateError.
+    def replay(
+        self,
+        commits: int = 200,
+        *,
+        progress: Progress | None = None,
+        allow_spend: bool = False,
+        gate_options: Mapping[str, Any] | None = None,
+    ) -> list[ReplayedCommit]:
+        """What today's rules say of the branch's latest commits, newest first. Raises DriftgateError.
 
-        `progress` is called after each commit with the number done and the number in all.
+        `progress` is called after each commit with the number done and the number in all. Prose rules are
+        asked only with `allow_spend`, under one spend cap for all the commits.
         """
         if commits < 1:
             raise ValueError(f"commits must be at least 1, not {commits}")
         with self._located() as location:
-            return replay_commits(location, self._rules, commits, progress)
+            if not allow_spend:
+                return replay_commits(location, self._rules, commits, progress)
+            from driftgate.check.prose import ProseJudge  # It loads the gates.
+
+            with ProseJudge({**(gate_options or {}), "allow_spend": True}) as judge:
+                return replay_commits(location, self._rules, commits, progress, judge.judge)
 
     @contextmanager
     def _located(self) -> Iterator[comparison.Location]:

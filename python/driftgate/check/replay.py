@@ -71,7 +71,7 @@ def replay_rule_files(
                 analyses[file] = analysis.advanced(changed, tree)
             except InputError as error:
                 result = result._replace(errors=[*result.errors, Problem.of(error)])
-            if ask:
+            if ask and rules.prose:
                 result = ask(result, rules, changed)
         replayed.append(ReplayedCommit(commit.id, commit.subject, result))
         if progress:

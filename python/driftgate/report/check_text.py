@@ -1,13 +1,15 @@
 """A check's result as lines for a terminal, and as GitHub's workflow commands."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from driftgate.check.result import CheckResult, Problem
 from driftgate.report.text import counted, plain
 from driftgate.rules.finding import Finding
 
 _MOST_ALIKE = 5
+_MOST_PROSE_RULES = 3
 
 
 def render_text(result: CheckResult) -> str:
@@ -51,18 +53,13 @@ def _place(path: str | None, line: int | None) -> str:
 
 def _summary(result: CheckResult) -> Iterator[str]:
     yield from (f"Note: {note}" for note in result.notes)
-    for each in result.prose:
-        if each.status == "skipped":
-            yield f'Prose rule "{each.rule}" was not asked: {each.reason}.'
-        elif each.status == "pass" and each.stage:
-            yield f'Prose rule "{each.rule}" holds, by the {each.stage} gate.'
+    yield from _prose_lines(result)
     if result.cascade:
-        ledger, study = result.cascade["ledger"], result.cascade["study"]
-        calls = counted(result.cascade.get("calls", sum(each.calls for each in result.prose)), "model call")
-        if result.cascade.get("cachedAnswers"):
-            calls += f" and {counted(result.cascade['cachedAnswers'], 'cached answer')}"
-        source = f"thresholds from study {study[:12]}" if study else "thresholds from no study"
-        yield f"{calls}, ${float(ledger['totalUsd']):.4f} of ${float(ledger['capUsd']):.2f}; {source}."
+        yield spending_line(result.cascade)
+    if result.preview is not None:
+        from driftgate.check.prose_preview import preview_lines  # Only a dry run has one.
+
+        yield from preview_lines(result.preview)
     if result.verdict == "error":
         return
     count = counted(len(result.violations), "violation") if result.violations else "no violations"
@@ -73,6 +70,31 @@ def _summary(result: CheckResult) -> Iterator[str]:
     else:
         found = f"{counted(result.changed_files, 'changed file')}, {count} added{warnings} ({rules})"
     yield f"{'Fail' if result.violations else 'Pass'}: {found}."
+
+
+def _prose_lines(result: CheckResult) -> Iterator[str]:
+    """Rules taken from an agent's instructions can be a hundred, so those that fared alike are counted."""
+    by_fate: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for each in result.prose:
+        if each.status == "skipped":
+            by_fate[f"was not asked: {each.reason}", f"were not asked: {each.reason}"].append(each.rule)
+        elif each.status == "pass" and each.stage:
+            by_fate[f"holds, by the {each.stage} gate", f"hold, by the {each.stage} gate"].append(each.rule)
+    for (of_one, of_many), rules in by_fate.items():
+        if len(rules) > _MOST_PROSE_RULES:
+            yield f"{len(rules):,} prose rules {of_many}."
+        else:
+            yield from (f'Prose rule "{rule}" {of_one}.' for rule in rules)
+
+
+def spending_line(cascade: Mapping[str, Any]) -> str:
+    """What prose rules cost, and where their thresholds come from."""
+    ledger, study = cascade["ledger"], cascade["study"]
+    calls = counted(cascade["calls"], "model call")
+    if cascade["cachedAnswers"]:
+        calls += f" and {counted(cascade['cachedAnswers'], 'cached answer')}"
+    source = f"thresholds from study {study[:12]}" if study else "thresholds from no study"
+    return f"{calls}, ${float(ledger['totalUsd']):.4f} of ${float(ledger['capUsd']):.2f}; {source}."
 
 
 def render_github(result: CheckResult) -> str:

@@ -1,12 +1,12 @@
 """A replay as lines for a terminal, and as JSON (`schemas/replay`)."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from driftgate.check.result import ReplayedCommit
 from driftgate.report.check_json import json_findings
-from driftgate.report.check_text import describe, finding_line
+from driftgate.report.check_text import describe, finding_line, spending_line
 from driftgate.report.text import counted, percent, plain
 from driftgate.rules.finding import Finding
 
@@ -28,6 +28,8 @@ def replay_document(commits: Sequence[ReplayedCommit]) -> dict[str, Any]:
             {"rule": rule, "blocked": _count(found, blocking=True), "warned": _count(found, blocking=False)}
             for rule, found in _by_rule(commits).items()
         ],
+        "prose": [{"rule": rule, **counts} for rule, counts in _prose_counts(commits).items()],
+        "cascade": _cascade(commits),
         "commits": [
             {
                 "commit": each.commit,
@@ -62,12 +64,36 @@ def _lines(commits: Sequence[ReplayedCommit]) -> Iterator[str]:
         yield f"Could not decide: {problem_text}"
         yield from _first_few(stopped, "  ")
         yield ""
+    prose, cascade = _prose_counts(commits), _cascade(commits)
+    for rule, counts in prose.items():
+        yield (
+            f'Prose rule "{rule}" applied to {counted(counts["applied"], "commit")}, fired on '
+            f"{counts['fired']:,}, and went unjudged on {counts['unjudged']:,}."
+        )
+    if cascade:
+        yield spending_line(cascade)
     verdicts = Counter(each.result.verdict for each in commits)
     yield (
-        f"Of {counted(len(commits), 'commit')}, today's exact rules would have blocked {verdicts['fail']:,} "
+        f"Of {counted(len(commits), 'commit')}, today's {'rules' if prose else 'exact rules'} would have blocked {verdicts['fail']:,} "
         f"({percent(verdicts['fail'] / len(commits))}), warned of "
         f"{sum(bool(each.result.warnings) for each in commits):,}, and left {verdicts['error']:,} undecided."
     )
+
+
+def _prose_counts(commits: Sequence[ReplayedCommit]) -> dict[str, dict[str, int]]:
+    """For each prose rule that was asked, its numbers of commits."""
+    statuses: dict[str, Counter[str]] = defaultdict(Counter)
+    for asked in (asked for each in commits for asked in each.result.prose):
+        statuses[asked.rule][asked.status] += 1
+    return {
+        rule: {"applied": counts.total(), "fired": counts["fail"], "unjudged": counts["unjudged"]}
+        for rule, counts in sorted(statuses.items())
+    }
+
+
+def _cascade(commits: Sequence[ReplayedCommit]) -> Mapping[str, Any] | None:
+    """The ledger runs on from commit to commit, so the newest has the totals."""
+    return next((each.result.cascade for each in commits if each.result.cascade), None)
 
 
 def _first_few(lines: list[str], indent: str) -> Iterator[str]:

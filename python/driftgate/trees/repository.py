@@ -68,13 +68,6 @@ class Repository:
             )
         raise InputError(f"{problem}. Check the name, or run `git fetch`." if unknown else f"{problem}.")
 
-    def fork_point(self) -> str | None:
-        """The common ancestor of a merge in progress, if its sides have one."""
-        try:
-            return self._text("merge-base", "--octopus", "HEAD", *self.merging)
-        except GitError:
-            return None
-
     def ignores(self, folder: str) -> bool:
         """Whether git sees no file in a folder."""
         return not self._text("ls-files", "--cached", "--others", "--exclude-standard", "--", folder)

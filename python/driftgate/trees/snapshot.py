@@ -4,10 +4,11 @@ import binascii
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from driftgate.errors import InputError
+from driftgate.trees.arrivals import branch_tips
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.paths import path_problem
@@ -29,6 +30,8 @@ class Snapshot(NamedTuple):
     """The same for symbolic links, with what each said."""
     large: Mapping[str, str]
     """Files too large to copy, with their size and time. If one changes, it is compared with the commit."""
+    tips: Sequence[str] = ()
+    """What the branches and tags pointed to. Commits that existed then are no later change's own."""
 
     def to_json(self) -> str:
         """The snapshot as text, for another process."""
@@ -46,7 +49,8 @@ class Snapshot(NamedTuple):
             files = {
                 path: None if data is None else binascii.a2b_base64(data) for path, data in read.files.items()
             }
-            is_sound = re.fullmatch("[0-9a-f]{40,64}", read.commit or "0" * 40) and not any(
+            commits = [read.commit or "0" * 40, *read.tips]
+            is_sound = all(re.fullmatch("[0-9a-f]{40,64}", each) for each in commits) and not any(
                 map(path_problem, [*files, *read.links.keys(), *read.large.keys()])
             )
         except (ValueError, TypeError, AttributeError, RecursionError):
@@ -70,7 +74,7 @@ def take_snapshot(repository: Repository) -> Snapshot:
         else:
             files[path] = changed.read(path)
             room -= size
-    return Snapshot(repository.head, files, links, large)
+    return Snapshot(repository.head, files, links, large, branch_tips(repository))
 
 
 class SnapshotTree(ChangedTree):

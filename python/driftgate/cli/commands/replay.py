@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import driftgate
-from driftgate.cli.options import json_flag, print_json
+from driftgate.cli.options import gate_options, json_flag, print_json
 
 
 @click.command()
@@ -14,11 +14,12 @@ from driftgate.cli.options import json_flag, print_json
 )
 @click.option("--rules", metavar="FILE", help="A rule file to use in place of the project's.")
 @json_flag
-def command(commits: int, rules: str | None, as_json: bool) -> None:
+@gate_options
+def command(commits: int, rules: str | None, as_json: bool, allow_spend: bool, **options: Any) -> None:
     """Show what your rules would have said of recent commits.
 
-    Each commit of the branch is held to the exact rules that are on disk now. A merge is one change.
-    Nothing is written. Exit 0 whatever it finds, 2 if it could not run.
+    Each commit of the branch is held to the rules that are on disk now; to prose rules only with
+    --allow-spend. A merge is one change. Exit 0 whatever it finds, 2 if it could not run.
 
     \b
         driftgate replay --commits 100
@@ -35,7 +36,10 @@ def command(commits: int, rules: str | None, as_json: bool) -> None:
             bars[0].update(1)
 
         replayed = driftgate.Project(rules=rules).replay(
-            commits, progress=progress if sys.stderr.isatty() else None
+            commits,
+            progress=progress if sys.stderr.isatty() else None,
+            allow_spend=allow_spend,
+            gate_options=options,
         )
     if as_json:
         print_json(replay_document(replayed))
