@@ -106,6 +106,7 @@ def test_an_edit_that_changes_nothing_is_not_named(after):
 
 def test_a_glob_may_follow_its_files_and_go_nowhere_else():
     moved = {"b": "storage"}
+    assert named(BAN, BAN + 'why = "It moved."', moved, ["b/**"]) == []
     assert named(BAN, 'forbid_imports = "storage/**"', moved, ["b/**"]) == []
     assert named(BAN, 'forbid_imports = "c/**"', moved, ["b/**"]) == [
         '`forbid_imports` no longer covers "storage/**"'

@@ -282,7 +282,9 @@ def test_a_change_cannot_excuse_itself_unseen(tmp_path, seed):
         waived = {each.path for each in result.warnings if each.kind == "waiver"}
         assert {model.paths[n] for n, _ in added & model.waived} <= waived
         everything = replace(model, edges=frozenset((a, b) for a in model.paths for b in model.paths))
-        if everything.offences(base) - everything.offences():
+        # An exception that goes with its renamed file allows nothing new.
+        let_through = {n for n, _ in everything.offences(base) - everything.offences()}
+        if any(base.paths[n] not in base.excepted for n in let_through):
             assert "loosened" in {each.kind for each in result.warnings}
         history.discard()
 

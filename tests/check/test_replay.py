@@ -1,10 +1,14 @@
 import json
 from contextlib import chdir
+from random import Random
 
 import driftgate
 from driftgate.records.schema import validate
+from driftgate.study.generate.history import read_history
+from driftgate.study.generate.source import Source
 from driftgate.trees import commits
 from tests.support.cli import run
+from tests.support.judges import Judge, adds, rule_file
 from tests.support.shop import BAD_IMPORT, RULES
 
 A, B = "src/domain/a.ts", "src/domain/b.ts"
@@ -88,3 +92,27 @@ def test_progress_and_a_history_longer_than_one_batch(repo, monkeypatch):
         (each, 1) for each in made[::-1]
     ]
     assert steps == [(done, 5) for done in range(1, 6)]
+
+
+def test_prose_rules_are_asked_only_with_leave_and_counted_by_commit(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("DRIFTGATE_CACHE", str(tmp_path / "cache"))
+    for change in ({"src/http/a.ts": "discount();\n"}, {"src/http/b.ts": "route();\n"}, {A: ""}):
+        repo.commit(change)
+    with Judge(lambda rule, diff: 0.99 if adds(diff, "discount") else 0.01) as judge:
+        thin = {"id": "thin", "in": "src/http/**", "text": "Handlers hold no business logic."}
+        repo.write({"driftgate.toml": rule_file([thin], judge.table())})
+        assert (replay(repo.root)["prose"], judge.requests) == ([], [])
+        document = replay(repo.root, "--allow-spend")
+        assert document["prose"] == [{"rule": "thin", "applied": 2, "fired": 1, "unjudged": 0}]
+        assert document["cascade"]["calls"] == len(judge.requests)
+        with chdir(repo.root):
+            assert "applied to 2 commits, fired on 1," in run("replay", "--allow-spend").stdout
+
+
+def test_a_study_keeps_commits_from_before_a_glob_matched_anything(repo):
+    early = repo.commit({"src/domain/order.ts": "export const total = 2;\n"})
+    repo.commit({B: "export const b = 1;\n", "driftgate.toml": RULES + f'except = "{B}"\n'})
+    source = Source.open(repo.root, None)
+    history = read_history(source, source.tree(), 5, Random(0))
+    assert history.skipped == {}
+    assert early in [item.details["commit"] for item in history.items]

@@ -6,7 +6,8 @@ cannot tell whether an edit is looser, as with a new pattern, it names the edit.
 
 import json
 import posixpath
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -67,8 +68,11 @@ def loosenings(
 
     A glob that follows its files through `moves` is unchanged, and replacing a `stale` one mends it.
     """
-    old = {name: _normal(table, old_folder, moves) for name, table in before.tables.items()}
-    new = {name: _normal(table, new_folder, {}) for name, table in after.tables.items()}
+    new = {name: _normal(table, new_folder, str) for name, table in after.tables.items()}
+    old = {}
+    for name, table in before.tables.items():
+        kept = set(_globs_in(new.get(name, ())))
+        old[name] = _normal(table, old_folder, partial(_unless_kept, kept, moves))
     unnamed = [table for name, table in new.items() if name not in old]
     for name, table in old.items():
         if name in new:
@@ -81,7 +85,12 @@ def loosenings(
         yield "", "", "[cascade] changes, which decides how prose rules are judged"
 
 
-def _normal(table: Table, folder: str, moves: Mapping[str, str]) -> Table:
+def _unless_kept(kept: Set[str], moves: Mapping[str, str], glob: str) -> str:
+    """A glob that the edit leaves as it is has not followed its files, and is no part of the edit."""
+    return glob if kept.issuperset(without_braces(glob)) else followed(glob, moves)
+
+
+def _normal(table: Table, folder: str, follow: Callable[[str], str]) -> Table:
     """Without the keys that decide nothing, and with each glob from the repository's root."""
 
     def rooted(value: Any) -> Any:
@@ -89,7 +98,7 @@ def _normal(table: Table, folder: str, moves: Mapping[str, str]) -> Table:
             sign, glob = ("!", value[1:]) if value.startswith("!") else ("", value)
             if glob.startswith(REGEX):
                 return value
-            return followed(sign + posixpath.normpath(posixpath.join(folder, glob)), moves)
+            return follow(sign + posixpath.normpath(posixpath.join(folder, glob)))
         if isinstance(value, dict):
             return {key: rooted(each) if key in _PATH_KEYS else each for key, each in value.items()}
         return list(map(rooted, value)) if isinstance(value, list) else value
@@ -236,7 +245,7 @@ def _keeps_group(group: Any, live: list[Any], other: Any, stale: Set[str]) -> bo
 def _globs_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield from without_braces(value)
-    else:
+    elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from _globs_in(each)
 

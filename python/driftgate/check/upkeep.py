@@ -97,7 +97,9 @@ class Upkeep:
         ):
             line = after.line_of(f'"{rule}"', f"\n{key}", key) if rule in after.rules.tables else 1
             message = f"this change loosens the rules: {what}."
-            yield Finding(rule or _WHOLE_FILE, after.path, line, message, kind="loosened", subject=what)
+            yield Finding(
+                rule or _WHOLE_FILE, after.path, line, message, kind="loosened", subject=key or what
+            )
 
     def _unmatched(self, before: RuleFile | None, after: RuleFile) -> Iterator[Finding]:
         assert after.rules
