@@ -28,3 +28,7 @@ def measure():
             ("passes at the limit (error)", at_limit),
         ):
             yield Ratio(f"{name}: {what}", peer, 100 * each.passes, 100 * each.fixed_passes, "%", None)
+        for lint in (0, 0.01, 0.03, 0.1):
+            runs = (simulate(rate, count, STUDIES // 5, lint_miss_rate=lint) for rate in MISS_RATES)
+            calls = count * fmean(each.calls for each in runs)
+            yield Ratio(f"{name}: calls, if the baseline misses {lint:.0%}", peer, calls, count, "calls", 2)

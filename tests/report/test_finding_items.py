@@ -1,14 +1,17 @@
 """From the HTML report's figures to the changes behind them, in Chromium."""
 
+import re
 import shutil
 from dataclasses import replace
 
 import pytest
 
 from driftgate.bundled import EXPERIMENTS
+from tests.study.test_prose_loop import RULES, erring, shop, studied
 from tests.support.browser import FOLLOW_EVERY_LINK, lost_row_names, opened
 from tests.support.cli import run
 from tests.support.full_run import full_run
+from tests.support.judges import Judge
 from tests.support.scored import MISSING, item, noisy_table, saved, table
 
 A4_TEXT_WIDTH = 703
@@ -75,6 +78,30 @@ def test_a_violation_is_listed_once_and_a_refuted_baseline_is_not_called_best(br
         assert page.locator(".rule").first.inner_text().count("src/config/index.ts, line 26") == 1
         assert "logger.ts, line 1 (outside the diff)" in page.inner_text(".detail")
         assert "require.resolve('../infra/index.js')" in page.locator(".offending").first.inner_text()
+
+
+def test_every_report_gives_the_evidence_for_each_prose_rule(browser, tmp_path):
+    with Judge(erring) as judge:
+        study = studied(shop(tmp_path / "shop", RULES, judge.table()), tmp_path / "study")
+    run("report", study)
+    for text in (run("score", study).stdout, (study / "results/report.md").read_text()):
+        assert "The evidence supports blocking on good." in text
+        assert re.search(r"noisy\W+check\W+warn only", text) and "Never call sleep" in text
+    with opened(browser, study / "results/report.html") as page:
+        assert "driftgate tune DIR --write" in page.inner_text("#recommendation")
+        rows = page.locator("#prose-rules ~ .scroll tbody tr")
+        assert rows.locator("td:nth-child(3)").all_inner_texts() == [
+            "may block",
+            "warn only",
+            "warn only",
+            "needs more examples",
+        ]
+        misses = rows.filter(has_text="blind").locator("a").first
+        misses.click()
+        page.locator("#active").wait_for()
+        assert f"({len(ids(page))} of 12)" in misses.inner_text()
+        page.locator(".item").first.click()
+        assert "Never call eval" in page.inner_text(".rule")
 
 
 def test_the_threshold_moves_by_keyboard_and_pointer(browser, full):

@@ -29,7 +29,7 @@ def missed_by(*gates):
     ("red", "advice", "more"),
     [
         ([missed_by("laya")] * 40, "supports heuristic-lint.", "at no cost per call"),
-        ([missed_by("laya", "lint")] * 40, "supports jev.", "driftgate tune DIR --typed jev --alone"),
+        ([missed_by("laya", "lint")] * 40, "supports jev.", "driftgate tune DIR --gate jev --alone"),
         (
             [missed_by("laya", "lint")] * 20,
             "favours jev, but does not yet establish it.",

@@ -55,11 +55,14 @@ class Simulated(NamedTuple):
     fixed_covered: float
 
 
-def simulate(miss_rate, count, studies, seed=0):
+def simulate(miss_rate, count, studies, seed=0, lint_miss_rate=0.3):
     chance = random.Random(f"{seed} {miss_rate} {count}")
 
     def one():
-        items, design = corpus(chance, count, miss_rate), sequential(FIXED, chance.getrandbits(32))
+        items, design = (
+            corpus(chance, count, miss_rate, lint_miss_rate=lint_miss_rate),
+            sequential(FIXED, chance.getrandbits(32)),
+        )
         stops = gate_stops(design, items)
         fixed, early = verdicts(FIXED, items, {}, decide=True), verdicts(design, items, stops, decide=True)
         whole, part = fixed["criteria"][0], early["criteria"][0]

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from driftgate.scoring.baselines import chosen_baseline as chosen_baseline
-from driftgate.scoring.baselines import resolved as resolved
 from driftgate.scoring.costs import Costs, as_number, calls_made, latency
 from driftgate.scoring.design import CASCADE, Design
 from driftgate.scoring.judgements import Judged, is_primary, judge_all, paired, primary

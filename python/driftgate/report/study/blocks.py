@@ -7,6 +7,7 @@ from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from driftgate.report.study import wording
 from driftgate.report.study.caveats import caveats
 from driftgate.report.study.links import rate_link
+from driftgate.report.study.prose_rules import prose_rules
 from driftgate.report.study.recommendation import recommendation
 from driftgate.report.study.wording import METRIC_NAMES, share, span
 from driftgate.report.text import counted, milliseconds, money, percent
@@ -37,6 +38,7 @@ def summary(results: Results, *, narrow: bool = False) -> Iterator[Block]:
     yield Paragraph(f"{title(results)}. {population(results)}")
     yield Bullets(caveats(results))
     yield from recommendation(results).blocks()
+    yield from prose_rules(results)
     yield from _criteria(results, narrow)
     yield Heading("Gates, with counts so far" if results.document["partial"] else "Gates")
     yield _gates(results, "primary", narrow=narrow)

@@ -10,6 +10,7 @@ from driftgate.report.study import blocks, charts, links, wording
 from driftgate.report.study.caveats import caveats
 from driftgate.report.study.charts import Axis, Frontier
 from driftgate.report.study.items import item_data
+from driftgate.report.study.prose_rules import prose_rules
 from driftgate.report.study.recommendation import recommendation
 from driftgate.scoring.costs import Costs
 from driftgate.scoring.explore import calibration, errors_by, sweep
@@ -55,7 +56,7 @@ def render_html(results: Results) -> bytes:
         criteria=[(each, charts.gauge(each)) for each in criteria],
         refuted={each.criterion.gate for each in criteria if each.state == "refuted"},
         links=links,
-        prose_rules=[],
+        prose_rules=list(prose_rules(results)),
         rules=sorted({rule for item in results.items for rule in item.violated_rules}),
         caveats=caveats(results),
         recommendation=advice,

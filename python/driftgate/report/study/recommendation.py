@@ -1,6 +1,6 @@
 """Which gate to run, and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,6 +12,7 @@ from driftgate.report.text import counted, percent
 from driftgate.scoring.design import CASCADE
 from driftgate.scoring.metrics import ERRORS
 from driftgate.scoring.recommend import Candidate, candidates, error_limits
+from driftgate.study.prose_evidence import RuleEvidence, prose_evidence
 from driftgate.study.results.compute import Results
 
 
@@ -38,6 +39,9 @@ def recommendation(results: Results) -> Recommendation:
         return Recommendation(
             None, advice, list(map(Paragraph, _unfinished(results))), _steps_to_finish(results)
         )
+    evidence = [each for each in prose_evidence(results) if each.gate not in wording.stand_ins(results)]
+    if evidence:
+        return _by_rule(evidence)
     ranked = candidates(results.design, results.document, wording.stand_ins(results))
     if not ranked:
         return _no_gate(results)
@@ -56,6 +60,31 @@ def recommendation(results: Results) -> Recommendation:
     else:
         advice = Paragraph(f"The evidence supports {best.name}.", "good")
     return Recommendation(best.name, advice, reasons, [_step_with(results, best), *_exact_check(results)])
+
+
+def _by_rule(evidence: Sequence[RuleEvidence]) -> Recommendation:
+    """A study of prose rules is run to learn which of them may block."""
+    has_one_gate = len({each.gate for each in evidence}) == 1
+
+    def rules(action: str) -> str:
+        own = (each for each in evidence if each.action == action)
+        return ", ".join(each.rule if has_one_gate else f"{each.rule} (by {each.gate})" for each in own)
+
+    if rules("block"):
+        advice = Paragraph(f"The evidence supports blocking on {rules('block')}.", "good")
+    else:
+        advice = Paragraph("The evidence supports blocking on none of these rules.", "warn")
+    reasons = {
+        "Too often wrong to do more than warn": rules("warn"),
+        "Too few examples to tell": rules("more-examples"),
+    }
+    gate = "" if has_one_gate else " --gate NAME"
+    steps = [f"`driftgate tune DIR{gate} --write` puts each rule's level and threshold into the rule file."]
+    if rules("more-examples"):
+        steps.append("add different examples where there are too few, and study those rules again.")
+    return Recommendation(
+        None, advice, [Paragraph(f"{why}: {names}.") for why, names in reasons.items() if names], steps
+    )
 
 
 def _record(results: Results, name: str, subject: str) -> Paragraph:
@@ -86,7 +115,7 @@ def _step_with(results: Results, best: Candidate) -> str:
         return f"test it on more items, since these still allow {reach}. `driftgate plan` says how many."
     gate = results.design.gates.get(best.name)
     if best.name == CASCADE or (gate and gate.typed):
-        options = "" if best.name == CASCADE else f" --typed {best.name} --alone"
+        options = "" if best.name == CASCADE else f" --gate {best.name} --alone"
         return f"`driftgate tune DIR{options}` prints the settings with which `check` runs it."
     return f"run {best.name} on each change before it is merged."
 

@@ -200,12 +200,6 @@ def deciding_criteria(results: Results) -> list[JudgedCriterion]:
     return [each for each in judged_criteria(results.design, results.document) if each.decides_claim]
 
 
-def caveats(results: Results) -> list[str]:
-    from driftgate.report.study.caveats import caveats
-
-    return [each.text for each in caveats(results)]
-
-
 def role(results: Results, name: str) -> str:
     """What kind of contender this is, in a few words."""
     if gate := results.design.gates.get(name):
@@ -235,7 +229,9 @@ def cost_basis(design: Design, name: str) -> str:
     if gate.local:
         return "runs locally, no price per call"
     if gate.usd_per_million_tokens is not None:
-        return f"listed price, ${gate.usd_per_million_tokens} per million input tokens"
+        output = gate.usd_per_million_output_tokens
+        written = "" if output is None else f" and ${output} per million output tokens"
+        return f"listed price, ${gate.usd_per_million_tokens} per million input tokens{written}"
     return gate.cost_source
 
 

@@ -27,6 +27,7 @@ const searchable = (item) => item.searchable ??= [
 
 // Each filter is a test of the item, or of a gate's answer on it.
 const ITEM_FILTERS = {
+  items: (item, ids) => ids.split(" ").includes(item.id),
   label: (item, label) => item.label === label,
   family: (item, family) => item.family === family,
   rule: (item, sought) => item.broken?.some(([rule]) => rule === sought),
