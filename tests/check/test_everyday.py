@@ -85,8 +85,9 @@ def test_the_governed_folder_is_renamed_and_the_warning_gives_the_edit_that_mend
     for flags in modes(repo, {ORDER: None, "src/core/order.ts": FILES[ORDER]}):
         [(_, message)] = warned(repo.root, *flags)
         assert message.endswith('replace "src/domain/**" with "src/core/**".')
+    repo.commit(UNRELATED)
     for flags in (["--all"], []):
-        assert kinds(repo.root, *flags) == ["stale-rule"]
+        assert warned(repo.root, *flags) == [("stale-rule", message)]
     passes_quietly(repo, {TOML: RULES.replace("src/domain/**", "src/core/**")})
 
 

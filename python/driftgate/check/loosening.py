@@ -87,7 +87,7 @@ def loosenings(
 
 def _unless_kept(kept: Set[str], moves: Mapping[str, str], glob: str) -> str:
     """A glob that the edit leaves as it is has not followed its files, and is no part of the edit."""
-    return glob if kept.issuperset(without_braces(glob)) else followed(glob, moves)
+    return glob if set(without_braces(glob)) <= kept else followed(glob, moves)
 
 
 def _normal(table: Table, folder: str, follow: Callable[[str], str]) -> Table:

@@ -20,11 +20,15 @@ from driftgate.languages import why_untied
 from driftgate.rules.finding import Finding
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
+from driftgate.trees.commits import Commit, read_commits
 from driftgate.trees.paths import and_above, folder_of, path_problem
-from driftgate.trees.renames import moved_paths
+from driftgate.trees.renames import find_renames, moved_paths
 from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
+from driftgate.trees.working import with_entries
 
+_RECENT = 20
+"""How many commits are searched for where a stale glob's files went. Every check pays for it meanwhile."""
 _WHOLE_FILE = "rule-file"
 """Stands for the rule, in a finding that is about none of them."""
 
@@ -159,15 +163,36 @@ class Upkeep:
 
     def _advice(self, unmatched: Unmatched, file: RuleFile, is_new: bool) -> str:
         moved = followed(unmatched.glob, self._moves)
+        if moved == unmatched.glob and not is_new:
+            moved = self._moved_lately(unmatched.glob)
         if moved != unmatched.glob:
             old, new = (_from_folder(glob, file.folder) for glob in (unmatched.glob, moved))
-            return f'This change moves its files: replace "{old}" with "{new}".'
+            return f'Its files have moved: replace "{old}" with "{new}".'
         if not is_new:
             return "Remove it, or say where its files are now."
         spelling = None if unmatched.has_other_files else likely_spelling(unmatched.glob, self._paths)
         if spelling:
             return f'Did you mean "{_from_folder(spelling, file.folder)}"?'
         return "Globs match whole paths, from the folder of the rule file."
+
+    def _moved_lately(self, glob: str) -> str:
+        """The glob, after following its files through the recent commit that took them away, if one did."""
+        start = literal_start(glob.removeprefix("!"))
+        for commit in self._recent_commits if start else ():
+            if self._repository and any(
+                not entry and path.startswith(start) for path, entry in commit.entries.items()
+            ):
+                changed = with_entries(self._repository.commit(commit.parent), commit.entries)
+                moved = followed(glob, moved_paths(find_renames(changed)))
+                now = literal_start(moved.removeprefix("!"))
+                return moved if any(path.startswith(now) for path in self._paths) else glob
+        return glob
+
+    @cached_property
+    def _recent_commits(self) -> list[Commit]:
+        return (
+            list(read_commits(self._repository, with_merges=True, most=_RECENT)) if self._repository else []
+        )
 
     def _worth_telling(self, rules: RuleSet) -> list[Unmatched]:
         """A converted rule keeps all of its source's globs, though many match nothing in a given project.
