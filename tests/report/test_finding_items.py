@@ -85,7 +85,7 @@ def test_every_report_gives_the_evidence_for_each_prose_rule(browser, tmp_path):
         study = studied(shop(tmp_path / "shop", RULES, judge.table()), tmp_path / "study")
     run("report", study)
     for text in (run("score", study).stdout, (study / "results/report.md").read_text()):
-        assert "The evidence supports blocking on good." in text
+        assert "The evidence supports blocking on these rules: good." in text
         assert re.search(r"noisy\W+check\W+warn only", text) and "Never call sleep" in text
     with opened(browser, study / "results/report.html") as page:
         assert "driftgate tune DIR --write" in page.inner_text("#recommendation")

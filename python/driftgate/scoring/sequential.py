@@ -36,14 +36,9 @@ def in_order(ids: Iterable[str], seed: int) -> list[str]:
     return sorted(ids, key=lambda item: sha256(f"{seed}:{item}".encode()))
 
 
-def look_spacing(items: int) -> int:
-    """The rule is applied after every so many items."""
-    return max(1, ceil(items / _MOST_LOOKS))
-
-
 def looks(items: int) -> list[int]:
     """After how many items the rule is applied: each hundredth of a study, and four times early on."""
-    spacing = look_spacing(items)
+    spacing = max(1, ceil(items / _MOST_LOOKS))
     return sorted(n for n in {*_FIRST_LOOKS, *range(0, items, spacing)} if _FIRST_LOOKS[0] <= n < items)
 
 

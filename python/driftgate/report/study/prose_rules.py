@@ -22,6 +22,7 @@ def prose_rules(results: Results) -> Iterator[Block]:
     if not evidence:
         return
     yield Heading("Prose rules")
+    yield Paragraph("Each rule is judged alone here. The criteria judge all the rules together.", "muted")
     if results.document["partial"]:
         yield Paragraph("These are counts so far, and decide nothing.", "warn")
     interval = interval_name(results.design)
@@ -47,7 +48,5 @@ def _rate(gate: str, rate: Figures, ids: Sequence[str]) -> tuple[Paragraph, str]
 
 def _explained(each: RuleEvidence) -> str:
     threshold = "" if each.threshold is None else f" Measured at a threshold of {each.threshold:g}."
-    labels = f" Labels: {each.labelled_by.removesuffix('.')}." if each.labelled_by else ""
-    return (
-        f'{each.rule}, "{" ".join(each.text.split())}": {each.reason.removesuffix(".")}.{threshold}{labels}'
-    )
+    wording = " ".join(each.text.split())
+    return f'{each.rule}, "{wording}": {each.reason.removesuffix(".")}.{threshold}'

@@ -71,7 +71,7 @@ def _by_rule(evidence: Sequence[RuleEvidence]) -> Recommendation:
         return ", ".join(each.rule if has_one_gate else f"{each.rule} (by {each.gate})" for each in own)
 
     if rules("block"):
-        advice = Paragraph(f"The evidence supports blocking on {rules('block')}.", "good")
+        advice = Paragraph(f"The evidence supports blocking on these rules: {rules('block')}.", "good")
     else:
         advice = Paragraph("The evidence supports blocking on none of these rules.", "warn")
     reasons = {

@@ -1,11 +1,12 @@
 """The order in which a gate takes the items, and where a sequential design lets it stop."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from driftgate.runs.journal import JOURNAL, Call, counted_calls
 from driftgate.scoring.design import Design
-from driftgate.scoring.sequential import gate_stops, in_order, look_spacing
+from driftgate.scoring.sequential import gate_stops, in_order, looks
 from driftgate.study.folder import Study
 from driftgate.study.results.items import current_calls, items_of
 
@@ -37,7 +38,8 @@ class EarlyStop:
         self._order = item_order(study)
         self._calls = current_calls(study, earlier)
         self._runs = Counter(call.key.item for call in self._calls if call.key.gate == gate)
-        self._finished = self._looks = 0
+        self._looks = looks(len(self._order))
+        self._finished = self._looks_passed = 0
         self.is_reached = False
         self._look()
 
@@ -51,9 +53,9 @@ class EarlyStop:
         runs = self._study.design.gates[self._gate].runs
         while self._finished < len(self._order) and self._runs[self._order[self._finished]] == runs:
             self._finished += 1
-        looks = self._finished // look_spacing(len(self._order))
-        if looks > self._looks and not self.is_reached:
-            self._looks = looks
+        passed = bisect_right(self._looks, self._finished)
+        if passed > self._looks_passed and not self.is_reached:
+            self._looks_passed = passed
             self.is_reached = self._gate in stopped_gates(self._study, self._calls)
 
 
