@@ -260,7 +260,9 @@ def test_brought_patches_go_before_the_rule_files_own_cascade(tmp_path):
     (patches := tmp_path / "patches").mkdir()
     (tmp_path / "labels.csv").write_text("patch,label,rule\na,RED,good\nb,GREEN,\nc,GREEN,\n")
     with Judge(lambda rule, diff: float(adds(diff, "discount"))) as judge:
-        repo = shop(tmp_path / "shop", [rule("good", "discount", [])], judge.table(question="Broken?"), commits=0)
+        repo = shop(
+            tmp_path / "shop", [rule("good", "discount", [])], judge.table(question="Broken?"), commits=0
+        )
         changes = {"a": {"src/a.ts": "discount();\n"}, "b": {"src/a.ts": "pay();\n"}, "c": {"README": "a\n"}}
         for name, files in changes.items():
             (patches / f"{name}.patch").write_bytes(repo.patch(files))

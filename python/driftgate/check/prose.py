@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from driftgate.check.cascade_table import CascadeTable, read_cascade_table
 from driftgate.check.prose_cache import AnswerCache
-from driftgate.check.prose_courier import DRY_RUN, CheckCourier
+from driftgate.check.prose_courier import CheckCourier
 from driftgate.check.prose_findings import findings_of, located, why_unjudged
 from driftgate.check.prose_preview import preview_of
 from driftgate.check.result import CheckResult, Problem, ProseResult
@@ -72,6 +72,10 @@ class ProseJudge:
             (each, rulings[each.rule]) for each in subjects if rulings[each.rule].decision == "REJECT"
         ]
         rejections = located(inquiry, rejected)
+        if self._dry_run:
+            # Whatever the cache holds, a dry run gives no verdict.
+            skipped = [ProseResult(each.rule, "skipped", "this is a dry run") for each in subjects]
+            return _with_results(result, rules, subjects, skipped)
         findings = [each for rule in rules.prose for each in findings_of(rule, rejections.get(rule.id, ()))]
         result = result.with_findings(findings)
         self._calls += len(inquiry.calls)
@@ -120,8 +124,6 @@ def _result(rule: str, ruling: Ruling, inquiry: Inquiry) -> ProseResult:
     stage = answered[0].stage if answered else None
     if ruling.decision:
         return ProseResult(rule, "pass" if ruling.decision == "ACCEPT" else "fail", "", stage, calls)
-    if any(each.failure == DRY_RUN for each in ruling.grounds):
-        return ProseResult(rule, "skipped", "this is a dry run")
     return ProseResult(rule, "unjudged", why_unjudged(ruling), stage, calls)
 
 

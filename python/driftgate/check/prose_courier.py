@@ -14,8 +14,6 @@ from driftgate.records.money import PRICE, dollars, listed_cost
 from driftgate.runs.executor import Executor, side_by_side
 from driftgate.runs.ledger import Budget
 
-DRY_RUN = "dry-run"
-
 # Reserves spend at a service that states each call's cost, until the first one is known.
 _ASSUMED_PRICE = {PRICE: 0.3}
 _OUTPUT_TOKENS = 500
@@ -50,7 +48,7 @@ class CheckCourier:
     def send(self, request: Request) -> Answer:
         if self._dry_run:
             self.planned.append(request)
-            raise NoCall(DRY_RUN, "this is a dry run.")
+            raise NoCall("dry-run", "this is a dry run.")
         answer = request.stage.call(request.send, request.change, self.executor)
         if answer.failure and answer.retry_after is not None and answer.retry_after <= _LONGEST_WAIT_SECONDS:
             # Our own calls, side by side, may have met a rate limit.

@@ -7,7 +7,6 @@ from pathlib import Path
 from random import Random
 
 from driftgate.check.cascade_table import read_cascade_table
-from driftgate.study.prose_evidence import deployed_gates
 from driftgate.errors import InputError
 from driftgate.records.documents import Record, dump_json, dump_record
 from driftgate.records.tables import write_table
@@ -25,6 +24,7 @@ from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
 from driftgate.study.generate.tells import measure_tells
 from driftgate.study.generate.twins import Twins
+from driftgate.study.prose_evidence import deployed_gates
 from driftgate.study.registration.choices import PRESETS
 from driftgate.study.registration.document import check_registration
 from driftgate.trees.patch import apply_patch

@@ -139,7 +139,9 @@ def deployed_registration(rules: RuleSet, wishes: Wishes, contents: Contents) ->
     tables = asked_tables(rules)
     return {
         **{key: value for key, value in draft.items() if key not in ("cascade", "baselineValidity")},
-        "gates": {name: _with_rules(_deployed(name, each, choices), tables) for name, each in draft["gates"].items()},
+        "gates": {
+            name: _with_rules(_deployed(name, each, choices), tables) for name, each in draft["gates"].items()
+        },
         **{key: _rate_criteria(draft[key], draft["gates"]) for key in ("criteria", "reportedCriteria")},
     }
 
