@@ -101,20 +101,20 @@ _LOADERS: dict[str, Callable[[Arguments], list[Import]]] = {
     "werkzeug.utils.import_string": _dotted_path,
 }
 _WATCHED = {"builtins", "__builtins__"} | {name.rsplit(".", cut)[0] for name in _LOADERS for cut in range(4)}
-_CUES = {
-    package: {name.rpartition(".")[2].encode() + b"(" for name in _LOADERS if name.startswith(package)}
-    for package in (name.partition(".")[0] for name in _LOADERS)
-}
-"""By the package that a file imports, the calls of its loaders."""
 
 
 def may_call_loader(source: bytes, statements: list[Statement]) -> bool:
     """A quick test, which spares most files the building of their outline."""
-    if pattern(rb"import_(?:_|module|string)").search(source):
+    if pattern(rb"import_(?:_|module)").search(source):
         return True
-    modules = {module or entry for module, entries in statements for entry in entries}
-    packages = {module.partition(".")[0].partition(" ")[0] for module in modules}
-    return any(cue in source for package in packages & _CUES.keys() for cue in _CUES[package])
+    imported = [
+        (f"{module}.{entry}" if module else entry).partition(" ")[0]
+        for module, entries in statements
+        if module is None or module in _WATCHED
+        for entry in entries
+    ]
+    names = {loader for name in imported if name in _WATCHED for loader in _LOADERS if loader.startswith(name)}
+    return any(name.rpartition(".")[2].encode() in source for name in names)
 
 
 def _from_package(name: str, package: ast.expr | None) -> list[str]:

@@ -21,10 +21,9 @@ _LIKELY_TAG = rb"@import(?<=[\s*]@import)[\w\s$\x80-\xff*,{}]*+[\"']"
 _REFERENCE = rb"///\s*+<reference\s[^\n]{0,200}?\b(?P<attribute>path|types)\s*+=\s*+" + _SPECIFIER
 
 
-def may_import_in_comments(text: bytes, keywords: list[int], is_javascript: bool) -> bool:
+def may_import_in_comments(text: bytes, first_keyword: int, is_javascript: bool) -> bool:
     """A quick test, which spares most files the building of their outline."""
-    header_end = keywords[0] if keywords else len(text)
-    if text.find(b"<reference", 0, header_end) >= 0 or (b"@" in text and pattern(_LIKELY_TAG).search(text)):
+    if text.find(b"<reference", 0, first_keyword) >= 0 or (b"@" in text and pattern(_LIKELY_TAG).search(text)):
         return True
     return is_javascript and b"/**" in text and pattern(rb"import\s*+\(").search(text) is not None
 

@@ -5,7 +5,7 @@ from enum import Enum
 from driftgate.languages.script.outline import Outline, word_start
 from driftgate.languages.text import WORD_BYTES
 
-_BEFORE_EXPRESSION = frozenset(
+BEFORE_EXPRESSION = frozenset(
     b"await break case continue debugger default delete do else extends in instanceof new return throw"
     b" typeof void yield".split()
 )
@@ -60,8 +60,8 @@ def _is_keyword(outline: Outline, start: int, end: int) -> bool:
     if word == b"of":  # A keyword only after a loop's variable.
         text, previous_end = outline.before(start)
         name = outline.word_before(start)[0]
-        return text.endswith((b"]", b"}"), 0, previous_end) or bool(name and name not in _BEFORE_EXPRESSION)
-    return word in _BEFORE_EXPRESSION and not outline.is_member(start)
+        return text.endswith((b"]", b"}"), 0, previous_end) or bool(name and name not in BEFORE_EXPRESSION)
+    return word in BEFORE_EXPRESSION and not outline.is_member(start)
 
 
 def _closes_condition(outline: Outline, closer: int) -> bool:

@@ -48,7 +48,7 @@ _WITH_RECEIVER = rb"%scall\s*+\(" % MEMBER
 _TYPE_MEMBER = rb"\s*+\.\s*+(?!(?:then|catch|finally)\b)"
 _PARAMETER = rb"\s*+(?:\)|(?:%s|%s)\s*+(?:\?\s*+[:,)]|:))" % (_NAME, _BRACES)
 # The objects whose `require` is Node's, perhaps behind a cast.
-_GLOBAL = rb"(?:module|globalThis|global|window|self)"
+_GLOBAL = rb"(?:module|globalThis|global|window)"
 _HAS_REQUIRE = (
     rb"(?:require\.main|process\.mainModule|(?<![\w$.])%s|(?<![\w$)\]])\(\s*+(?:<[^()]*>\s*+)?%s"
     rb"(?:\s++as\s[^;]*)?\))!?\??\Z" % (_GLOBAL, _GLOBAL)

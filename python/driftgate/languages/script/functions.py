@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from driftgate.languages.script.outline import Outline
-from driftgate.languages.text import pattern
+from driftgate.languages.text import MAX_NESTING, pattern
 
 _LONGEST_HEAD = 400
 """How far back to look for the arrow or the parameters that a body follows."""
@@ -27,7 +27,7 @@ def in_functions(outline: Outline, positions: list[int]) -> Iterator[bool]:
                 open_braces.pop()
                 del is_inside[len(open_braces) :]
         read_to = position
-        for start in open_braces[len(is_inside) :]:
+        for start in open_braces[len(is_inside) : MAX_NESTING]:
             is_nested = bool(is_inside) and is_inside[-1]
             is_inside.append(is_nested or _follows_arrow(text, start) or _follows_parameters(outline, start))
         yield (bool(is_inside) and is_inside[-1]) or _follows_arrow(text, position)

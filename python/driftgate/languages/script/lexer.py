@@ -9,7 +9,7 @@ import re
 from functools import cache
 
 from driftgate.errors import SourceError
-from driftgate.languages.script.context import Place, place_at
+from driftgate.languages.script.context import BEFORE_EXPRESSION, Place, place_at
 from driftgate.languages.script.literals import REGEX, unescape
 from driftgate.languages.script.outline import COMMENT, STRING, Outline, word_start
 from driftgate.languages.text import (
@@ -23,18 +23,20 @@ from driftgate.languages.text import (
     source_error,
 )
 
-# The pattern stops for a keyword only at its rare `p` or `q`. `export const` and its like name no module.
+# The pattern stops for a keyword only at its rare `p`, `q` or `B`. `export const` and its like name no module.
 _OTHER_WORDS = (
     rb"p(?!ort(?:(?<=import)(?:\b|Actual|Mock)|\b(?<=export)(?! (?:type )?+\w)))"
-    rb"|q(?!uire(?:\b|Actual|Mock|js\b|__))"
+    rb"|q(?!uire(?:\b|Actual|Mock|js\b|__))|B(?!uiltinModule)"
 )
+# Straight after a name, `<` opens no element. Only a keyword could be that name, and these are their endings.
+_TYPE_ARGUMENTS = rb"<(?<=\w<)(?<!%s<)(?<!of<)(?![</=])" % b"<)(?<!".join(sorted({word[-4:] for word in BEFORE_EXPRESSION}))
 _TEMPLATE_TEXT = run_of(all_but(b"`\\$"), rb"\\.|\$\{[\w. ]*+\}|\$(?!\{)")
 _REGEX_USE = rb"[dgimsuvy]*\s*(?:\.\s*(?:test|exec|source|flags|lastIndex)\b|\[Symbol\.)"
 _IMPORT_CALL = rb"\b(?:import|require)\s*\("
 _ESCAPED_WORD = run_of(WORD, rb"\\u(?:\{\w+\})?")
 
 # An expression with none of the three words, and only simple strings, holds nothing to find.
-_PLAIN_CODE = all_but(b"{}\"'`/<\\pq") + rb"++|p(?!ort)|q(?!uire)|'[^'\\\n]*+'|\"[^\"\\\n]*+\""
+_PLAIN_CODE = all_but(b"{}\"'`/<\\pqB") + rb"++|p(?!ort)|q(?!uire)|B(?!uiltin)|'[^'\\\n]*+'|\"[^\"\\\n]*+\""
 _PLAIN_EXPRESSION = rb"\{(?:%s|\{(?:%s|(?!))*+\}|(?!))*+\}" % (_PLAIN_CODE, _PLAIN_CODE)
 _TAG_NAME = rb"[\w$\x80-\xff.:-]*+"
 _OPENING_TAG = rb"<\s*+(?![\d.:-])(%s)" % _TAG_NAME
@@ -43,13 +45,14 @@ _ATTRIBUTES = run_of(rb"[A-Za-z0-9_ \t-\r$\x80-\xff.:=-]", rb"\"[^\"]*+\"|'[^']*
 _CHILD_TEXT = run_of(all_but(b"<>{}"), _PLAIN_EXPRESSION + rb"|<\w%s/>" % _ATTRIBUTES)
 _TYPE_ARGUMENT_PART = rb"=>|[<>`]|import\b|%s|%s|(?P<unterminated>[\"']|/\*)" % (STRING, COMMENT)
 
-_SLASH, _BACKTICK, _LESS, _OPEN, _CLOSE, _BACKSLASH, _P, _Q = b"/`<{}\\pq"
+_SLASH, _BACKTICK, _LESS, _OPEN, _CLOSE, _BACKSLASH, _P, _Q, _B = b"/`<{}\\pqB"
 
 
 @cache
 def _code_pattern(stops: bytes) -> re.Pattern[bytes]:
-    plain = all_but(b"\"'`/\\pq" + stops)
-    return re.compile(run_of(plain, b"|".join((_OTHER_WORDS, STRING, COMMENT))), re.DOTALL)
+    plain = all_but(b"\"'`/\\pqB" + stops)
+    crossed = (_OTHER_WORDS, STRING, COMMENT, *([_TYPE_ARGUMENTS] if b"<" in stops else []))
+    return re.compile(run_of(plain, b"|".join(crossed)), re.DOTALL)
 
 
 class _NotJsx(Exception):
@@ -72,7 +75,7 @@ class Lexer:
         self.keywords: list[int] = []
         """Where each of the three words starts."""
         self.has_similar_word = False
-        """Whether the code has a longer word such as `createRequire` or `importActual`."""
+        """Whether the code has a longer word such as `createRequire`, `importActual` or `getBuiltinModule`."""
         self.has_guessed = False
         """Whether a `/` was judged by what follows it, so that the outline may be wrong there."""
 
@@ -95,7 +98,7 @@ class Lexer:
         cross = _code_pattern((b"<" if self._has_jsx else b"") + (b"{}" if nesting else b"")).match
         while (position := cross(source, position).end()) < size:  # type: ignore[union-attr]
             byte = source[position]
-            if byte in (_P, _Q):
+            if byte in (_P, _Q, _B):
                 position = self._keyword(position - 2, position + (4 if byte == _P else 5))
             elif byte == _CLOSE:
                 if not braces:

@@ -17,9 +17,9 @@ from driftgate.languages.script.literals import REGEX
 from driftgate.languages.script.outline import Span
 from driftgate.languages.text import WORD, WORD_BYTES, pattern
 
-Sign = Literal["keyword", "test", "javascript", "any"]
+Sign = Literal["keyword", "test", "javascript"]
 """Searching every file for every loader would double a scan's time. So most are looked for only where
-the lexer met an unusual `import` or `require`, in a test's file, or outside TypeScript."""
+the lexer met an unusual keyword, in a test's file, or outside TypeScript."""
 Reader = Callable[[Forms, int, list[Span]], list[Fields]]
 """From where a call starts and its arguments, what it imports."""
 
@@ -112,13 +112,13 @@ _LOADERS: dict[Sign, tuple[tuple[bytes, Reader], ...]] = {
         (rb"require\.context", _context),
         (rb"require(?:js|\.ensure)?(?=\s*+\(\s*+\[)", _amd),
         (rb"__non_webpack_require__", _module),
+        (rb"getBuiltinModule", _literal_module),
         (rb"proxyquire", _literal_module),
         (rb"jest\.require(?:Actual|Mock)", _module),
         (rb"vi\.import(?:Actual|Mock)", _module),
     ),
     "test": ((rb"jest" + _AUTOMOCK, _module), (rb"vi" + _AUTOMOCK, _module)),
     "javascript": ((rb"define(?=\(\s*+(?:[\"'][^\"'\n]*+[\"']\s*+,\s*+)?\[)", _amd),),
-    "any": ((rb"getBuiltinModule", _literal_module),),
 }
 
 

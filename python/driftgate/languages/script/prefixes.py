@@ -15,6 +15,8 @@ from driftgate.languages.script.workspaces import Workspaces
 from driftgate.languages.target import ANYTHING, Target, Targets, as_guesses, unresolved
 from driftgate.trees.paths import child, folder_of
 
+_LONGEST_GLOB = 1000
+
 
 class Prefixes:
     """Follows the fixed start of a specifier, under one tsconfig and one set of aliases."""
@@ -51,6 +53,8 @@ class Prefixes:
 
     def expand(self, folder: str, imp: Import) -> Targets:
         """The files that a glob import or a webpack context takes in."""
+        if max(map(len, (imp.specifier, *imp.names))) > _LONGEST_GLOB:
+            return unresolved(imp.specifier[:80], f"a glob is longer than {_LONGEST_GLOB} characters")
         found = self._matches(folder, imp.specifier)
         if found is None:
             return unresolved(imp.specifier, "nothing defines this alias")

@@ -98,7 +98,7 @@ class ScriptResolver:
             return builtin(specifier.removeprefix("node:"))
         local = self._by_tsconfig(paths, specifier)
         if specifier in NODE_BUILTINS:
-            # The compiler and bundlers let an alias hide a built-in, and Node does not.
+            # The compiler lets an alias hide a built-in, and Node does not.
             return local + builtin(specifier)
         return local or self._declared(paths, folder, specifier) or self._undeclared(paths, folder, specifier)
 

@@ -34,15 +34,13 @@ def scan_script(path: str, source: bytes) -> list[Import]:
     outline = lexer.outline
     forms = Forms(outline, original)
     found = forms.read(lexer.keywords)
-    signs: list[Sign] = ["any"]
-    if lexer.has_similar_word or forms.has_other_keyword:
-        signs.append("keyword")
+    signs: list[Sign] = ["keyword"] if lexer.has_similar_word or forms.has_other_keyword else []
     if is_javascript(path):
         signs.append("javascript")
     if _TEST_FILE.search(path):
         signs.append("test")
     others = list(imports_by_loaders(forms, signs))
-    if may_import_in_comments(outline.source, lexer.keywords, is_javascript(path)):
+    if may_import_in_comments(outline.source, header_end or next(iter(lexer.keywords), len(original)), is_javascript(path)):
         others += imports_in_comments(outline, original, is_javascript(path))
     if others:
         found = sorted(found + others, key=lambda entry: entry[0])

@@ -19,7 +19,7 @@ def scan_script(path: str, source: bytes, has_tsconfig: bool) -> list[Import]:
     lexer = lex(path, original)
     outline = lexer.outline
     found = _BceForms(outline, original).read(lexer.keywords)
-    if may_import_in_comments(outline.source, lexer.keywords, is_javascript(path)):
+    if may_import_in_comments(outline.source, 0, is_javascript(path)):
         found = sorted([*found, *import_tags(outline, original, needs_from=False)])
     if not lexer.has_guessed:
         check_script_syntax(path, outline.source, bytes(outline.whole()))
