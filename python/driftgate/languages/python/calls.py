@@ -113,7 +113,9 @@ def may_call_loader(source: bytes, statements: list[Statement]) -> bool:
         if module is None or module in _WATCHED
         for entry in entries
     ]
-    names = {loader for name in imported if name in _WATCHED for loader in _LOADERS if loader.startswith(name)}
+    names = {
+        loader for name in imported if name in _WATCHED for loader in _LOADERS if loader.startswith(name)
+    }
     return any(name.rpartition(".")[2].encode() in source for name in names)
 
 

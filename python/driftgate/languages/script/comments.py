@@ -23,7 +23,9 @@ _REFERENCE = rb"///\s*+<reference\s[^\n]{0,200}?\b(?P<attribute>path|types)\s*+=
 
 def may_import_in_comments(text: bytes, first_keyword: int, is_javascript: bool) -> bool:
     """A quick test, which spares most files the building of their outline."""
-    if text.find(b"<reference", 0, first_keyword) >= 0 or (b"@" in text and pattern(_LIKELY_TAG).search(text)):
+    if text.find(b"<reference", 0, first_keyword) >= 0 or (
+        b"@" in text and pattern(_LIKELY_TAG).search(text)
+    ):
         return True
     return is_javascript and b"/**" in text and pattern(rb"import\s*+\(").search(text) is not None
 

@@ -13,6 +13,8 @@ _BEFORE_CONDITION = frozenset((b"if", b"while", b"for", b"with"))
 
 
 class Place(Enum):
+    """What the grammar allows at a place."""
+
     EXPRESSION = "only an expression can start here"
     OPERATOR = "an operand has just ended"
     NEW_LINE = "an operand ended on an earlier line, and so perhaps did its statement"
@@ -20,6 +22,7 @@ class Place(Enum):
 
 
 def place_at(outline: Outline, position: int) -> Place:
+    """What may start at an offset, judged by the token before it."""
     text, end = outline.before(position)
     # A `!` on the line of an operand asserts that it is not null. Any other is a negation.
     while text.endswith(b"!", 0, end):

@@ -29,7 +29,9 @@ _OTHER_WORDS = (
     rb"|q(?!uire(?:\b|Actual|Mock|js\b|__))|B(?!uiltinModule)"
 )
 # Straight after a name, `<` opens no element. Only a keyword could be that name, and these are their endings.
-_TYPE_ARGUMENTS = rb"<(?<=\w<)(?<!%s<)(?<!of<)(?![</=])" % b"<)(?<!".join(sorted({word[-4:] for word in BEFORE_EXPRESSION}))
+_TYPE_ARGUMENTS = rb"<(?<=\w<)(?<!%s<)(?<!of<)(?![</=])" % b"<)(?<!".join(
+    sorted({word[-4:] for word in BEFORE_EXPRESSION})
+)
 _TEMPLATE_TEXT = run_of(all_but(b"`\\$"), rb"\\.|\$\{[\w. ]*+\}|\$(?!\{)")
 _REGEX_USE = rb"[dgimsuvy]*\s*(?:\.\s*(?:test|exec|source|flags|lastIndex)\b|\[Symbol\.)"
 _IMPORT_CALL = rb"\b(?:import|require)\s*\("
@@ -49,9 +51,10 @@ _SLASH, _BACKTICK, _LESS, _OPEN, _CLOSE, _BACKSLASH, _P, _Q, _B = b"/`<{}\\pqB"
 
 
 @cache
-def _code_pattern(stops: bytes) -> re.Pattern[bytes]:
+def _code_pattern(has_jsx: bool, is_nested: bool) -> re.Pattern[bytes]:
+    stops = b"<" * has_jsx + b"{}" * is_nested
     plain = all_but(b"\"'`/\\pqB" + stops)
-    crossed = (_OTHER_WORDS, STRING, COMMENT, *([_TYPE_ARGUMENTS] if b"<" in stops else []))
+    crossed = (_OTHER_WORDS, STRING, COMMENT, *([_TYPE_ARGUMENTS] if has_jsx else []))
     return re.compile(run_of(plain, b"|".join(crossed)), re.DOTALL)
 
 
@@ -95,7 +98,7 @@ class Lexer:
             self._is_too_deep = True
             raise self._error(position, f"templates or JSX expressions nest more than {MAX_NESTING} deep")
         source, size, braces = self._source, len(self._source), 0
-        cross = _code_pattern((b"<" if self._has_jsx else b"") + (b"{}" if nesting else b"")).match
+        cross = _code_pattern(self._has_jsx, nesting > 0).match
         while (position := cross(source, position).end()) < size:  # type: ignore[union-attr]
             byte = source[position]
             if byte in (_P, _Q, _B):

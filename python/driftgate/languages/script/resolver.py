@@ -30,6 +30,7 @@ from driftgate.languages.target import Target, Targets, as_guesses, unresolved
 from driftgate.memo import Memo
 from driftgate.trees.paths import child, folder_of
 
+_PATTERN_FORMS = frozenset(("glob", "context", "url"))
 _PUBLIC_FOLDERS = ("public", "static")
 
 
@@ -53,7 +54,7 @@ class ScriptResolver:
         """Everything that an import leads to."""
         paths, folder = self._importers[importer]
         specifier = imp.specifier
-        if imp.computed or imp.form in ("glob", "context", "url"):
+        if imp.computed or imp.form in _PATTERN_FORMS:
             return self._by_pattern(paths, importer, imp)
         key = (
             paths,

@@ -40,7 +40,9 @@ def scan_script(path: str, source: bytes) -> list[Import]:
     if _TEST_FILE.search(path):
         signs.append("test")
     others = list(imports_by_loaders(forms, signs))
-    if may_import_in_comments(outline.source, header_end or next(iter(lexer.keywords), len(original)), is_javascript(path)):
+    if may_import_in_comments(
+        outline.source, header_end or next(iter(lexer.keywords), len(original)), is_javascript(path)
+    ):
         others += imports_in_comments(outline, original, is_javascript(path))
     if others:
         found = sorted(found + others, key=lambda entry: entry[0])

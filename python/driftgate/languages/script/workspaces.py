@@ -97,11 +97,16 @@ class Workspaces:
         return Package(folder_of(path), manifest | {"workspaces": table(members).get("members", members)})
 
     def _is_in_workspace(self, folder: str) -> bool:
-        return any(self._globs[root] for root in and_above(folder))
+        return any(self._is_pnpm_root(root) or self._globs[root] for root in and_above(folder))
+
+    def _is_pnpm_root(self, folder: str) -> bool:
+        return self._files.exists(child(folder, "pnpm-workspace.yaml"))
 
     def _is_listed(self, importers_folder: str, folder: str) -> bool:
         for root in and_above(importers_folder):
-            if self._globs[root] and child(folder, "").startswith(child(root, "")):
+            if folder == root and self._is_pnpm_root(root):  # Only `workspace:` links to a root.
+                continue
+            if child(folder, "").startswith(child(root, "")):
                 inside = folder.removeprefix(root).lstrip("/")
                 answers = {includes for includes, glob in self._globs[root] if glob.matches(inside)}
                 if answers == {True}:
