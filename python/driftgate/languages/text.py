@@ -46,6 +46,7 @@ def with_line_feeds(source: bytes) -> bytes:
 
 
 def source_error(path: str, text: bytes, position: int, problem: str) -> SourceError:
+    """The error for a fault at an offset."""
     return SourceError(path, text.count(b"\n", 0, position) + 1, problem)
 
 
@@ -58,6 +59,7 @@ class Allowance:
         self.left = 16 * len(text) + 200_000
 
     def spend(self, amount: int, position: int) -> None:
+        """Counts bytes that were read again, and raises SourceError past the limit."""
         self.left -= amount
         if self.left < 0:
             problem = "too ambiguous or too deeply nested to scan; simplify the file, or leave it out"

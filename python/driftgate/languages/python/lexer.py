@@ -30,6 +30,8 @@ _M = ord("m")
 
 
 class PythonLexer:
+    """One walk over a Python file. It leaves marks at the import keywords."""
+
     def __init__(self, path: str, source: bytes) -> None:
         self._path = path
         self._source = source
@@ -39,6 +41,7 @@ class PythonLexer:
         """Where `from` or `import` has its `m`, even within a longer name."""
 
     def run(self) -> None:
+        """Walks the whole source. Raises SourceError for an unterminated string."""
         source, size, position, cross = self._source, len(self._source), 0, pattern(_CODE).match
         while position < size and (crossed := cross(source, position)):
             mark, position = crossed.start(1), crossed.end()

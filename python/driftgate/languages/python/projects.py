@@ -36,7 +36,7 @@ class Projects:
         self._manifests = Memo(self._manifests_in)
         self._roots = Memo(self._roots_of)
         self._is_project = Memo(self._has_manifest)
-        self.is_package = Memo(lambda folder: files.exists(child(folder, "__init__.py")))
+        self.is_package: Memo[str, bool] = Memo(lambda folder: files.exists(child(folder, "__init__.py")))
         self.home = Memo(self._home)
         self.dependencies = Memo(self._dependencies)
         """By declaring folders: the kind of each dependency, and whether these are all there are."""

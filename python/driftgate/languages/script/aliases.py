@@ -10,13 +10,19 @@ from typing import NamedTuple
 from driftgate.languages.config_files import parse_object, strings, table
 from driftgate.languages.files import Files, is_outside, join
 from driftgate.languages.script.bundlers import WrittenAlias, alias_patterns, read_aliases
-from driftgate.languages.script.config_names import ALIAS_FIELDS, DENO_FILES, TOOLS, is_tool_config
+from driftgate.languages.script.config_names import (
+    ALIAS_FIELDS,
+    BABEL_FILES,
+    DENO_FILES,
+    TOOLS,
+    is_tool_config,
+)
 from driftgate.languages.script.folders import inherited
 from driftgate.languages.script.frameworks import ALWAYS_VIRTUAL, FRAMEWORKS, Framework
 from driftgate.languages.script.packages import Packages
 from driftgate.languages.script.specifiers import best_match, is_relative
 from driftgate.memo import Memo
-from driftgate.trees.paths import and_above, folder_of, name_of
+from driftgate.trees.paths import and_above, child, folder_of, name_of
 
 _CONFIG_FOLDERS = (".config", "build", "config", "configs", "webpack")
 """A configuration in one of these belongs to the folder above."""
@@ -106,7 +112,7 @@ class Aliases:
 
     def _frameworks_in(self, folder: str) -> list[Framework]:
         package = self._packages.at(folder)
-        tools = {name_of(path).partition(".")[0] for path in self._configs.get(folder, ())} - {""}
+        tools = {name_of(path).partition(".")[0] for path in self._configs.get(folder, ())}
         return [
             each
             for each in FRAMEWORKS
@@ -115,13 +121,14 @@ class Aliases:
 
     def _tables_in(self, folder: str) -> list[AliasTable]:
         tables = []
-        for path in self._configs.get(folder, ()):
+        package = self._packages.at(folder)
+        for_babel = [child(folder, name) for name in BABEL_FILES] if package or not folder else []
+        for path in (*filter(self._files.exists, for_babel), *self._configs.get(folder, ())):
             data = self._files.read_if_present(path) or b""
             if name_of(path) in DENO_FILES:
                 tables.append(self._import_map(path, data))
             else:
                 tables.append(self._table(read_aliases(path, data), folder_of(path), folder))
-        package = self._packages.at(folder)
         fields = (
             {field: package.manifest[field] for field in ALIAS_FIELDS if field in package.manifest}
             if package

@@ -106,8 +106,9 @@ class _Reader:
             for span in self._outline.items(roots.end()):
                 for alias in self._alias("", span):
                     if alias.key and alias.start != "unknown":
-                        start = "project" if alias.start == "name" else alias.start
-                        yield WrittenAlias("*", alias.value, start, False)
+                        yield WrittenAlias(
+                            "*", alias.value, "file" if alias.start == "file" else "project", False
+                        )
         for folder in self._find(_SOURCE_FOLDER):
             for key in ("~/", "@/"):
                 aliases = self._alias(key, self._expression(folder.end()))

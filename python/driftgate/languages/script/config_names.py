@@ -5,9 +5,10 @@ from driftgate.trees.paths import name_of
 DENO_FILES = ("deno.json", "deno.jsonc")
 TOOLS = (
     *("svelte", "nuxt", "astro", "next", "docusaurus", "vite", "webpack", "rspack", "rsbuild", "rollup"),
-    *("rolldown", "vue", "craco", "quasar", "electron", "wxt", "metro", "babel", "", "vitest", "jest"),
+    *("rolldown", "vue", "craco", "quasar", "electron", "wxt", "metro", "babel", "vitest", "jest"),
 )
-"""How a configuration's name starts, as in `vite.config.ts` and `.babelrc`. Test runners come last."""
+"""How a configuration's name starts, as in `vite.config.ts`. Test runners come last."""
+BABEL_FILES = (".babelrc", ".babelrc.json", ".babelrc.js", ".babelrc.cjs", ".babelrc.mjs")
 ALIAS_FIELDS = ("alias", "_moduleAliases", "babel", "jest")
 """The fields of package.json that may hold aliases."""
 
@@ -19,7 +20,7 @@ def is_tool_config(path: str) -> bool:
     name = name_of(path)
     stem, _, rest = name.partition(".")
     if not stem:
-        return name == ".babelrc" or (name.startswith(".babelrc.") and name.endswith(_ENDINGS))
+        return name in BABEL_FILES
     # webpack's are also called `webpack.common.js` and the like.
     return (
         stem in TOOLS

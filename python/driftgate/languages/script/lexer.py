@@ -23,7 +23,7 @@ from driftgate.languages.text import (
     source_error,
 )
 
-# The pattern stops for a keyword only at its rare `p`, `q` or `B`. `export const` and its like name no module.
+# The pattern stops for a keyword only at its rare `p`, `q` or `B`. `export const` names no module.
 _OTHER_WORDS = (
     rb"p(?!ort(?:(?<=import)(?:\b|Actual|Mock)|\b(?<=export)(?! (?:type )?+\w)))"
     rb"|q(?!uire(?:\b|Actual|Mock|js\b|__))|B(?!uiltinModule)"
@@ -78,7 +78,7 @@ class Lexer:
         self.keywords: list[int] = []
         """Where each of the three words starts."""
         self.has_similar_word = False
-        """Whether the code has a longer word such as `createRequire`, `importActual` or `getBuiltinModule`."""
+        """Whether the code has a word such as `createRequire`, `importActual` or `getBuiltinModule`."""
         self.has_guessed = False
         """Whether a `/` was judged by what follows it, so that the outline may be wrong there."""
 

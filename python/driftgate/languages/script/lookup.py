@@ -27,6 +27,7 @@ Place = tuple[str, bool]
 
 
 def split_extension(path: str) -> tuple[str, str]:
+    """A path's stem and its extension, which may be `.d.ts`."""
     dot = path.rfind(".d." if path.endswith(DECLARATIONS) else ".")
     if dot <= path.rfind("/"):
         return path, ""
@@ -34,6 +35,8 @@ def split_extension(path: str) -> tuple[str, str]:
 
 
 class Lookup:
+    """The compiler's search under one tsconfig."""
+
     def __init__(
         self, files: Files, packages: Packages, config: TsConfig, *, is_node10: bool, json: bool
     ) -> None:
@@ -46,12 +49,14 @@ class Lookup:
         self._found: dict[Place, str | None] = {}
 
     def path(self, path: str, is_folder: bool = False) -> str | None:
+        """The file for a path from the tree's root."""
         place = path, is_folder
         if place not in self._found:
             self._found[place] = self._first([place])
         return self._found[place]
 
     def relative(self, folder: str, specifier: str) -> str | None:
+        """The file for a relative specifier, also through `rootDirs`."""
         path, root_dirs = join(folder, specifier), self.config.root_dirs
         if not root_dirs:
             return self.path(path, names_folder(specifier))

@@ -18,12 +18,14 @@ Mask = tuple[int, int, bytes, bytes]
 
 
 def skip_space_back(text: Text, end: int) -> int:
+    """Where the white space that ends at `end` starts."""
     while end and text[end - 1] in b" \n\t\v\f":
         end -= 1
     return end
 
 
 def word_start(text: Text, end: int) -> int:
+    """Where the word that ends at `end` starts."""
     while end and text[end - 1] in WORD_BYTES:
         end -= 1
     return end
@@ -33,6 +35,8 @@ _STRING_OR_COMMENT = STRING + b"|" + COMMENT
 
 
 class Outline:
+    """A source, and the lexer's masks from which its outline is built."""
+
     def __init__(self, source: bytes, allowance: Allowance) -> None:
         self.source = source
         self.allowance = allowance
@@ -52,9 +56,11 @@ class Outline:
         return self._text
 
     def whole(self) -> bytearray:
+        """The outline of the whole source."""
         return self.up_to(len(self.source))
 
     def forget_from(self, position: int) -> None:
+        """Drops what was learnt from an offset on, when the lexer goes back to it."""
         while self.masks and self.masks[-1][0] >= position:
             self.masks.pop()
         while self.comments and self.comments[-1][0] >= position:

@@ -43,6 +43,7 @@ class Package:
 
     @property
     def has_exports(self) -> bool:
+        """Whether it has `exports`, without which it cannot import itself by name."""
         return self.manifest.get("exports") is not None
 
     def exported(self, subpath: str, conditions: Container[str] | None) -> Iterator[str]:

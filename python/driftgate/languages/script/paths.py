@@ -92,7 +92,7 @@ class Paths:
         stem, extension = split_extension(tail)
         wanted = {f"/{tail}", f"/{stem}"} if extension in SCRIPT_SUFFIXES else {f"/{tail}"}
         name = name_of(tail)
-        by_module = defaultdict(list)
+        by_module: dict[str, list[str]] = defaultdict(list)
         for path in (
             *self._files.named(name.partition(".")[0]),
             *(self._indexes.get(name, ()) if or_index else ()),

@@ -46,7 +46,7 @@ class ScriptResolver:
         self._projects = Projects(files, self._workspaces)
         self._aliases = Aliases(files, self._packages)
         self._paths = Memo(self._paths_under)
-        self._importers = Memo(lambda path: (self._paths[self._projects.governing(path)], folder_of(path)))
+        self._importers = Memo(self._paths_and_folder)
         self._scopes = Memo(self._aliases.scope)
         self._known: dict[tuple[Paths, str, str], Targets] = {}
 
@@ -68,6 +68,9 @@ class ScriptResolver:
         if len(targets) > 1:  # A script may import its own declarations, or another platform's file.
             return tuple([target for target in targets if target.name != importer])
         return targets
+
+    def _paths_and_folder(self, importer: str) -> tuple[Paths, str]:
+        return self._paths[self._projects.governing(importer)], folder_of(importer)
 
     def _paths_under(self, config: TsConfig) -> Paths:
         is_node10 = config.resolution in ("node", "node10")

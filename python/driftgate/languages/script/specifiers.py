@@ -37,24 +37,29 @@ def is_asset(specifier: str) -> bool:
 
 
 def builtin_name(specifier: str) -> str | None:
+    """The name of Node's module without `node:`, if the specifier is one."""
     if specifier.startswith("node:"):
         return specifier.removeprefix("node:")
     return specifier if specifier in NODE_BUILTINS else None
 
 
 def is_relative(specifier: str) -> bool:
+    """Whether a specifier is a path from the importer's folder."""
     return specifier.startswith(("./", "../")) or specifier in (".", "..")
 
 
 def is_absolute(specifier: str) -> bool:
+    """Whether a specifier starts at a root or a drive."""
     return specifier.startswith(("/", "\\")) or specifier[1:3] in (":/", ":\\")
 
 
 def has_scheme(specifier: str) -> bool:
+    """Whether a specifier starts like `npm:` or `https:`."""
     return ":" in specifier and re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:", specifier) is not None
 
 
 def names_folder(specifier: str) -> bool:
+    """Whether a specifier is written so that it can only be a folder."""
     return specifier.rpartition("/")[2] in ("", ".", "..")
 
 

@@ -73,7 +73,7 @@ class Workspaces:
 
     @cached_property
     def _by_name(self) -> dict[str, list[Package]]:
-        by_name = defaultdict(list)
+        by_name: dict[str, list[Package]] = defaultdict(list)
         for path in (*self._files.named("package"), *self._files.named("deno")):
             if name_of(path) in ("package.json", *DENO_FILES) and "node_modules" not in path.split("/"):
                 try:

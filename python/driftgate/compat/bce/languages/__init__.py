@@ -21,7 +21,7 @@ def bce_languages(
 
 
 class _BceScript(Script):
-    suffixes = SCRIPT_SUFFIXES
+    suffixes: tuple[str, ...] = SCRIPT_SUFFIXES
 
     def __init__(self, tsconfig: str | None) -> None:
         # Whether a tsconfig is named changes what is scanned, so a cache must tell the two apart.
@@ -41,7 +41,7 @@ class _BceScript(Script):
 
 class _BcePython(Python):
     name = "bce-python"
-    suffixes = (".py",)
+    suffixes: tuple[str, ...] = (".py",)
 
     def __init__(self, roots: Sequence[str], is_scanned: Callable[[str], bool]) -> None:
         self._roots = roots

@@ -10,6 +10,8 @@ from driftgate.trees.paths import child, parents
 
 
 class BcePythonResolver:
+    """Making one checks the roots, and that no two modules share a name."""
+
     def __init__(self, files: Files, roots: Sequence[str], scanned: Iterable[str]) -> None:
         self.files = files
         self._roots = [join("", root) for root in roots]
@@ -31,6 +33,7 @@ class BcePythonResolver:
         self._folders = {folder for name in self._paths for folder in parents(name)}
 
     def resolve(self, importer: str, imp: Import) -> tuple[Target, ...]:
+        """An import's modules, or its package."""
         if imp.form == "opaque":
             return (Target("unresolved", imp.specifier, "it can import anything at run time"),)
         name = self._absolute_name(importer, imp)

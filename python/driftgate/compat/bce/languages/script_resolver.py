@@ -1,6 +1,6 @@
 """Resolves TypeScript and JavaScript imports as bce 0.3.1 does, quirks included."""
 
-from driftgate.errors import InputError, SourceError
+from driftgate.errors import SourceError
 from driftgate.languages import SCRIPT_SUFFIXES, Import
 from driftgate.languages.config_files import strings
 from driftgate.languages.files import Files, is_outside, join
@@ -31,6 +31,8 @@ class _Refused(Exception):
 
 
 class BceScriptResolver:
+    """Making one checks the tsconfig, if one is named."""
+
     def __init__(self, files: Files, tsconfig: str | None) -> None:
         self.files = files
         self._packages = Packages(files)
@@ -38,6 +40,7 @@ class BceScriptResolver:
         self._known: dict[tuple[str, str], tuple[Target, ...]] = {}
 
     def resolve(self, importer: str, imp: Import) -> tuple[Target, ...]:
+        """An import's one target. Raises SourceError for one that bce refuses."""
         if imp.computed:
             return (Target("unresolved", "<computed>", "it is computed at run time"),)
         key = (folder_of(importer), imp.specifier)
@@ -51,9 +54,9 @@ class BceScriptResolver:
     def _lookup_for(self, path: str) -> Lookup:
         config = TsConfigReader(self.files, _refuse_package).read(path)
         if config.missing:
-            raise InputError(f"{path}: it extends {config.missing[0]}, which is not in the repository")
+            raise SourceError(path, 1, f"it extends {config.missing[0]}, which is not in the repository")
         if config.resolution == "classic":
-            raise InputError(f"{path}: the `classic` moduleResolution is not supported")
+            raise SourceError(path, 1, "the `classic` moduleResolution is not supported")
         reads_json = config.value("resolveJsonModule")
         if reads_json is None:
             reads_json = config.resolution in ("bundler", "nodenext")
@@ -129,4 +132,4 @@ def _own_targets(package: Package, specifier: str, conditions: set[str]) -> list
 
 
 def _refuse_package(path: str, name: str) -> str | None:
-    raise InputError(f"{path}: with a blueprint, `extends` must be a relative path, not {name!r}")
+    raise SourceError(path, 1, f"with a blueprint, `extends` must be a relative path, not {name!r}")

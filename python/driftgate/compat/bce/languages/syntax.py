@@ -42,6 +42,7 @@ Finder = Callable[[bytes], tuple[int, str] | None]
 
 
 def check_script_syntax(path: str, source: bytes, outline: bytes) -> None:
+    """Raises SourceError for the first syntax error that a script's outline shows."""
     _check(
         path, source, outline, _unpaired_bracket, _misplaced_operator, _nameless_variable, _neighbouring_names
     )
