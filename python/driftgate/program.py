@@ -29,6 +29,7 @@ def run() -> None:
         sys.excepthook(*sys.exc_info())
     if not all([_is_flushed(sys.stdout), _is_flushed(sys.stderr)]):
         code = 2
+    gc.freeze()  # Python would collect several times on its way out, which is a tenth of a check.
     sys.exit(code)
 
 

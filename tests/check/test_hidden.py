@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.shop import BAD_IMPORT, check, found, refusal
+from tests.support.shop import BAD_IMPORT, check, found, refusal, warned
 
 ORDER, ODD = "src/domain/order.ts", 'src/domain/"é\n.ts'
 MARKS = ["--assume-unchanged", "--skip-worktree"]
@@ -53,7 +53,9 @@ def test_an_untouched_link_that_comes_to_leave_the_repository(repo):
     repo.commit({"src/http/a.ts": ""})
     (repo.root / "vendor").unlink()
     (repo.root / "vendor").symlink_to("..")
-    assert "leaves the repository" in refusal(repo.root)
+    [(kind, message)] = warned(repo.root)
+    assert (kind, "leaves the repository" in message) == ("unverified", True)
+    assert "leaves the repository" in refusal(repo.root, "--all")
 
 
 def test_a_link_that_no_rule_governs_may_lead_anywhere(repo):

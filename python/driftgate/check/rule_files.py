@@ -158,7 +158,7 @@ def with_fallback(found: list[Versions], root: str, prefix: str) -> list[Version
 
 def _of_projects(tree: Tree, paths: Iterable[str]) -> list[str]:
     """Those of these paths that are rule files of the tree's own projects."""
-    named = [path for path in paths if path.endswith(RULE_FILE) and name_of(path) == RULE_FILE]
+    named = [path for path in paths if RULE_FILE in path and name_of(path) == RULE_FILE]
     return sorted(
         path
         for path in named

@@ -1,5 +1,6 @@
 """Finds the globs of a rule file that match no file, and what they should have said."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, groupby
@@ -68,7 +69,7 @@ def likely_spelling(glob: str, paths: Sequence[str]) -> str | None:
 
 
 def _matching(globs: Globs, paths: Sequence[str]) -> Iterator[str]:
-    """What any one of the patterns matches, or takes out. Most need no regular expression."""
+    """What any one of the patterns matches, or takes out. Compiling one is slow, and seldom needed."""
     for pattern in (each.removeprefix("!") for each in globs.patterns):
         start = literal_start(pattern)
         under = paths[bisect_left(paths, start) : bisect_left(paths, f"{start}\U0010ffff")]
@@ -76,8 +77,14 @@ def _matching(globs: Globs, paths: Sequence[str]) -> Iterator[str]:
             yield from (path for path in under[:1] if path == pattern)
         elif pattern == f"{start}**":
             yield from under
-        elif under:
-            yield from globs.with_patterns((pattern,), (pattern,)).select(under)
+        else:
+            word = (
+                "" if pattern.startswith(REGEX) else max(re.split(r"\*\*/|[*?]|<[^<>]*>", pattern), key=len)
+            )
+            candidates = (path for path in under if word in path)
+            first = next(candidates, None)
+            if first is not None:
+                yield from globs.with_patterns((pattern,), (pattern,)).select(chain([first], candidates))
 
 
 def _guesses(glob: str, paths: Sequence[str]) -> Iterator[str]:

@@ -165,8 +165,10 @@ class CommitTree(StoredTree):
 
     @cached_property
     def _lines(self) -> list[str]:
-        lines = decode_path(self.start_listing().output()).split("\0")[:-1]
-        return [line for line in lines if not line.startswith(SUBMODULE_MODE)]
+        listing = decode_path(self.start_listing().output())
+        lines = listing.split("\0")[:-1]
+        has_submodules = f"{SUBMODULE_MODE} commit " in listing
+        return [line for line in lines if not line.startswith(SUBMODULE_MODE)] if has_submodules else lines
 
     def _list(self) -> Set[str]:
         width = len(f"100644 blob {self.identity}\t")
