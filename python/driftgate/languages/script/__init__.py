@@ -1,9 +1,5 @@
 """TypeScript and JavaScript, and the formats that hold them."""
 
-from collections.abc import Callable
-from functools import cache
-from importlib import import_module
-
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Resolver, Settings
@@ -12,28 +8,20 @@ from driftgate.languages.script.specifiers import DECLARATIONS, is_package_name,
 from driftgate.trees.paths import folder_of, name_of
 
 SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
-_SCANNERS = {
-    **dict.fromkeys(SCRIPT_SUFFIXES, ("scanner", "scan_script")),
-    **dict.fromkeys((".vue", ".svelte", ".astro"), ("component", "scan_component")),
-    ".mdx": ("mdx", "scan_mdx"),
-}
-
-
-@cache
-def _scanner(suffix: str) -> Callable[[str, bytes], list[Import]]:
-    module, function = _SCANNERS[suffix]
-    return getattr(import_module(f"{__name__}.{module}"), function)  # type: ignore[no-any-return]
+COMPONENT_SUFFIXES = (".vue", ".svelte", ".astro")
 
 
 class Script:
     """The `Language` of TypeScript and JavaScript."""
 
     name = "script"
-    suffixes: tuple[str, ...] = tuple(_SCANNERS)
+    suffixes: tuple[str, ...] = (*SCRIPT_SUFFIXES, *COMPONENT_SUFFIXES, ".mdx")
     manifests: tuple[str, ...] = ("package.json", *DENO_FILES)
 
     def scan(self, path: str, source: bytes) -> list[Import]:
-        return _scanner(path[path.rfind(".") :])(path, source)
+        from driftgate.languages.script.formats import scan
+
+        return scan(path, source)
 
     def resolver(self, files: Files, settings: Settings) -> Resolver:
         from driftgate.languages.script.resolver import ScriptResolver

@@ -11,7 +11,14 @@ from functools import cache
 from driftgate.errors import SourceError
 from driftgate.languages.script.context import BEFORE_EXPRESSION, Place, place_at
 from driftgate.languages.script.literals import REGEX, unescape
-from driftgate.languages.script.outline import COMMENT, STRING, Outline, word_start
+from driftgate.languages.script.outline import (
+    COMMENT,
+    PLAIN_TEMPLATE,
+    STRING,
+    TEMPLATE_TEXT,
+    Outline,
+    word_start,
+)
 from driftgate.languages.text import (
     MAX_NESTING,
     WORD,
@@ -32,7 +39,6 @@ _OTHER_WORDS = (
 _TYPE_ARGUMENTS = rb"<(?<=\w<)(?<!%s<)(?<!of<)(?![</=])" % b"<)(?<!".join(
     sorted({word[-4:] for word in BEFORE_EXPRESSION})
 )
-_TEMPLATE_TEXT = run_of(all_but(b"`\\$"), rb"\\.|\$\{[\w. ]*+\}|\$(?!\{)")
 _REGEX_USE = rb"[dgimsuvy]*\s*(?:\.\s*(?:test|exec|source|flags|lastIndex)\b|\[Symbol\.)"
 _IMPORT_CALL = rb"\b(?:import|require)\s*\("
 _ESCAPED_WORD = run_of(WORD, rb"\\u(?:\{\w+\})?")
@@ -54,7 +60,7 @@ _SLASH, _BACKTICK, _LESS, _OPEN, _CLOSE, _BACKSLASH, _P, _Q, _B = b"/`<{}\\pqB"
 def _code_pattern(has_jsx: bool, is_nested: bool) -> re.Pattern[bytes]:
     stops = b"<" * has_jsx + b"{}" * is_nested
     plain = all_but(b"\"'`/\\pqB" + stops)
-    crossed = (_OTHER_WORDS, STRING, COMMENT, *([_TYPE_ARGUMENTS] if has_jsx else []))
+    crossed = (_OTHER_WORDS, STRING, COMMENT, PLAIN_TEMPLATE, *([_TYPE_ARGUMENTS] if has_jsx else []))
     return re.compile(run_of(plain, b"|".join(crossed)), re.DOTALL)
 
 
@@ -133,7 +139,7 @@ class Lexer:
         return end
 
     def _template(self, start: int, nesting: int) -> int:
-        source, masks, cross = self._source, self.outline.masks, pattern(_TEMPLATE_TEXT).match
+        source, masks, cross = self._source, self.outline.masks, pattern(TEMPLATE_TEXT).match
         position, first = start, b"["
         while True:
             end = cross(source, position + 1).end()  # type: ignore[union-attr]

@@ -10,6 +10,9 @@ from driftgate.languages.text import WORD_BYTES, Allowance, all_but, pattern, ru
 STRING = b"\"%s\"|'%s'" % (run_of(all_but(b'"\\\n'), rb"\\."), run_of(all_but(b"'\\\n"), rb"\\."))
 # Slashes are rarer in a comment than stars, so this goes from slash to slash.
 COMMENT = rb"//[^\n]*+|/\*.%s/" % run_of(rb"[^/]", rb"(?<!\*)/")
+# An expression that is only a name holds nothing to find, so it counts as text.
+TEMPLATE_TEXT = run_of(all_but(b"`\\$"), rb"\\.|\$\{[\w. ]*+\}|\$(?!\{)")
+PLAIN_TEMPLATE = b"`%s`" % TEMPLATE_TEXT
 
 Text = bytes | bytearray
 Span = tuple[int, int]
@@ -31,7 +34,7 @@ def word_start(text: Text, end: int) -> int:
     return end
 
 
-_STRING_OR_COMMENT = STRING + b"|" + COMMENT
+_NOT_CODE = b"|".join((STRING, COMMENT, PLAIN_TEMPLATE))
 
 
 class Outline:
@@ -132,10 +135,12 @@ class Outline:
         if start >= end:
             return
         text += self.source[start:end]
-        for found in pattern(_STRING_OR_COMMENT).finditer(self.source, start, end):
+        for found in pattern(_NOT_CODE).finditer(self.source, start, end):
             first, last = found.span()
             if text[first] == ord("/"):
                 self.comments.append((first, last))
             else:
+                if text[first] == ord("`"):
+                    text[first], text[last - 1] = b"[]"
                 first, last = first + 1, last - 1
             text[first:last] = b" " * (last - first)
