@@ -1,7 +1,7 @@
 """Keeps an import graph between runs, as plain JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from driftgate.graph.cache_entry import CacheEntry
@@ -28,7 +28,7 @@ class StoredGraph(NamedTuple):
     identity: str
     versions: Mapping[str, str]
     files: dict[str, SourceFile]
-    asked: set[str]
+    asked: Set[str]
     complete_for: str
     """The globs all of whose source files are among `files`, if any."""
 
@@ -41,7 +41,7 @@ class StoredGraph(NamedTuple):
         has_links = any(token.startswith("link") for token in tokens)
         kept = index_folders(old).keys() & index_folders(versions).keys() if added or deleted else set()
         edited = differing - added
-        return PathChanges(added, deleted, edited, edited, has_links, kept.__contains__)
+        return PathChanges(added, deleted, edited, edited, frozenset(), has_links, kept.__contains__)
 
 
 class GraphCache:

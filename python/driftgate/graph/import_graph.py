@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from driftgate.errors import InputError
 from driftgate.graph.cache import GraphCache, StoredGraph, VersionedTree
-from driftgate.graph.invalidation import PathChanges
+from driftgate.graph.invalidation import PathChanges, path_changes
 from driftgate.graph.linker import Linker, leads_out, read
 from driftgate.graph.source_file import WAIVER_MARK, SourceFile
 from driftgate.languages import LANGUAGES
@@ -54,7 +53,8 @@ class ImportGraph:
         self._files: dict[str, SourceFile] = {}
         self._outdated: Mapping[str, SourceFile] = {}
         """Files whose text is as it was, and whose imports must be resolved again."""
-        self._asked: set[str] = set()
+        self._asked_earlier: Set[str] = frozenset()
+        """The questions behind the files that this graph took over."""
         self._is_complete = False
         """Whether every watched source file is in `_files`."""
         self._base: tuple[ImportGraph, Set[str]] | None = None
@@ -111,8 +111,8 @@ class ImportGraph:
 
     def configuration(self) -> dict[str, bool]:
         """The files that have decided where some import leads, and for each whether its contents did."""
-        paths = filter(self.tree.paths().__contains__, self._asked)
-        return {path: question_about_contents(path) in self._asked for path in paths}
+        asked = self._asked()
+        return {path: question_about_contents(path) in asked for path in asked if path in self.tree.paths()}
 
     def watched_files(self) -> Mapping[str, SourceFile]:
         """Every watched source file, and perhaps others."""
@@ -125,13 +125,15 @@ class ImportGraph:
 
     def change(self, changed: ChangedTree) -> GraphChange:
         """The graph of a changed tree, which shares with this one all that the change leaves as it was."""
-        paths = self._path_changes(changed)
+        paths = path_changes(self.tree, changed, self.options.languages)
         after, touched = ImportGraph(changed, self.options), paths.touched
         if not paths.may_redirect:
-            after._base, after._asked, after._linker = (self, touched), self._asked, self._linker
+            after._base = self, touched
+            if not self._cache:  # What a passing change asks must not be stored as this tree's questions.
+                after._linker = self._linker
             return GraphChange(self, after, paths, touched)
         known = self.watched_files()
-        suspects = after._inherit(known, self._asked, paths)
+        suspects = after._inherit(known, self._asked(), paths)
         if paths.has_links:
             return GraphChange(self, after, paths, touched | changed.paths())
         suspects = set(self.options.watched.select(suspects))
@@ -149,6 +151,7 @@ class ImportGraph:
             } | self._files
             if base._is_complete:
                 self.load(self.options.watched.select(differing))
+            self._asked_earlier = base._asked_earlier if self._linker is base._linker else base._asked()
             self._is_complete, self._base = base._is_complete, None
         self.tree = tree
         self.memo.clear()
@@ -159,7 +162,7 @@ class ImportGraph:
         if self._cache and self._unsaved >= FEWEST_FILES_TO_CACHE and isinstance(tree, VersionedTree):
             self.load(self._outdated)
             watched = repr(self.options.watched) if self._is_complete else ""
-            stored = StoredGraph(tree.identity, self._versions, self._files, self._asked, watched)
+            stored = StoredGraph(tree.identity, self._versions, self._files, self._asked(), watched)
             self._cache.write(repr(self.options.settings), stored)
             self._unsaved = 0
 
@@ -178,27 +181,25 @@ class ImportGraph:
 
     @cached_property
     def _linker(self) -> Linker:
-        return Linker(self.tree, self.options.languages, self.options.settings, self._asked)
+        return Linker(self.tree, self.options.languages, self.options.settings)
 
     @cached_property
     def _versions(self) -> Mapping[str, str]:
         return self.tree.versions() if isinstance(self.tree, VersionedTree) else {}
 
-    def _inherit(self, files: Mapping[str, SourceFile], asked: set[str], paths: PathChanges) -> set[str]:
+    def _asked(self) -> Set[str]:
+        """Every question on whose answer one of this graph's files may depend."""
+        own = self._linker.asked
+        return self._asked_earlier | own if self._asked_earlier and own else self._asked_earlier or own
+
+    def _inherit(self, files: Mapping[str, SourceFile], asked: Set[str], paths: PathChanges) -> set[str]:
         """Takes over an earlier tree's files, and returns the untouched ones that must be resolved again."""
-        touched, kept = paths.touched, dict(files)
-        for path in touched:
+        kept = dict(files)
+        for path in paths.touched:
             kept.pop(path, None)
-        if paths.alters_an_answer(asked):
-            self._outdated = kept
-            return set(kept)
-        self._outdated = {path: kept.pop(path) for path in paths.importers_of_deleted(kept)}
+        self._outdated = {path: kept.pop(path) for path in paths.may_redirect_in(kept, asked)}
         self._files = kept | self._files
-        # One set serves a whole family of graphs. A question too many costs only time.
-        if "_linker" in vars(self):
-            self._asked |= asked
-        else:
-            self._asked = asked
+        self._asked_earlier = asked if kept else frozenset()
         return set(self._outdated)
 
     def _restore_for(self, paths: Collection[str]) -> None:
@@ -215,7 +216,7 @@ class ImportGraph:
         stored = self._cache.read(repr(self.options.settings))
         if stored and tree.identity and stored.identity == tree.identity:
             self._files, self._versions = stored.files | self._files, stored.versions
-            self._asked |= stored.asked
+            self._asked_earlier = stored.asked
             self._is_complete = stored.complete_for == repr(self.options.watched)
             self._unsaved = len(self._files) - len(stored.files)
             return
@@ -224,32 +225,3 @@ class ImportGraph:
             self._inherit(stored.files, stored.asked, stored.changes_to(versions))
             # Later checks on the same commit need no listing, once it is stored under its own name.
             self._unsaved = FEWEST_FILES_TO_CACHE if tree.identity else 0
-
-    def _path_changes(self, changed: ChangedTree) -> PathChanges:
-        before, after = self.tree, changed
-        touched = {path for change in changed.changes for path in change if path}
-        added = {path for path in touched if path not in before.paths()}
-        deleted = {path for path in touched if path not in after.paths()}
-        edited = touched - added - deleted
-        has_links = any(tree.link_target(path) is not None for path in touched for tree in (before, after))
-        reconfigured = {
-            path
-            for language in self.options.languages
-            for path in filter(language.configures, () if has_links else edited)
-            if not _resolve_alike(language, path, before, after)
-        }
-
-        def is_folder_on_both_sides(folder: str) -> bool:
-            return bool(before.children(folder) and after.children(folder))
-
-        return PathChanges(added, deleted, edited, reconfigured, has_links, is_folder_on_both_sides)
-
-
-def _resolve_alike(language: Language, path: str, before: Tree, after: Tree) -> bool:
-    """Whether two versions of a configuration file tell a resolver the same. Unreadable ones may not."""
-    try:
-        return language.settings_digest(path, before.read(path)) == language.settings_digest(
-            path, after.read(path)
-        )
-    except InputError:
-        return False

@@ -4,12 +4,16 @@ Resolvers learn of a tree only through `Files`, which records their questions. I
 to one, every import is resolved again. Otherwise only the importers of deleted files are.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
+from driftgate.errors import InputError
 from driftgate.graph.source_file import SourceFile
 from driftgate.languages.files import question_about_contents, questions_about
+from driftgate.languages.language import Language
+from driftgate.trees.changed import ChangedTree
 from driftgate.trees.paths import parents
+from driftgate.trees.tree import Tree
 
 
 class PathChanges(NamedTuple):
@@ -20,6 +24,8 @@ class PathChanges(NamedTuple):
     edited: Set[str]
     reconfigured: Set[str]
     """The edited files that may tell a resolver something else now."""
+    realiased: Set[str]
+    """Those that may too, but not about a relative import that finds its file."""
     has_links: bool
     """Whether a symbolic link is among them. A link can redirect anything."""
     is_folder_on_both_sides: Callable[[str], bool]
@@ -30,17 +36,18 @@ class PathChanges(NamedTuple):
 
     @property
     def may_redirect(self) -> bool:
-        return bool(self.added or self.deleted or self.reconfigured or self.has_links)
+        return bool(self.added or self.deleted or self.reconfigured or self.realiased or self.has_links)
 
-    def alters_an_answer(self, asked: Set[str]) -> bool:
-        """Whether a resolver would be told something else, if it asked its questions again."""
-        return self.has_links or not asked.isdisjoint(self._questions())
-
-    def importers_of_deleted(self, files: Mapping[str, SourceFile]) -> set[str]:
-        if not self.deleted:
-            return set()
-        deleted = self.deleted
-        return {path for path, file in files.items() for target in file.targets if target.name in deleted}
+    def may_redirect_in(self, files: Mapping[str, SourceFile], asked: Set[str]) -> set[str]:
+        """The untouched `files` whose imports must be resolved again, given the questions behind them."""
+        if self.has_links or not asked.isdisjoint(self._questions()):
+            return set(files)
+        paths = (
+            {path for path, file in files.items() if file.names_any(self.deleted)} if self.deleted else set()
+        )
+        if not asked.isdisjoint(map(question_about_contents, self.realiased)):
+            paths.update(path for path, file in files.items() if not file.is_all_relative)
+        return paths
 
     def _questions(self) -> Iterator[str]:
         yield from map(question_about_contents, self.reconfigured)
@@ -50,3 +57,30 @@ class PathChanges(NamedTuple):
         for folder in {folder for path in moved for folder in parents(path)}:
             if not self.is_folder_on_both_sides(folder):
                 yield from questions_about(folder, is_folder=True)
+
+
+def path_changes(before: Tree, after: ChangedTree, languages: Sequence[Language]) -> PathChanges:
+    """What a change does to a tree's paths and to its configuration."""
+    touched = {path for change in after.changes for path in change if path}
+    added = {path for path in touched if path not in before.paths()}
+    deleted = {path for path in touched if path not in after.paths()}
+    edited = touched - added - deleted
+    has_links = any(tree.link_target(path) is not None for path in touched for tree in (before, after))
+    reconfigured, realiased = set(), set()
+    for language in languages:
+        for path in filter(language.configures, () if has_links else edited):
+            if not _are_alike(language.settings_digest, path, before, after):
+                is_realiased = _are_alike(language.relative_imports_digest, path, before, after)
+                (realiased if is_realiased else reconfigured).add(path)
+
+    def is_folder_on_both_sides(folder: str) -> bool:
+        return bool(before.children(folder) and after.children(folder))
+
+    return PathChanges(added, deleted, edited, reconfigured, realiased, has_links, is_folder_on_both_sides)
+
+
+def _are_alike(digest: Callable[[str, bytes], str], path: str, before: Tree, after: Tree) -> bool:
+    try:
+        return digest(path, before.read(path)) == digest(path, after.read(path))
+    except InputError:
+        return False

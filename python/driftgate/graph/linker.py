@@ -39,14 +39,12 @@ def read(tree: Tree, path: str) -> bytes:
 class Linker:
     """It also serves any other tree with the same paths and the same configuration."""
 
-    def __init__(
-        self, tree: Tree, languages: Sequence[Language], settings: Settings, asked: set[str]
-    ) -> None:
-        """The questions that the resolvers ask of the tree are added to `asked`."""
+    def __init__(self, tree: Tree, languages: Sequence[Language], settings: Settings) -> None:
+        self.asked: set[str] = set()
+        """The questions that the resolvers have asked of the tree, in any process."""
         self._languages = languages
         self._files = Files(tree)
         self._resolvers = Memo[Language, Resolver](lambda language: language.resolver(self._files, settings))
-        self._asked = asked
 
     def link(
         self, tree: Tree, paths: Sequence[str], scanned: Mapping[str, SourceFile]
@@ -63,14 +61,14 @@ class Linker:
             files = {}
             for packed, questions in on_every_core(link_batch, paths):
                 files |= unpack(packed)
-                self._asked.update(questions)
-        self._asked.update(self._take_questions())
+                self.asked.update(questions)
+        self.asked.update(self._take_questions())
         return files
 
     def resolve(self, importer: str, origin: Import) -> Targets:
         """Where an import would lead, if the file had it."""
         targets = self._resolvers[self._language_of(importer)].resolve(importer, origin)
-        self._asked.update(self._take_questions())
+        self.asked.update(self._take_questions())
         return targets
 
     def _language_of(self, path: str) -> Language:

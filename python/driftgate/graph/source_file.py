@@ -1,8 +1,9 @@
 """What is known of one source file: its imports, and where each leads."""
 
 import json
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Set
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from driftgate.languages.imports import Import
@@ -49,6 +50,18 @@ class SourceFile:
         """The files that it certainly loads."""
         return frozenset([each.name for each in self.targets if each.kind == "module" and not each.is_guess])
 
+    @property
+    def is_all_relative(self) -> bool:
+        """Whether each of its imports starts with a dot and finds a file, so that no alias matters to it."""
+        is_found = not self.unreadable and all(target.kind == "module" for target in self.targets)
+        return is_found and all(
+            origin.specifier.startswith(".") and targets for origin, targets in self.edges
+        )
+
+    def names_any(self, paths: Set[str]) -> bool:
+        """Whether one of its imports leads to one of these paths."""
+        return any(target.name in paths for target in self.targets)
+
     @cached_property
     def memo(self) -> dict[Hashable, Any]:
         """For a rule to keep what it has worked out from this file alone."""
@@ -70,11 +83,15 @@ class _TargetTable(dict[int, Target]):
     """The targets of many packed files, by number."""
 
     def __init__(self, columns: Sequence[Sequence[Any]]) -> None:
-        self._rows = list(zip(*columns, strict=True))
-        self.module_names = [row[1] if row[0] == "module" and not row[-1] else "" for row in self._rows]
+        self._columns = columns
+        kinds, self.names, *_, guesses = columns or [()] * len(Target._fields)
+        self.module_names = [
+            name if kind == "module" and not is_guess else ""
+            for kind, name, is_guess in zip(kinds, self.names, guesses, strict=True)
+        ]
 
     def __missing__(self, number: int) -> Target:
-        kind, name, reason, package, aliases, declared, is_guess = self._rows[number]
+        kind, name, reason, package, aliases, declared, is_guess = [each[number] for each in self._columns]
         target = self[number] = Target(kind, name, reason, package, tuple(aliases), declared, is_guess)
         return target
 
@@ -82,7 +99,10 @@ class _TargetTable(dict[int, Target]):
 class _PackedFile(SourceFile):
     """Unpacks only what is asked for. Most questions need a file's targets, and few its edges."""
 
-    def __init__(self, path: str, numbers: list[int], encoded_edges: str, table: _TargetTable) -> None:
+    def __init__(
+        self, path: str, numbers: list[int], encoded_edges: str, is_all_relative: bool, table: _TargetTable
+    ) -> None:
+        self._is_all_relative = is_all_relative
         self.path = path
         self.encoded_edges = encoded_edges
         self._numbers = numbers
@@ -95,6 +115,13 @@ class _PackedFile(SourceFile):
     @property
     def modules(self) -> frozenset[str]:
         return frozenset(filter(None, map(self._table.module_names.__getitem__, self._numbers)))
+
+    @property
+    def is_all_relative(self) -> bool:
+        return self._is_all_relative
+
+    def names_any(self, paths: Set[str]) -> bool:
+        return not paths.isdisjoint(map(self._table.names.__getitem__, self._numbers))
 
     @cached_property
     def edges(self) -> Sequence[Edge]:  # type: ignore[override]
@@ -116,6 +143,7 @@ def pack(files: Iterable[SourceFile]) -> Packed:
         "paths": [file.path for file in listed],
         "numbers": [list(map(numbers.__getitem__, file.targets)) for file in listed],
         "edges": [file.encoded_edges for file in listed],
+        "relative": [file.is_all_relative for file in listed],
         "targets": list(zip(*numbers, strict=True)),
         "unreadable": {file.path: tuple(file.unreadable) for file in listed if file.unreadable},
         "waivers": [file.path for file in listed if file.mentions_waiver],
@@ -126,10 +154,10 @@ def unpack(packed: Packed) -> dict[str, SourceFile]:
     """The files that `pack` was given, by path."""
 
     table = _TargetTable(packed["targets"])
-    files: dict[str, SourceFile] = {
-        path: _PackedFile(path, numbers, edges, table)
-        for path, numbers, edges in zip(packed["paths"], packed["numbers"], packed["edges"], strict=True)
-    }
+    columns = (packed[name] for name in ("paths", "numbers", "edges", "relative"))
+    files: dict[str, SourceFile] = dict(
+        zip(packed["paths"], map(_PackedFile, *columns, repeat(table)), strict=True)
+    )
     for path, fields in packed["unreadable"].items():
         files[path].unreadable = Unreadable(*fields)
     for path in packed["waivers"]:

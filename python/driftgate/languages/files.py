@@ -66,11 +66,12 @@ class Files:
         """The files anywhere whose name, up to its first dot, is `stem`."""
         self.asked.add(f"\tnamed {stem}")
         listing, found = self._listing, set()
-        position = listing.find(stem) if stem else -1
-        while position >= 0:
-            start, end = listing.rfind("\0", 0, position) + 1, listing.find("\0", position)
-            found.add(listing[start:end])
-            position = listing.find(stem, end + 1)
+        for start_of_name in (f"/{stem}.", f"/{stem}\0"):
+            position = listing.find(start_of_name)
+            while position >= 0:
+                start, end = listing.rfind("\0", 0, position) + 2, listing.find("\0", position + 1)
+                found.add(listing[start:end])
+                position = listing.find(start_of_name, end)
         return sorted(path for path in found if _stem(path) == stem)
 
     def under(self, folder: str) -> Sequence[str]:
@@ -135,7 +136,7 @@ class Files:
     @cached_property
     def _listing(self) -> str:
         """Every path between NULs. Searching this text is quicker than indexing the names in it."""
-        return "\0".join(["", *self._paths, ""])
+        return "\0/".join(["", *self._paths]) + "\0"
 
 
 def questions_about(path: str, is_folder: bool = False) -> Iterator[str]:

@@ -53,6 +53,9 @@ class Python:
     def doubt_about(self, package: str) -> str:
         return doubt_about(package)
 
+    def relative_imports_digest(self, path: str, data: bytes) -> str:
+        return self.settings_digest(path, data)
+
     def module_of(self, path: str) -> str:
         stem = path.rpartition(".")[0]
         return folder_of(stem) if name_of(stem) == "__init__" else stem

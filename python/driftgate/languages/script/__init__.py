@@ -36,6 +36,11 @@ class Script:
 
         return settings_digest(path, data)
 
+    def relative_imports_digest(self, path: str, data: bytes) -> str:
+        from driftgate.languages.script.digests import relative_imports_digest
+
+        return relative_imports_digest(path, data)
+
     def doubt_about(self, package: str) -> str:
         is_possible = (
             is_package_name(split_package(package)[0]) or not package[:1].isalnum() or ":" in package

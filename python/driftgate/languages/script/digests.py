@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from driftgate.errors import SourceError
-from driftgate.languages.config_files import parse_object
+from driftgate.languages.config_files import parse_object, table
 from driftgate.languages.digests import digest
 from driftgate.languages.script.bundlers import read_aliases
 from driftgate.languages.script.config_names import is_tool_config
@@ -22,3 +22,14 @@ def settings_digest(path: str, data: bytes) -> str:
         if is_tool_config(path):
             return digest(read_aliases(path, data))
     return digest(data)
+
+
+def relative_imports_digest(path: str, data: bytes) -> str:
+    """A digest that an edit of a tsconfig's aliases leaves alone too."""
+    if name_of(path).startswith(("tsconfig", "jsconfig")):
+        with suppress(SourceError):
+            config = parse_object(data, path, has_comments=True)
+            options = table(config, "compilerOptions")
+            kept = {name: value for name, value in options.items() if name not in ("paths", "baseUrl")}
+            return digest(config | {"compilerOptions": kept})
+    return settings_digest(path, data)
