@@ -35,7 +35,11 @@ def named(before, after, moves=None, stale=()):
         ("forbid_imports", 'forbid_imports = ["b/**", "c/**"]', BAN),
         ("allow_imports", BAN, BAN + 'allow_imports = "b/x.ts"'),
         ("forbid_packages", 'forbid_packages = "@aws/*"', 'forbid_packages = "@aws/s3"'),
-        ("allow_packages", 'forbid_packages = "@aws/*"', 'forbid_packages = "@aws/*"\nallow_packages = "@aws/s3"'),
+        (
+            "allow_packages",
+            'forbid_packages = "@aws/*"',
+            'forbid_packages = "@aws/*"\nallow_packages = "@aws/s3"',
+        ),
         ("only_imports", "only_imports = []", 'only_imports = "b/**"'),
         ("only_imports", BAN + "only_imports = []", BAN),
         ("only_packages", 'only_packages = "zod"', 'only_packages = ["zod", "pg"]'),
@@ -44,16 +48,32 @@ def named(before, after, moves=None, stale=()):
         ("independent", BAN + 'independent = "f/<name>/**"', BAN),
         ("layers", LAYERS, 'layers = ["a/**", "c/**"]'),
         ("layers", 'layers = ["a/**", ["b/**", "c/**"]]', 'layers = ["a/**", "b/**"]'),
-        ("layers", 'layers = ["a/**", {independent = ["b/**", "c/**"]}]', 'layers = ["a/**", ["b/**", "c/**"]]'),
+        (
+            "layers",
+            'layers = ["a/**", {independent = ["b/**", "c/**"]}]',
+            'layers = ["a/**", ["b/**", "c/**"]]',
+        ),
         ("exhaustive", LAYERS + "exhaustive = true", LAYERS),
-        ("only_importable_by", GUARDED + 'only_importable_by = "b/**"', GUARDED + 'only_importable_by = "**"'),
-        ("entry_points", GUARDED + 'only_importable_by = "b/**"', GUARDED + 'only_importable_by = "b/**"\nentry_points = "a/i.ts"'),
+        (
+            "only_importable_by",
+            GUARDED + 'only_importable_by = "b/**"',
+            GUARDED + 'only_importable_by = "**"',
+        ),
+        (
+            "entry_points",
+            GUARDED + 'only_importable_by = "b/**"',
+            GUARDED + 'only_importable_by = "b/**"\nentry_points = "a/i.ts"',
+        ),
         ("entry_points", BAN + GUARDED + 'entry_points = "a/i.ts"', BAN + GUARDED),
         ("forbid_cycles", BAN + "forbid_cycles = true", BAN + "forbid_cycles = false"),
         ("ignore_kinds", BAN, BAN + 'ignore_kinds = ["type-only"]'),
         ("allow_edges", BAN, BAN + 'allow_edges = [{from = "a/x.ts", to = "b/**"}]'),
         ("require_imports", 'require_imports = "b/x.ts"', 'require_imports = "b/**"'),
-        ("require_packages", 'require_imports = "b/x.ts"', 'require_imports = "b/x.ts"\nrequire_packages = "zod"'),
+        (
+            "require_packages",
+            'require_imports = "b/x.ts"',
+            'require_imports = "b/x.ts"\nrequire_packages = "zod"',
+        ),
         ("forbid_dependencies", 'forbid_dependencies = ["dev", "peer"]', 'forbid_dependencies = ["dev"]'),
         ("forbid_unresolved", BAN + "forbid_unresolved = true", BAN),
         ("forbid_orphans", BAN + "forbid_orphans = true", BAN),
@@ -64,7 +84,7 @@ def named(before, after, moves=None, stale=()):
         ("forbid_code", 'forbid_code = ["eval($X)", "alert($X)"]', 'forbid_code = "eval($X)"'),
         ("text", BAN + 'text = "Be kind."', BAN),
     ],
-)  # fmt: skip
+)
 def test_loosening_a_key_is_named_and_tightening_it_is_not(key, strict, loose):
     [what] = named(strict, loose)
     assert what.startswith(f"`{key}` ")
@@ -84,9 +104,12 @@ def test_loosening_a_key_is_named_and_tightening_it_is_not(key, strict, loose):
         (BAN + 'in = "f/<name>/**"', BAN + 'in = "g/<name>/**"'),
         (BAN, BAN + '[resolve]\nvirtual = ["@/*"]'),
         (BAN + '[[rule]]\nid = "s"\nforbid_cycles = true', BAN),
-        (BAN + '[[rule]]\nid = "s"\nforbid_cycles = true', BAN + '[[rule]]\nid = "t"\nforbid_cycles = true\nlevel = "warn"'),
+        (
+            BAN + '[[rule]]\nid = "s"\nforbid_cycles = true',
+            BAN + '[[rule]]\nid = "t"\nforbid_cycles = true\nlevel = "warn"',
+        ),
     ],
-)  # fmt: skip
+)
 def test_an_edit_that_may_loosen_is_named(before, after):
     assert len(named(before, after)) == 1
 

@@ -40,7 +40,8 @@ class Model:
 
     def rule_file(self):
         return (
-            f'[[rule]]\nid = "pure"\nin = "src/{self.governed}/**"\nforbid_imports = "src/{self.forbidden}/**"\n'
+            f'[[rule]]\nid = "pure"\nin = "src/{self.governed}/**"\n'
+            f'forbid_imports = "src/{self.forbidden}/**"\n'
             f"except = {list(self.excepted)}\n{self.more_rules}"
         )
 

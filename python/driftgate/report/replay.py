@@ -73,8 +73,9 @@ def _lines(commits: Sequence[ReplayedCommit]) -> Iterator[str]:
     if cascade:
         yield spending_line(cascade)
     verdicts = Counter(each.result.verdict for each in commits)
+    rules = "rules" if prose else "exact rules"
     yield (
-        f"Of {counted(len(commits), 'commit')}, today's {'rules' if prose else 'exact rules'} would have blocked {verdicts['fail']:,} "
+        f"Of {counted(len(commits), 'commit')}, today's {rules} would have blocked {verdicts['fail']:,} "
         f"({percent(verdicts['fail'] / len(commits))}), warned of "
         f"{sum(bool(each.result.warnings) for each in commits):,}, and left {verdicts['error']:,} undecided."
     )
