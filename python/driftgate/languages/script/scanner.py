@@ -24,12 +24,22 @@ _UNICODE_SPACES = {
     b"\xef": rb"\xbb\xbf",
 }
 _LINE_SEPARATOR = rb"\xe2\x80[\xa8\xa9]"
+# Every import after a file's header has one of these, in code or in a comment.
+_SIGNS_OF_IMPORTS = (
+    rb"import(?!ant)",
+    rb"quire(?!d)",
+    rb"from\s*+[\"'/\x80-\xff]",
+    rb"BuiltinModule",
+    rb"\\u",
+)
 
 
 def scan_script(path: str, source: bytes) -> list[Import]:
     """A script's imports, in the order in which they are written."""
     original = with_line_feeds(source)
     header, header_end = read_header(original)
+    if path.endswith(".tsx") and not _may_import_later(path, original, header_end):
+        return header  # JSX is slow to lex, and most components import only at their top.
     lexer = lex(path, original, header_end)
     outline = lexer.outline
     forms = Forms(outline, original)
@@ -75,6 +85,12 @@ def with_lines(text: bytes, found: list[Found]) -> list[Import]:
         counted_to = start
         imports.append(Import(specifier, line, form, is_computed, names, kinds))
     return imports
+
+
+def _may_import_later(path: str, source: bytes, header_end: int) -> bool:
+    if _TEST_FILE.search(path) or may_import_in_comments(source, header_end or len(source), False):
+        return True
+    return any(pattern(sign).search(source, header_end) for sign in _SIGNS_OF_IMPORTS)
 
 
 def _with_kind(imp: Import, kind: Kind) -> Import:
