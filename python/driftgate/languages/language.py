@@ -46,11 +46,11 @@ class Language(Protocol):
     def settings_digest(self, path: str, data: bytes) -> str:
         """A digest of a configuration file. Two versions with the same digest resolve every import alike."""
 
-    def doubt_about(self, package: str) -> str:
-        """Why a rule's name for a package may match no import of it. Empty if there is no reason."""
-
     def relative_imports_digest(self, path: str, data: bytes) -> str:
         """The same, for only those imports that start with a dot and find their file."""
+
+    def doubt_about(self, package: str) -> str:
+        """Why a rule's name for a package may match no import of it. Empty if there is no reason."""
 
     def module_of(self, path: str) -> str:
         """The path by which a source file is imported: `a/b` for `a/b.ts` and for `a/b/__init__.py`."""
