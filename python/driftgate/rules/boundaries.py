@@ -8,9 +8,11 @@ from typing import Any
 
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import GraphChange, ImportGraph
-from driftgate.graph.source_file import SourceFile
+from driftgate.graph.source_file import Edge, SourceFile
+from driftgate.languages.imports import Import
 from driftgate.languages.target import Target
 from driftgate.memo import Memo
+from driftgate.rules.breach import Breach
 from driftgate.rules.chains import Chains, shortened
 from driftgate.rules.finding import UNVERIFIED, Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
@@ -33,6 +35,12 @@ class BoundaryRule(ImportRule):
     def position(self, path: str) -> Hashable:
         """What decides a file's barriers, such as its layer. Files in one position share a policy."""
         return None
+
+    def breach(self, path: str) -> Breach:
+        policy = self.policy(path)
+        return Breach(
+            "import", tuple(each.modules for each in policy.barriers), policy.allowed, self.transitive
+        )
 
     def barriers(self, position: Any) -> Sequence[Barrier]:
         """What the files in a position must not import."""
@@ -96,6 +104,18 @@ class BoundaryRule(ImportRule):
 
     def forbids(self, importer: str, target: Target) -> bool:
         return self.checked.governs(importer) and self.policy(importer).standing[target] > FREE
+
+    def closed_to(self, graph: ImportGraph, path: str, sources: Sequence[str]) -> set[str]:
+        edges = [Edge(Import(source, 1, "import"), (Target("module", source),)) for source in sources]
+        seen = [
+            each for edge in self.for_file(path).filter.seen(SourceFile(path, edges)) for each in edge.targets
+        ]
+        policy = self.policy(path)
+        closed = {each.name for each in seen if policy.standing[each] > FREE}
+        if self.transitive:
+            free = [each.name for each in seen if policy.standing[each] == FREE]
+            closed |= self._chains(graph, policy, path).leading_to_an_end(free)
+        return closed
 
     def is_broken_by(self, added: AddedCode) -> bool:
         # Any reading of an import may be the true one, so one that is excepted excuses it.

@@ -1,7 +1,7 @@
 """Forbidden things that a file reaches through other files."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -52,6 +52,13 @@ class Chains:
 
     def ends_from(self, starts: Iterable[str]) -> set[Offence]:
         return {end for path in self._possible.reach(starts) for end in self.steps[path].ends}
+
+    def leading_to_an_end(self, starts: Collection[str]) -> set[str]:
+        """Those of `starts` from which a chain surely ends at something forbidden."""
+        last = [
+            path for path in self._sure.reach(starts) if any(end.is_sure for end in self.steps[path].ends)
+        ]
+        return self._sure.ancestors(last).intersection(starts)
 
     def indirect(self, paths: Set[str]) -> Iterator[Chain]:
         """For each of `paths`, a shortest chain to each end that it does not import itself."""

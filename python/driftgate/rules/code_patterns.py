@@ -49,6 +49,11 @@ class CodePattern:
     def __str__(self) -> str:
         return self._written
 
+    @property
+    def as_code(self) -> tuple[str, ...]:
+        """Its alternatives that are written as code."""
+        return tuple(_patterns(self._config["rule"]))
+
     @classmethod
     def read(cls, table: RuleTable, key: str) -> "CodePattern":
         """From one pattern, a list of them, or an ast-grep rule as a table. Raises InputError."""

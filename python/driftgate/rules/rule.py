@@ -13,6 +13,7 @@ from driftgate.errors import SourceError
 from driftgate.graph.import_graph import GraphChange, ImportGraph
 from driftgate.graph.parallel import on_every_core
 from driftgate.languages.target import Target
+from driftgate.rules.breach import Breach
 from driftgate.rules.finding import ERROR, Finding
 from driftgate.trees.globs import EVERYTHING, NOTHING, Globs
 
@@ -85,6 +86,10 @@ class Rule:
         """The rule in plain words, for people and for the gates that read it."""
         raise NotImplementedError
 
+    def breach(self, path: str) -> Breach:
+        """How a change to a checked file can break the rule."""
+        return Breach()
+
     def summarise(self) -> str:
         """What a finding's message says of the rule."""
         return self.describe()
@@ -141,6 +146,10 @@ class Rule:
     def forbids(self, importer: str, target: Target) -> bool:
         """Whether a direct import may break the rule by itself."""
         return False
+
+    def closed_to(self, graph: ImportGraph, path: str, sources: Sequence[str]) -> set[str]:
+        """Those of `sources` whose import by a checked file would break the rule by itself."""
+        return set()
 
     def finding(self, path: str, line: int, problem: str, **details: Any) -> Finding:
         """`problem` ends a sentence about the file, as `imports "pg"` does."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import shorten
 
+from driftgate.rules.breach import Breach
 from driftgate.rules.code_patterns import CodePattern
 from driftgate.rules.finding import UNVERIFIED, Finding
 from driftgate.rules.rule import AddedCode, Rule, TextRule
@@ -20,6 +21,9 @@ class ForbiddenCode(TextRule):
 
     def describe(self) -> str:
         return f"{self.files} must not have code that matches {self.pattern}."
+
+    def breach(self, path: str) -> Breach:
+        return Breach("code", code=self.pattern.as_code)
 
     def check_text(self, path: str, data: bytes) -> Iterator[Finding]:
         search = self.pattern.search(path, data)

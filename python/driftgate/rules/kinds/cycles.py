@@ -16,6 +16,7 @@ from driftgate.graph.import_graph import GraphChange, ImportGraph
 from driftgate.graph.source_file import Edge
 from driftgate.languages import LANGUAGES, language_of
 from driftgate.memo import Memo
+from driftgate.rules.breach import Breach
 from driftgate.rules.chains import shortened
 from driftgate.rules.finding import UNVERIFIED, VIOLATION, WAIVER, Finding
 from driftgate.rules.groups import group_of
@@ -38,6 +39,9 @@ class _Cycles(ImportRule):
         """The files that this one loads, each with the first line that does; then those that are waived."""
         counted, waived = split_waived(graph, self, path, self.filter.seen(graph.file(path)))
         return self._first_lines(counted), self._first_lines(waived)
+
+    def breach(self, path: str) -> Breach:
+        return Breach("cycle")
 
     def _first_lines(self, edges: list[Edge]) -> dict[str, int]:
         return {

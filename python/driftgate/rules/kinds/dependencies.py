@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from driftgate.graph.source_file import SourceFile
 from driftgate.languages.target import Target
+from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
 from driftgate.rules.modules import Modules, describe_import, identity
@@ -32,6 +33,9 @@ class Dependencies(ImportRule):
         exceptions = f"; importing {self.allowed} is allowed" if self.allowed else ""
         return f"{self.files} must not import a package that is {ways}{exceptions}.{self.filter}"
 
+    def breach(self, path: str) -> Breach:
+        return Breach("dependency")
+
     def check_imports(self, file: SourceFile) -> Iterator[Finding]:
         for origin, targets in self.filter.seen(file) if any(map(self._offends, file.targets)) else ():
             # An import that may as well lead to a file is not shown to need the package.
@@ -55,6 +59,9 @@ class NoUnresolved(ImportRule):
     def describe(self) -> str:
         exceptions = f"; importing {self.allowed} is allowed" if self.allowed else ""
         return f"{self.files} must not have an import that leads nowhere{exceptions}.{self.filter}"
+
+    def breach(self, path: str) -> Breach:
+        return Breach("unresolved")
 
     def check_imports(self, file: SourceFile) -> Iterator[Finding]:
         for origin, targets in self.filter.seen(file) if any(map(_leads_nowhere, file.targets)) else ():

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.js_regex import JsRegex
 from driftgate.rules.rule import NameRule, Rule
@@ -21,6 +22,9 @@ class ForbiddenFiles(NameRule):
         files = str(self.files)
         return f"No file may match {self.forbidden}{'' if files == 'Files' else f', among f{files[1:]}'}."
 
+    def breach(self, path: str) -> Breach:
+        return Breach("file", globs=self.forbidden)
+
     def check_name(self, path: str) -> Iterator[Finding]:
         if self.forbidden.matches(path):
             yield self.finding(path, 1, "must not exist")
@@ -32,6 +36,9 @@ class RequiredName(NameRule):
 
     def describe(self) -> str:
         return f"{self.files} must have a name that matches /{self.pattern.source}/."
+
+    def breach(self, path: str) -> Breach:
+        return Breach("name", pattern=self.pattern)
 
     def check_name(self, path: str) -> Iterator[Finding]:
         if not self.pattern.search(name_of(path)):

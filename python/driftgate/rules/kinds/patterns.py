@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from driftgate.errors import InputError, SourceError
+from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.js_regex import JsRegex
 from driftgate.rules.rule import AddedCode, Rule, TextRule
@@ -20,6 +21,9 @@ class ForbiddenPattern(TextRule):
 
     def describe(self) -> str:
         return f"{self.files} must not have a line that matches /{self.pattern.source}/, comments included."
+
+    def breach(self, path: str) -> Breach:
+        return Breach("line", pattern=self.pattern)
 
     def check_text(self, path: str, data: bytes) -> Iterator[Finding]:
         if not any(literal.encode() in data for literal in self.pattern.literals):

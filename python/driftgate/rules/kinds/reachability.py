@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import ImportGraph
+from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
 from driftgate.rules.rule import Rule
@@ -17,6 +18,9 @@ OPTIONS = FILTER_KEYS
 
 
 class _Usage(ImportRule):
+    def breach(self, path: str) -> Breach:
+        return Breach("unused-file")
+
     def may_use(self, graph: ImportGraph, path: str) -> set[str]:
         """Every file that this one may import. A file that may be in use is not reported."""
         used = set()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import ImportGraph
 from driftgate.graph.source_file import SourceFile
+from driftgate.rules.breach import Breach
 from driftgate.rules.finding import UNVERIFIED, VIOLATION, Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
 from driftgate.rules.modules import Modules
@@ -23,6 +24,9 @@ class RequiredImports(ImportRule):
     def describe(self) -> str:
         route = ", directly or through other files" if self.transitive else ""
         return f"{self.files} must each import {self.required}{route}.{self.filter}"
+
+    def breach(self, path: str) -> Breach:
+        return Breach("missing-import", (self.for_file(path).required,))
 
     def named_packages(self) -> tuple[str, ...]:
         return self.required.packages
