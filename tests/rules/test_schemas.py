@@ -74,6 +74,10 @@ reachable_from = ["a"]
 forbid_dependencies = ["dev"]
 forbid_unresolved = true
 forbid_specifiers = ["a"]
+forbid_names = { specifier = ["a"], names = ["b"] }
+only_names = { module = "a", names = ["b"] }
+ignore_case = true
+require_importers = { at_least = 2, from = ["a"] }
 forbid_files = ["a"]
 require_name = "a"
 forbid_code = ["a"]

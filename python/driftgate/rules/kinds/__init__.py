@@ -18,6 +18,8 @@ KINDS = {
     "reachability": ("forbid_orphans", "reachable_from"),
     "dependencies": ("forbid_dependencies", "forbid_unresolved"),
     "specifiers": ("forbid_specifiers",),
+    "names": ("forbid_names", "only_names"),
+    "importers": ("require_importers",),
     "files": ("forbid_files", "require_name"),
     "patterns": ("forbid_pattern",),
     "code": ("forbid_code",),

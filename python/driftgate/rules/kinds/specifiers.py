@@ -10,19 +10,20 @@ from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 
-OPTIONS = FILTER_KEYS
+OPTIONS = (*FILTER_KEYS, "ignore_case")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ForbiddenSpecifiers(ImportRule):
     specifiers: Globs
+    ignores_case: bool
 
     def describe(self) -> str:
         return f"{self.files} must not have an import that is written as {self.specifiers}.{self.filter}"
 
     def check_imports(self, file: SourceFile) -> Iterator[Finding]:
         for origin, targets in self.filter.seen(file):
-            text = origin.specifier
+            text = origin.specifier.lower() if self.ignores_case else origin.specifier
             if targets and (self.specifiers.match_all_after if origin.computed else self.specifiers.matches)(
                 text
             ):
@@ -32,4 +33,8 @@ class ForbiddenSpecifiers(ImportRule):
 
 
 def read(table: RuleTable) -> Iterator[Rule]:
-    yield ForbiddenSpecifiers(**import_fields(table), specifiers=table.text_globs("forbid_specifiers"))
+    yield ForbiddenSpecifiers(
+        **import_fields(table),
+        specifiers=table.text_globs("forbid_specifiers"),
+        ignores_case=table.flag("ignore_case", False),
+    )

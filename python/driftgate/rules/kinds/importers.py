@@ -1,0 +1,43 @@
+"""`require_importers`: a file must be shared by enough others to deserve its place."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from driftgate.graph.import_graph import ImportGraph
+from driftgate.rules.finding import Finding
+from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.rule import Rule
+from driftgate.rules.table import RuleTable
+from driftgate.trees.globs import Globs
+
+OPTIONS = FILTER_KEYS
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class RequiredImporters(ImportRule):
+    importers: Globs
+    at_least: int
+
+    def describe(self) -> str:
+        return (
+            f"{self.files} must each be imported by {self.at_least} or more of {self.importers}.{self.filter}"
+        )
+
+    def check_graph(self, graph: ImportGraph, paths: Sequence[str]) -> Iterator[Finding]:
+        importers = list(graph.sources(self.importers.select(graph.tree.paths())))
+        graph.load(importers)
+        counts = Counter(target for path in importers for target in self.filter.modules(graph.file(path)))
+        for path in paths:
+            if counts[path] < self.at_least:
+                yield self.finding(path, 1, f"is imported by only {counts[path]}")
+
+
+def read(table: RuleTable) -> Iterator[Rule]:
+    part = table.part(table.table("require_importers").values, "require_importers.")
+    part.allow_only(("from", "at_least"))
+    at_least = part.values.get("at_least")
+    if type(at_least) is not int or at_least < 1:
+        part.expected("at_least", "a whole number from 1")
+    importers = part.globs("from") or table.everything
+    yield RequiredImporters(**import_fields(table), importers=importers, at_least=at_least)
