@@ -39,9 +39,11 @@ def compare(root, tool_name, folder="", within=("",), count=200, seed=0):
     paths = {path for path in tree.paths() if path.startswith(tuple(prefix + each for each in within))}
     paths = {path for path in paths if tree.link_target(path) is None}
     if tool.is_python:
-        plants = list(python_plants(Random(seed), read, paths, count))
+        candidates = python_plants(Random(seed), read, paths, 3 * count)
     else:
-        plants = list(script_plants(Random(seed), read, paths, count, tree.paths(), spelled_out(tables)))
+        candidates = script_plants(Random(seed), read, paths, 3 * count, tree.paths(), spelled_out(tables))
+    # dependency-cruiser takes two imports of one thing in a file for one.
+    plants = list({(each.path, each.specifier.removeprefix("node:")): each for each in candidates}.values())[:count]
 
     def reported(findings):
         return frozenset(labels[each.rule] for each in findings if each.kind in ("violation", "warn"))

@@ -115,6 +115,8 @@ def _uses(rule: str, linted: Paths, blocks: list[Block], prefix: str) -> Iterato
     if not any(level for _, level in levels):
         return
     converter = RULES[rule]
+    homes = [block.prefix for block in blocks if listed(block.rules.get(rule))[1:] and block.prefix is not None]
+    prefix = homes[-1] if homes else prefix
     parts = [
         (files, {_frozen(part): name for name, part in converter.parts(value[1:])})
         for files, value in setting

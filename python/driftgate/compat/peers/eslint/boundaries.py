@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from driftgate.compat.peers.conversion import Inexact, Table, refuse_others, tables, text, texts
-from driftgate.compat.peers.eslint.elements import Element, Elements
+from driftgate.compat.peers.eslint.elements import Element, Elements, with_groups
 from driftgate.compat.peers.eslint.selectors import Policy, entries, kinds, policies, selectors
 from driftgate.compat.peers.eslint.usage import Converter, Usage, whole
 from driftgate.compat.peers.paths.patterns import ANY, capture
@@ -193,6 +193,7 @@ def _inner(elements: Elements, element: Element, values: dict[str, str], glob: s
     """The files whose path within an element fits a glob. For an element that is a file, that is its name."""
     if re.search(r"\$\{|\{\{|^!", glob):
         raise Inexact("an entry point is negated, or has a template")
+    glob = with_groups(glob)
     if element.mode == "folder":
         return elements.extent(element, values, glob)
     return elements.extent(element, values) & glob_paths(f"**/{glob}")

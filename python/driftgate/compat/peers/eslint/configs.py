@@ -32,6 +32,8 @@ class Block(NamedTuple):
     settings: Table
     place: str = ""
     """The file on disk that spells it out."""
+    prefix: str | None = None
+    """The folder of the configuration that brought it in, if that may be an outer one."""
 
 
 class Configs:
@@ -106,7 +108,7 @@ class Configs:
             loaded = load_own(self._project, each, self._rules)
             config = loaded.value.get("eslintConfig") if name_of(each) == "package.json" else loaded.value
             own = self._legacy(config, EVERYTHING, prefix, loaded.file, own_lines, _DEEPEST)
-            blocks, lines = own + blocks, own_lines + lines
+            blocks, lines = [block._replace(prefix=prefix) for block in own] + blocks, own_lines + lines
             if any(block.settings.get("root") for block in own):
                 break
         lists = [f"{prefix_of(each)}.eslintignore" for each in chain]

@@ -130,6 +130,11 @@ _SETTINGS = (
 )
 
 
+def with_groups(glob: str) -> str:
+    """The plugin's globs also take `(a|b)` for a choice."""
+    return re.sub(r"(?<![@?*+!])\((?=[^()]*\|)", "@(", glob)
+
+
 def _elements(entry: object) -> list[Element]:
     if isinstance(entry, str):
         return [Element(entry, f"{entry}/*", "folder", ["elementName"])]
@@ -143,6 +148,6 @@ def _elements(entry: object) -> list[Element]:
     if not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in names):
         raise Inexact("the name of a capture must be one word")
     return [
-        Element(text(entry, "type"), each.removeprefix("./").rstrip("/"), mode, names)
+        Element(text(entry, "type"), with_groups(each.removeprefix("./").rstrip("/")), mode, names)
         for each in texts(entry, "pattern")
     ]

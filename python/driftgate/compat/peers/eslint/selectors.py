@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from driftgate.compat.peers.conversion import Inexact, Table, listed, refuse_others, table, tables, texts
+from driftgate.compat.peers.eslint.elements import with_groups
 from driftgate.compat.peers.paths.wildcards import glob_paths
 
 _TEMPLATE = re.compile(r"\$\{(?:from\.)?(\w+)\}|\{\{\s*from\.(?:element\.)?captured\.(\w+)\s*\}\}")
@@ -17,7 +18,7 @@ class Selector(NamedTuple):
 
     def names(self, element_type: str) -> bool:
         return any(
-            (element_type in glob_paths(each.removeprefix("!"))) != each.startswith("!")
+            (element_type in glob_paths(with_groups(each.removeprefix("!")))) != each.startswith("!")
             for each in self.types
         )
 

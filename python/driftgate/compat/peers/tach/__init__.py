@@ -35,7 +35,8 @@ def convert(project: Project, file: str) -> Iterator[PeerRule]:
     checker = _Checker(Modules(project, file, config), config)
     covering = {(each.root, each.glob) for each in checker.modules.all if checker.covers_members(each)}
     for module in checker.modules.all:
-        if module.file and ("*" in module.name or (module.root, module.glob) not in covering):
+        is_covered = "*" not in module.name and (module.root, module.glob) in covering
+        if not is_covered and not checker.is_ignored(module):
             yield attempt(module.file, f"module {module.name}", partial(checker.module_rules, module))
     for module in checker.modules.missing:
         yield PeerRule(module.file, f"module {module.name}", gaps=("there is no such module",))
@@ -71,11 +72,11 @@ class _Checker:
         self.kinds = ["dynamic", *["type-only"] * bool(config.get("ignore_type_checking_imports", True))]
         self.kinds += ["in-function"] * (self.local_imports != "error")
 
-    def _is_ignored(self, module: Module) -> bool:
+    def is_ignored(self, module: Module) -> bool:
         return module.name == ROOT and self.config.get("root_module", "ignore") in ("ignore", "forbid")
 
     def _is_checked(self, module: Module) -> bool:
-        return not self._is_ignored(module) and not module.settings.get("unchecked")
+        return not self.is_ignored(module) and not module.settings.get("unchecked")
 
     def _rank(self, module: Module) -> int | None:
         layer = text(module.settings, "layer", "")
@@ -88,7 +89,7 @@ class _Checker:
         is_own = source is target and "*" not in source.name
         if (
             is_own
-            or self._is_ignored(target)
+            or self.is_ignored(target)
             or self.modules.package_of(source) != self.modules.package_of(target)
         ):
             return ""

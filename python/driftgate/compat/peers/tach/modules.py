@@ -59,7 +59,7 @@ class Modules:
     """A file belongs to the module with the longest name that holds it."""
 
     def __init__(self, project: Project, file: str, config: Table) -> None:
-        self.project, self._prefix = project, prefix_of(file)
+        self.project, self._file, self._prefix = project, file, prefix_of(file)
         excludes = texts(config, "exclude") if "exclude" in config else _DEFAULT_EXCLUDES
         globs = [each.strip("/") for each in excludes if not each.rstrip("/").endswith(_NO_SOURCES)]
         excluded = glob_paths(
@@ -130,7 +130,7 @@ class Modules:
             }
         root_module = [each for each in declared if each.name == ROOT]
         ordered = sorted(by_name.values(), key=lambda each: (each.name.count("."), "*" not in each.name))
-        return (root_module[-1:] or [Module(ROOT, {}, "")]) + ordered
+        return (root_module[-1:] or [Module(ROOT, {"depends_on": []}, self._file)]) + ordered
 
     def extent(self, module: Module, *, captured: bool = False) -> Paths:
         """The files that a module holds, those of the modules within it included."""
