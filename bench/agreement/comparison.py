@@ -43,7 +43,9 @@ def compare(root, tool_name, folder="", within=("",), count=200, seed=0):
     else:
         candidates = script_plants(Random(seed), read, paths, 3 * count, tree.paths(), spelled_out(tables))
     # dependency-cruiser takes two imports of one thing in a file for one.
-    plants = list({(each.path, each.specifier.removeprefix("node:")): each for each in candidates}.values())[:count]
+    plants = list({(each.path, each.specifier.removeprefix("node:")): each for each in candidates}.values())[
+        :count
+    ]
 
     def reported(findings):
         return frozenset(labels[each.rule] for each in findings if each.kind in ("violation", "warn"))

@@ -28,7 +28,11 @@ def assert_agreement(root, files, tool, count, node_modules=None, **options):
     if node_modules:
         (root / "node_modules").symlink_to(TOOLS / node_modules / "node_modules")
     verdicts = compare(repo.root, tool, count=count, **options)
-    different = [f"{plant.path}: {plant.code!r} {set(ours)} {set(theirs)}" for plant, ours, theirs in verdicts if ours != theirs]
+    different = [
+        f"{plant.path}: {plant.code!r} {set(ours)} {set(theirs)}"
+        for plant, ours, theirs in verdicts
+        if ours != theirs
+    ]
     assert not different, "\n".join(different)
     reported = [each.theirs for each in verdicts if each.theirs]
     assert 0 < len(reported) < count
@@ -140,7 +144,10 @@ exclude = ["requests"]
 
 @pytest.mark.parametrize("root_module", ["ignore", "allow"])
 def test_tach(tmp_path, root_module):
-    files = SHOP | {"tach.toml": TACH % root_module, "pyproject.toml": '[project]\nname = "shop"\ndependencies = []\n'}
+    files = SHOP | {
+        "tach.toml": TACH % root_module,
+        "pyproject.toml": '[project]\nname = "shop"\ndependencies = []\n',
+    }
     assert assert_agreement(tmp_path, files, "tach", 300) == {"module", "interface", "external"}
 
 
@@ -194,7 +201,13 @@ def test_legacy_eslint_with_its_plugins(tmp_path):
     zones = [
         {"target": f"./src/features/{name}", "from": "./src/features", "except": [f"./{name}"]}
         for name in ("cart", "user")
-    ] + [{"target": ["./src/ui/**/*", "./src/lib"], "from": "./src/{app,features}/**/*", "except": ["**/index.ts"]}]
+    ] + [
+        {
+            "target": ["./src/ui/**/*", "./src/lib"],
+            "from": "./src/{app,features}/**/*",
+            "except": ["**/index.ts"],
+        }
+    ]
     types = [
         {"from": "app", "allow": "*"},
         {"from": ["feature", "api"], "allow": ["component", ["api", {"feature": "${from.feature}"}]]},

@@ -43,6 +43,10 @@ forbid_pattern = "a"
 [[rule]]
 id = "f"
 text = "a"
+match = ["a"]
+whole_change = true
+threshold = 0.5
+evidence = { study = "a", wording = "a", model = "a" }
 [[rule]]
 id = "g"
 only_imports = ["a"]

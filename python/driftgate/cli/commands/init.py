@@ -25,8 +25,13 @@ _HEADINGS = {
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Print the rules and write nothing.")
+@click.option(
+    "--judge",
+    metavar="JUDGE",
+    help="What judges the prose rules: jev, laya, reviewer or KIND:MODEL@BASE_URL.",
+)
 @json_flag
-def command(dry_run: bool, as_json: bool) -> None:
+def command(dry_run: bool, judge: str | None, as_json: bool) -> None:
     """Write a driftgate.toml from the rules that the project already has.
 
     It converts those of import-linter, tach, dependency-cruiser, Nx and ESLint, and runs a configuration
@@ -39,6 +44,7 @@ def command(dry_run: bool, as_json: bool) -> None:
         raise InputError(
             f"{RULE_FILE} already exists. To see a new proposal without writing it, add --dry-run."
         )
+    cascade = _cascade(judge) if judge else ""
     repository = find_repository(os.getcwd())
     prefix = f"{repository.prefix}/" if repository and repository.prefix else ""
     try:
@@ -46,6 +52,7 @@ def command(dry_run: bool, as_json: bool) -> None:
     except NothingFound as error:
         click.echo(_differences(error.peer_rules), err=True, nl=False)
         raise
+    rules = rules._replace(text=rules.text + cascade)
     if not dry_run:
         write_atomically(Path(RULE_FILE), rules.text.encode())
     if as_json:
@@ -58,6 +65,12 @@ def command(dry_run: bool, as_json: bool) -> None:
         click.echo(f"Wrote {RULE_FILE}, with {_contents(rules)}. Next: `driftgate check --all`.")
     if rules.instructions.tables:
         click.echo(f"\n{visible(brief(rules.instructions))}", err=dry_run)
+
+
+def _cascade(judge: str) -> str:
+    from driftgate.study.judge_table import judge_table  # It loads the gates, which few runs of init need.
+
+    return f"\n{judge_table(judge).lstrip()}"
 
 
 def _announce(program: str) -> None:

@@ -115,7 +115,10 @@ def _uses(rule: str, linted: Paths, blocks: list[Block], prefix: str) -> Iterato
     if not any(level for _, level in levels):
         return
     converter = RULES[rule]
-    homes = [block.prefix for block in blocks if listed(block.rules.get(rule))[1:] and block.prefix is not None]
+    mentions = sorted(
+        (each for each in blocks if rule in each.rules), key=lambda each: len(listed(each.rules[rule])) > 1
+    )
+    homes = [each.prefix for each in mentions if each.prefix is not None]
     prefix = homes[-1] if homes else prefix
     parts = [
         (files, {_frozen(part): name for name, part in converter.parts(value[1:])})

@@ -130,7 +130,7 @@ class Configs:
             if base.file and base.value is not None:
                 blocks += self._legacy(base.value, files, prefix, base.file, lines, depth - 1)
             elif not name.startswith("eslint:"):
-                self.unknown.append(name.strip(UNKNOWN))
+                self.unknown.append(name.removeprefix(UNKNOWN).partition(UNKNOWN)[0])
         lines += [_rebased(line, prefix) for line in known(texts(config, "ignorePatterns"))]
         blocks += [Block(Paths(), {}, {"root": True})] if config.get("root") else []
         blocks += self._block(files, config, place)

@@ -6,12 +6,12 @@ from typing import Any
 from driftgate.compat.peers.conversion import Inexact, Table, refuse_others, table, tables, text, texts
 from driftgate.compat.peers.eslint.nx_projects import NxProject, read_workspace, wildcard_regex
 from driftgate.compat.peers.eslint.usage import Converter, Usage, first_table
-from driftgate.compat.peers.paths.patterns import ANY, capture, escaped
+from driftgate.compat.peers.paths.patterns import ANY, REGEX, capture, escaped
 from driftgate.compat.peers.paths.regexes import regex_paths
 from driftgate.compat.peers.paths.sets import EVERYTHING, Paths
 from driftgate.compat.peers.paths.spelling import folded
 
-_RELATIVE = Paths.of(f"./{ANY}", f"../{ANY}")
+_RELATIVE = Paths.of(REGEX + r"^\.\.?/")
 _OWN = Paths.of(f"{capture('project')}/{ANY}")
 _LISTS = (
     "onlyDependOnLibsWithTags",

@@ -14,10 +14,13 @@ const ESLINT_KEYS = new Set(
 
 register("./hooks.mjs", import.meta.url, { data: question.workspaces });
 
+// Node reads ahead in a file that is exported again, unless its ending says that it is no script.
+const unknownFile = (specifier) => `${UNKNOWN}${specifier}${UNKNOWN}.node`;
+
 // The hooks do not reach require().
 const { _resolveFilename: resolveFile, _load: load } = Module;
 Module._resolveFilename = function (specifier, ...rest) {
-  if (ALWAYS_REPLACED.includes(specifier)) return UNKNOWN + specifier + UNKNOWN;
+  if (ALWAYS_REPLACED.includes(specifier)) return unknownFile(specifier);
   try {
     return resolveFile.call(this, specifier, ...rest);
   } catch (error) {
@@ -31,11 +34,11 @@ Module._resolveFilename = function (specifier, ...rest) {
       if (!isMissing(error)) throw error;
     }
   }
-  return UNKNOWN + specifier + UNKNOWN;
+  return unknownFile(specifier);
 };
 Module._load = function (specifier, parent, ...rest) {
   const file = isPackage(specifier) ? Module._resolveFilename(specifier, parent) : specifier;
-  if (file.startsWith(UNKNOWN)) return missingPackage(file.replaceAll(UNKNOWN, ""));
+  if (file.startsWith(UNKNOWN)) return missingPackage(file.split(UNKNOWN)[1]);
   return load.call(this, file, parent, ...rest);
 };
 

@@ -30,7 +30,7 @@ def regex_patterns(
         raise Inexact("a pattern holds characters for private use")
     try:
         choices = _Reader(source, marked, references or {}).choices()
-        return tidied(pattern for choice in choices for pattern in _anchored(choice))
+        return tidied(pattern for choice in choices for pattern in _anchored(choice) if pattern)
     except Inexact:
         return None
 

@@ -40,7 +40,9 @@ def spelled(patterns: Sequence[str], is_harmless: Callable[[str], bool] = lambda
 def _needs_regex(pattern: str) -> bool:
     """A glob has no way to escape its own syntax."""
     literal = re.sub(f"{OPEN}[^{CLOSE}]*{CLOSE}", "_", pattern)
-    return not pattern or literal.startswith((REGEX, "!", "re:")) or bool(re.search("[*?{}<>]", literal))
+    return (
+        not pattern or literal.startswith((REGEX, "!", "re:", "./")) or bool(re.search("[*?{}<>]", literal))
+    )
 
 
 def _with_optional_folders(pattern: str, may_match: Callable[[str], bool]) -> tuple[str, list[str]]:
