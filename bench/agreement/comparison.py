@@ -24,11 +24,7 @@ class Verdict(NamedTuple):
 def compare(root, tool_name, folder="", within=("",), count=200, seed=0):
     tool, prefix = TOOLS[tool_name], f"{folder}/" * bool(folder)
     tree = files_on_disk(str(root), find_repository(str(root)))
-    tables = [
-        each
-        for each in first_rules(tree, "", str(root), lambda _: None).converted
-        if tool.owns(each["source"])
-    ]
+    tables = [each for each in first_rules(str(root), lambda _: None).converted if tool.owns(each["source"])]
     assert tables, f"no rule of {tool_name} was converted"
     rules = load_rules("".join(map(rule_text, tables)).encode(), "driftgate.toml")
     labels = {each["id"]: tool.label(each) for each in tables}

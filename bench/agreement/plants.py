@@ -19,6 +19,7 @@ _SCRIPT_FORMS = (
     'import * as planted from "{}";',
     'export {{ {name} as planted }} from "{}";',
     'import("{}");',
+    'new URL("{}", import.meta.url);',
     'require("{}");',
 )
 _TYPE_FORM = 'import type {{ {name} as Planted }} from "{}";'

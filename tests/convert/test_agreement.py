@@ -167,19 +167,30 @@ def test_dependency_cruiser(tmp_path):
         return {"name": name, "severity": "error", "from": start, "to": to}
 
     base = [
-        rule("features", {"path": "^src/features/([^/]+)/"}, {"path": "^src/features/", "pathNot": ["^src/features/$1/", "index\\.ts$"]}),
-        rule("internals", {"pathNot": "^src/ui"}, {"path": "/[A-Z]\\w*/", "pathNot": "/(\\w+)/(\\1|index)\\.ts$"}),
+        rule(
+            "features",
+            {"path": "^src/features/([^/]+)/"},
+            {"path": "^src/features/", "pathNot": ["^src/features/$1/", "index\\.ts$"]},
+        ),
+        rule(
+            "internals",
+            {"pathNot": "^src/ui"},
+            {"path": "/[A-Z]\\w*/", "pathNot": "/(\\w+)/(\\1|index)\\.ts$"},
+        ),
         rule("tests", {}, {"path": "\\.(test|spec)\\.[jt]sx?$", "dependencyTypesNot": ["type-only"]}),
         rule("core", {"path": "^src/(ui|lib)"}, {"dependencyTypes": ["core"], "pathNot": "^punycode$"}),
         rule("static", {"path": "^src/lib"}, {"path": "^src/app", "dynamic": False}),
         rule("upwards", {}, {"ancestor": True}),
-    ]  # fmt: skip
+    ]
     own = {
         "extends": "./base.json",
         "forbidden": [{"name": "tests", "severity": "warn"}],
-        "allowed": [{"from": {"path": "^src/(\\w+)/"}, "to": {"path": "^src/($1|features|lib)/"}}, {"from": {}, "to": {"path": "^fs$"}}],
+        "allowed": [
+            {"from": {"path": "^src/(\\w+)/"}, "to": {"path": "^src/($1|features|lib)/"}},
+            {"from": {}, "to": {"path": "^fs$"}},
+        ],
         "options": {"tsPreCompilationDeps": True, "exclude": "legacy"},
-    }  # fmt: skip
+    }
     files = APP | {
         "base.json": json.dumps({"forbidden": base}),
         ".dependency-cruiser.cjs": f"module.exports = {json.dumps(own)};",
@@ -217,20 +228,37 @@ def test_legacy_eslint_with_its_plugins(tmp_path):
     rules = {
         "import/no-restricted-paths": ["error", {"zones": zones}],
         "import/no-cycle": "error",
-        "no-restricted-imports": ["warn", {"paths": ["fs"], "patterns": ["**/API/*", "!**/user/api/*", "legacy"]}],
+        "no-restricted-imports": [
+            "warn",
+            {"paths": ["fs"], "patterns": ["**/API/*", "!**/user/api/*", "legacy"]},
+        ],
         "boundaries/element-types": [2, {"default": "disallow", "rules": types}],
-        "boundaries/entry-point": [2, {"default": "allow", "rules": [{"target": "component", "disallow": "*"}, {"target": "component", "allow": "(index|Button).ts"}]}],
+        "boundaries/entry-point": [
+            2,
+            {
+                "default": "allow",
+                "rules": [
+                    {"target": "component", "disallow": "*"},
+                    {"target": "component", "allow": "(index|Button).ts"},
+                ],
+            },
+        ],
         "boundaries/external": [2, {"default": "allow", "rules": [{"from": "feature", "disallow": ["fs"]}]}],
         "boundaries/no-unknown": 2,
-    }  # fmt: skip
+    }
     config = {
         "root": True,
         "parser": "@typescript-eslint/parser",
         "plugins": ["import", "boundaries"],
-        "settings": {**RESOLVER, "import/extensions": [".ts"], "boundaries/elements": ELEMENTS, "boundaries/ignore": ["**/*.test.ts"]},
+        "settings": {
+            **RESOLVER,
+            "import/extensions": [".ts"],
+            "boundaries/elements": ELEMENTS,
+            "boundaries/ignore": ["**/*.test.ts"],
+        },
         "ignorePatterns": ["legacy/"],
         "overrides": [{"files": "*.ts", "excludedFiles": "main.ts", "rules": rules}],
-    }  # fmt: skip
+    }
     files = APP | {
         ".eslintrc.json": json.dumps(config),
         "src/ui/Card/.eslintrc.yml": "rules:\n  no-restricted-imports: off\n",
@@ -249,12 +277,15 @@ export default defineConfig(
   globalIgnores(["**/legacy/"]),
   { files: ["**/*.ts"], languageOptions: { parser }, plugins: { boundaries }, settings: %s },
   { files: ["src/{features,ui}/**"], ignores: ["**/*.test.ts"], extends: [restricted] },
-  { files: ["**/api/**"], rules: { "no-restricted-imports": ["error", { paths: [{ name: "fs", allowImportNames: ["value"] }] }] } },
+  { files: ["**/api/**"],
+    rules: { "no-restricted-imports": ["error", { paths: [{ name: "fs", allowImportNames: ["value"] }] }] } },
   { rules: { "boundaries/dependencies": ["error", { default: "disallow", policies: [
     { from: { element: { type: "app" } }, allow: { to: { element: { types: ["feature", "component"] } } } },
     { from: { element: { type: "feature" } },
-      allow: { to: { element: { type: "api", captured: { feature: "{{ from.element.captured.feature }}" } } } } },
-    { from: { element: { type: "api" } }, allow: { to: { element: { type: "*" } }, dependency: { kind: "type" } } },
+      allow: { to: { element: { type: "api",
+        captured: { feature: "{{ from.element.captured.feature }}" } } } } },
+    { from: { element: { type: "api" } },
+      allow: { to: { element: { type: "*" } }, dependency: { kind: "type" } } },
   ] }] } },
 );
 """

@@ -10,13 +10,13 @@ import tomlkit
 
 from driftgate.check.first_rules import NothingFound, first_rules
 from driftgate.compat.rule_files import load_rules
-from driftgate.trees.folder import FolderTree
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "30"))
 VALUES = (
-    *(True, False, 0, 3, -1, 1.5, "", "*", "**", ".", "..", "/", "!", "(", "[", "{a", "$1", "a b", "<x>", "re:", "\\"),
-    *("é\n", "\ue001", "shop", "shop.*", "^(src)/", "!(a)b", "${from.x}", "a" * 2000, [], [[]], [1], [""], {}, [{}], {"a": 1}),
-)  # fmt: skip
+    *(True, False, 0, 3, -1, 1.5, [], [[]], [1], [""], {}, [{}], {"a": 1}),
+    *("", "*", "**", ".", "..", "/", "!", "(", "[", "{a", "$1", "a b", "<x>", "re:", "\\"),
+    *("é\n", "\ue001", "shop", "shop.*", "^(src)/", "!(a)b", "${from.x}", "a" * 2000),
+)
 CODE = ["shop/__init__.py", "shop/web/__init__.py", "shop/core.py", "src/ui/a/index.ts", "src/db/b.ts"]
 EDGE = {"ignore_imports": ["shop.* -> shop.core"]}
 CONTRACTS = [
@@ -132,7 +132,7 @@ def places(value):
 def converted(root, name, data):
     (root / name).write_bytes(data)
     try:
-        rules = first_rules(FolderTree(str(root), lambda _: True), "", str(root), lambda _: None)
+        rules = first_rules(str(root), lambda _: None)
     except NothingFound:
         return []
     load_rules(rules.text.encode(), "driftgate.toml")

@@ -13,8 +13,23 @@ from tests.support.repos import Repo
 from tests.support.shop import check
 
 SHOP = {f"shop/{name}.py": "" for name in ("__init__", "web/__init__", "core/__init__")}
-INI = "[importlinter]\nroot_package = shop\n[importlinter:contract:tiers]\nname = Tiers\ntype = layers\nlayers =\n  shop.web\n  shop.core\n"
-TOML = '[tool.importlinter]\nroot_package = "shop"\n[[tool.importlinter.contracts]]\nid = "tiers"\nname = "Tiers"\ntype = "layers"\nlayers = ["shop.web", "shop.core"]\n'
+INI = """[importlinter]
+root_package = shop
+[importlinter:contract:tiers]
+name = Tiers
+type = layers
+layers =
+  shop.web
+  shop.core
+"""
+TOML = """[tool.importlinter]
+root_package = "shop"
+[[tool.importlinter.contracts]]
+id = "tiers"
+name = "Tiers"
+type = "layers"
+layers = ["shop.web", "shop.core"]
+"""
 APP = {
     "src/ui/page.ts": 'import "../db/pool";\n',
     "src/db/pool.ts": "",
@@ -163,10 +178,7 @@ def test_a_program_is_read_in_a_fresh_clone_through_the_repositorys_own_packages
 @pytest.mark.parametrize(
     ("program", "reason"),
     [
-        (
-            'module.exports = [{rules: {"no-restricted-imports": [2, ...require("bans").all]}}]',
-            "depends on bans",
-        ),
+        ('module.exports = [{rules: {"no-restricted-imports": [2, require("bans")]}}]', "depends on bans"),
         (f'module.exports = require("preset")({json.dumps(NO_PG)})', "it is not installed"),
         ('throw new Error("no luck")', "it failed in Node: no luck"),
         ("process.exit(0)", "Node stopped"),
@@ -185,9 +197,9 @@ def test_a_program_without_a_result_is_listed_and_rules_are_inferred(
 
 def test_a_program_gets_no_key_and_a_fixtures_is_not_run(convert, with_node, monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", "secret")
-    rule = json.dumps(DB_RULE)
+    rule = f"{{...{json.dumps(DB_RULE)}, comment: JSON.stringify(process.env)}}"
     files = {
-        ".dependency-cruiser.cjs": f"module.exports = {{forbidden: [{{...{rule}, comment: JSON.stringify(process.env)}}]}}",
+        ".dependency-cruiser.cjs": f"module.exports = {{forbidden: [{rule}]}}",
         "test/fixtures/.dependency-cruiser.cjs": 'require("fs").writeFileSync("ran", "")',
         "test/fixtures/eslint.config.cjs": 'require("fs").writeFileSync("ran", "")',
     }

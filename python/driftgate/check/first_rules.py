@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from driftgate.check.comparison import files_on_disk, find_repository
 from driftgate.check.proposal import Proposal, propose
 from driftgate.check.rule_files import RULE_FILE
 from driftgate.check.rule_writer import comment, rule_text
@@ -16,7 +17,6 @@ from driftgate.compat.peers.project import Project
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
 from driftgate.trees.subtree import SubTree
-from driftgate.trees.tree import Tree
 
 _CONVERTED = "Converted by `driftgate init`. Each rule's `source` says from what."
 _INFERRED = "Proposed by `driftgate init` from what the code imports today. Keep what you mean to enforce."
@@ -43,23 +43,30 @@ class NothingFound(InputError):
         self.peer_rules = peer_rules
 
 
-def first_rules(tree: Tree, prefix: str, location: str, announce: Callable[[str], None]) -> FirstRules:
-    """For the folder `prefix` of a tree, which is at `location` on disk. Raises NothingFound.
+def first_rules(location: str, announce: Callable[[str], None]) -> FirstRules:
+    """For a folder on disk. Raises NothingFound.
 
     `announce` is told of each configuration that is a program, before Node runs it.
     """
+    repository = find_repository(location)
+    prefix = f"{repository.prefix}/" if repository and repository.prefix else ""
+    tree = files_on_disk(location, repository)
     project = Project(tree, prefix, location, announce)
     peer_rules = [_checked(project, each) for each in convert_all(project)]
     converted = list(_with_ids(peer_rules))
-    text = "".join(rule_text(table, gaps) for table, gaps in converted)
+    text = "".join(
+        rule_text(table, [f"Differs from its source: {each}." for each in gaps]) for table, gaps in converted
+    )
     text, proposal, problem = comment(_CONVERTED) + text if text else "", None, ""
     if not converted:
         try:
-            proposal = propose(tree, prefix)
+            proposal = propose(tree, prefix, repository)
         except InputError as error:
             problem = str(error)
         else:
-            text = comment(_INFERRED) + "".join(map(rule_text, tomllib.loads(proposal.text)["rule"]))
+            text = comment(_INFERRED) + "".join(
+                rule_text(each, [proposal.evidence.get(each["id"], "")]) for each in proposal.tables
+            )
     taken = [table["id"] for table in tomllib.loads(text).get("rule", [])]
     instructions = find_instructions(SubTree(tree, prefix), taken=taken)
     if not text and not instructions.tables:

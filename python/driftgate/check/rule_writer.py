@@ -11,8 +11,8 @@ _WIDTH = 110
 _NOTES = {"layers": "from the top; none may import from one above it"}
 
 
-def rule_text(table: Mapping[str, Any], differences: Iterable[str] = ()) -> str:
-    """One `[[rule]]`, after an empty line and a comment for each way in which it differs from its source."""
+def rule_text(table: Mapping[str, Any], comments: Iterable[str] = ()) -> str:
+    """One `[[rule]]`, after an empty line and any comments."""
     rule = tomlkit.table()
     for key, value in table.items():
         item = _item(value)
@@ -20,8 +20,7 @@ def rule_text(table: Mapping[str, Any], differences: Iterable[str] = ()) -> str:
             item = _lines(value, is_packed=key not in _NOTES)
             item = item.comment(_NOTES[key]) if key in _NOTES else item
         rule[key] = item
-    comments = "".join(comment(f"Differs from its source: {each}.") for each in differences)
-    return f"\n{comments}{tomlkit.dumps({'rule': [rule]})}"
+    return "\n" + "".join(map(comment, comments)) + tomlkit.dumps({"rule": [rule]})
 
 
 def comment(text: str) -> str:

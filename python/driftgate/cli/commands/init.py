@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from driftgate.check.comparison import files_on_disk, find_repository
 from driftgate.check.first_rules import FirstRules, NothingFound, first_rules
 from driftgate.check.rule_files import RULE_FILE
 from driftgate.cli.options import json_flag, print_json
@@ -45,10 +44,8 @@ def command(dry_run: bool, judge: str | None, as_json: bool) -> None:
             f"{RULE_FILE} already exists. To see a new proposal without writing it, add --dry-run."
         )
     cascade = _cascade(judge) if judge else ""
-    repository = find_repository(os.getcwd())
-    prefix = f"{repository.prefix}/" if repository and repository.prefix else ""
     try:
-        rules = first_rules(files_on_disk(os.getcwd(), repository), prefix, os.getcwd(), _announce)
+        rules = first_rules(os.getcwd(), _announce)
     except NothingFound as error:
         click.echo(_differences(error.peer_rules), err=True, nl=False)
         raise
@@ -111,9 +108,7 @@ def _differences(peer_rules: list[PeerRule]) -> str:
 def _contents(rules: FirstRules) -> str:
     parts = [counted(len(rules.converted), "converted rule")] if rules.converted else []
     parts += (
-        [f"{counted(len(rules.proposal.rule_ids), 'rule')} that the code keeps today"]
-        if rules.proposal
-        else []
+        [f"{counted(len(rules.proposal.tables), 'rule')} that the code keeps today"] if rules.proposal else []
     )
     parts += [counted(len(rules.instructions.tables), "prose rule")] if rules.instructions.tables else []
     return " and ".join(parts)

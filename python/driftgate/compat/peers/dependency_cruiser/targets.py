@@ -61,8 +61,10 @@ class Cruise:
         ]
         self.unread = self.excluded | regex_paths(*unfollowed) | foreign
         systems = texts(options, "moduleSystems") or ["cjs"]
-        self.kinds = ["type-only"] * (not options.get("tsPreCompilationDeps")) + ["require"] * (
-            "cjs" not in systems
+        self.kinds = (
+            ["mention"]
+            + ["type-only"] * (not options.get("tsPreCompilationDeps"))
+            + ["require"] * ("cjs" not in systems)
         )
         manifest = manifest_of(project, file)
         self.declared = sorted({name for key in _MANIFEST_LISTS for name in table_at(manifest, key)})

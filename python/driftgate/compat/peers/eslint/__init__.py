@@ -105,7 +105,10 @@ def _convert(project: Project, key: _Key, use: _Use, gaps: list[str]) -> Iterato
     # Each set lies in its configuration's folder, and outer folders come first.
     files = Paths.ordered(entry for each in use.files for entry in each.entries)
     usage = Usage(project, files, key.prefix, known(json.loads(key.options)), known(json.loads(key.settings)))
-    return ({"level": key.level, **each} for each in RULES[key.rule].convert(usage, gaps))
+    for table in RULES[key.rule].convert(usage, gaps):
+        reads_imports = table.keys().isdisjoint(("forbid_files", "require_name"))
+        kinds = [*table.get("ignore_kinds", ()), "mention"] if reads_imports else []
+        yield {"level": key.level, **table, "ignore_kinds": kinds}
 
 
 def _uses(rule: str, linted: Paths, blocks: list[Block], prefix: str) -> Iterator[tuple[_Key, str, Paths]]:

@@ -46,4 +46,6 @@ def test_the_only_names_of_a_module(code, expected):
 def test_a_file_needs_enough_importers():
     files = {"lib/one.ts": "", "lib/two.ts": "", "src/a.ts": 'import "../lib/one"; import "../lib/two";'}
     files |= {"src/b.ts": 'import "../lib/two";', "test/c.ts": 'import "../lib/one";'}
-    assert offences('in = "lib/**"\nrequire_importers = { at_least = 2, from = "src/**" }', files) == ["lib/one.ts"]
+    assert offences('in = "lib/**"\nrequire_importers = { at_least = 2, from = "src/**" }', files) == [
+        "lib/one.ts"
+    ]
