@@ -271,7 +271,10 @@ FLAT = """
 import { defineConfig, globalIgnores } from "eslint/config";
 import parser from "@typescript-eslint/parser";
 import boundaries from "eslint-plugin-boundaries";
-const patterns = [{ regex: "^(\\\\.\\\\./){2,}LIB/", allowTypeImports: true }, { group: ["fs"], importNames: ["readFile"] }];
+const patterns = [
+  { regex: "^(\\\\.\\\\./){2,}LIB/", allowTypeImports: true },
+  { group: ["fs"], importNames: ["readFile"] },
+];
 const restricted = { rules: { "no-restricted-imports": ["error", { patterns }] } };
 export default defineConfig(
   globalIgnores(["**/legacy/"]),

@@ -163,7 +163,7 @@ def test_a_program_is_read_in_a_fresh_clone_through_the_repositorys_own_packages
           {{ files: ["src/ui/**"], extends: [{json.dumps(NO_PG)}] }});
     """
     files = {
-        "eslint.config.mjs": 'import base from "@shop/lint";\nconsole.log("noise");\nexport default [...base];',
+        "eslint.config.mjs": 'import base from "@shop/lint";\nconsole.log(1);\nexport default [...base];',
         "lint/package.json": '{"name": "@shop/lint", "type": "module", "exports": "./rules.js"}',
         "lint/rules.js": shared,
     }

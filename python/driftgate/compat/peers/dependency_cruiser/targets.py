@@ -86,7 +86,11 @@ class Cruise:
     def graph(self) -> Table:
         """For a rule that reads the imports of files that it does not govern: those to leave out."""
         unseen = self.files(self.unread | (EVERYTHING - self.included))
-        return {"ignore_kinds": self.kinds, "allow_edges": [{"from": unseen, "to": ["**"]}] if unseen else []}
+        # A file that a comment refers to is in use, if the tool reads comments.
+        kinds = [
+            each for each in self.kinds if each != "mention" or not self.options.get("detectJSDocImports")
+        ]
+        return {"ignore_kinds": kinds, "allow_edges": [{"from": unseen, "to": ["**"]}] if unseen else []}
 
     def files(self, paths: Paths) -> list[str]:
         """Globs from the rule file's folder. What matches anywhere also does outside the tool's folder."""

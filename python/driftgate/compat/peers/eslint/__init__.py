@@ -82,6 +82,10 @@ def convert(project: Project, _: str) -> Iterator[PeerRule]:
         yield attempt(
             _named(use.configs), f"{key.rule} {use.name}".strip(), partial(_convert, project, key, use)
         )
+    if any(RULES[key.rule] is nx.MODULE_BOUNDARIES for key in uses):
+        yield PeerRule(
+            "Nx", "", gaps=("the rules list today's projects, so a new project must be added to them",)
+        )
     if uses and unknown:
         note = f"presets that are not installed were taken to hold no such rules: {_abridged(list(unknown))}"
         yield PeerRule("ESLint", "", gaps=(note,))

@@ -143,7 +143,8 @@ def _imports_of_itself(workspace: _Workspace, options: Table, gaps: list[str]) -
 def _cycles(workspace: _Workspace, options: Table, gaps: list[str]) -> Iterator[Table]:
     if options["ignoredCircularDependencies"]:
         raise Inexact("`ignoredCircularDependencies` is not converted; see `forbid_cycles` and `allow_edges`")
-    gaps.append("only imports make a cycle here, not `implicitDependencies` or the lists in package.json")
+    if any(each.declares_projects and each.kind == "lib" for each in workspace.projects):
+        gaps.append("only imports make a cycle here, not `implicitDependencies` or the lists in package.json")
     outer = [each for each in workspace.projects if workspace.holds_others(each) or not each.prefix]
     names = [each.prefix.rstrip("/") for each in workspace.projects if each not in outer]
     groups = [

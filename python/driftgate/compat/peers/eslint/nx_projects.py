@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from driftgate.compat.peers.conversion import Inexact, Table, table, text, texts
+from driftgate.compat.peers.node import workspaces
 from driftgate.compat.peers.paths.sets import Paths
 from driftgate.compat.peers.paths.wildcards import ordered_paths
 from driftgate.compat.peers.project import Project, prefix_of
@@ -18,6 +19,8 @@ class NxProject(NamedTuple):
     """app, e2e or lib. An app that exposes modules to others counts as a lib."""
     targets: list[str]
     has_many_entries: bool
+    declares_projects: bool
+    """Whether it lists other projects that it depends on, apart from importing them."""
 
     def has_tag(self, wanted: str) -> bool:
         """`wanted` may be `*`, a glob, or a regular expression between slashes."""
@@ -80,8 +83,17 @@ def _project(project: Project, prefix: str, members: Paths) -> NxProject:
         for path in project.named("ng-package.json")
         if path.startswith(prefix) and prefix_of(path) != prefix
     ]
+    declared = table_at(package, "dependencies") | table_at(package, "devDependencies")
+    siblings = declared.keys() & workspaces(project).keys()
     kind = _kind(project, prefix, name, text(settings, "projectType", ""), package)
-    return NxProject(prefix, tags, kind, targets, bool(exported or nested))
+    return NxProject(
+        prefix,
+        tags,
+        kind,
+        targets,
+        bool(exported or nested),
+        bool(settings.get("implicitDependencies") or siblings),
+    )
 
 
 def _kind(project: Project, prefix: str, name: str, declared: str, package: Table) -> str:
