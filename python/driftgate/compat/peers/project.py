@@ -38,9 +38,16 @@ class Project:
     def folders(self) -> frozenset[str]:
         return frozenset(folder for path in self.paths for folder in parents(path))
 
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for path in self.paths:
+            by_name.setdefault(name_of(path), []).append(path)
+        return by_name
+
     def named(self, *names: str) -> list[str]:
         """The files of these names: a folder's before those below it, and within it in the order given."""
-        found = [path for path in self.paths if name_of(path) in names]
+        found = {path for name in names for path in self._by_name.get(name, ())}
         return sorted(found, key=lambda path: (path.split("/")[:-1], names.index(name_of(path))))
 
     def under(self, prefix: str) -> list[str]:

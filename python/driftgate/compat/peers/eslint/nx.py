@@ -1,6 +1,7 @@
 """Nx's enforce-module-boundaries: the constraints on tags, and what it checks in every workspace."""
 
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from driftgate.compat.peers.conversion import Inexact, Table, refuse_others, table, tables, text, texts
@@ -55,6 +56,8 @@ class _Workspace:
     def __init__(self, usage: Usage) -> None:
         self.usage = usage
         self.root, self.config, self.projects = read_workspace(usage.project)
+        prefixes = [each.prefix for each in self.projects]
+        self._outer = {first for first, second in pairwise(prefixes) if second.startswith(first)}
         self.allowed = regex_paths(*map(_allowed_regex, texts(usage.options, "allow")))
 
     def files(self, is_wanted: Callable[[NxProject], object]) -> Paths:
@@ -80,12 +83,12 @@ class _Workspace:
         return any(self.holds_others(each) for each in self.projects)
 
     def holds_others(self, outer: NxProject) -> bool:
-        return any(each is not outer and each.prefix.startswith(outer.prefix) for each in self.projects)
+        return outer.prefix in self._outer
 
     def forbid(self, is_source: Callable[[NxProject], object], targets: Paths) -> Iterator[Table]:
         """Rules that keep projects from some files, their own aside."""
         sources = [each for each in self.projects if is_source(each)]
-        selves = [each for each in sources if self.files(each.__eq__) & targets]
+        selves = [each for each in sources if f"{each.prefix}_" in targets]
         alone = [each for each in selves if self.holds_others(each) or not each.prefix]
         rest = [each for each in sources if each not in alone]
         if rest and targets:

@@ -1,6 +1,7 @@
 """The projects of an Nx workspace, as far as its files declare them."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from driftgate.compat.peers.conversion import Inexact, Table, table, text, texts
@@ -36,6 +37,7 @@ def wildcard_regex(glob: str) -> str:
     return "^" + re.sub(r"\.\*|\*+", ".*", glob) + "$"
 
 
+@cache
 def read_workspace(project: Project) -> tuple[str, Table, list[NxProject]]:
     """The workspace's folder, its nx.json, and its projects with the outer ones first."""
     found = project.named("nx.json")

@@ -4,6 +4,7 @@ A pattern is a string in which private characters stand for wildcards, so all el
 """
 
 import re
+from bisect import bisect_left, insort
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -43,6 +44,7 @@ def as_regex(pattern: str) -> str:
     return "^" + "".join(_AS_REGEX.get(each) or escaped(each) for each in pattern) + "$"
 
 
+@lru_cache(maxsize=65536)
 def fixed_start(pattern: str) -> str:
     """Text that every match starts with."""
     if pattern.startswith(REGEX):
@@ -69,7 +71,9 @@ def covers(general: str, specific: str) -> bool:
         return True
     if general.startswith(REGEX):
         return False
-    return bool(_cover(general).fullmatch(specific if OPEN in general else _widened(specific)))
+    return specific.startswith((fixed_start(general), REGEX)) and bool(
+        _cover(general).fullmatch(specific if OPEN in general else _widened(specific))
+    )
 
 
 @lru_cache(maxsize=65536)
@@ -80,6 +84,34 @@ def may_overlap(first: str, second: str) -> bool:
     if not one.startswith(other) and not other.startswith(one):
         return False
     return covers(first, second) or covers(second, first) or bool(_meet(first, second))
+
+
+class Index:
+    """Numbered patterns, kept so that those which may overlap another are found without trying them all."""
+
+    def __init__(self, patterns: Iterable[str] = ()) -> None:
+        self._patterns: list[str] = []
+        self._by_start: dict[str, list[int]] = {}
+        self._starts: list[str] = []
+        for pattern in patterns:
+            self.add(pattern)
+
+    def add(self, pattern: str) -> None:
+        start = fixed_start(pattern)
+        if start not in self._by_start:
+            insort(self._starts, start)
+        self._by_start.setdefault(start, []).append(len(self._patterns))
+        self._patterns.append(pattern)
+
+    def overlapping(self, pattern: str) -> list[int]:
+        """Their numbers, in order."""
+        start = fixed_start(pattern)
+        longer = self._starts[
+            bisect_left(self._starts, start) : bisect_left(self._starts, f"{start}\U0010ffff")
+        ]
+        shorter = (start[:end] for end in range(len(start)))
+        numbers = sorted(number for each in (*shorter, *longer) for number in self._by_start.get(each, ()))
+        return [number for number in numbers if may_overlap(self._patterns[number], pattern)]
 
 
 def intersection(first: str, second: str) -> list[str]:

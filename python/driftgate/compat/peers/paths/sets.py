@@ -1,7 +1,7 @@
 """Sets of paths that can be joined, intersected and subtracted exactly."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby, takewhile
@@ -10,11 +10,11 @@ from operator import itemgetter
 from driftgate.compat.peers.paths.patterns import (
     ANY,
     REGEX,
+    Index,
     as_regex,
     covers,
     escaped,
     intersection,
-    may_overlap,
 )
 from driftgate.compat.peers.paths.spelling import spelled
 from driftgate.rules.js_regex import JsRegex
@@ -37,16 +37,19 @@ class Paths:
     @classmethod
     def ordered(cls, entries: Iterable[Entry]) -> "Paths":
         """The set that some entries describe, without those that change nothing."""
-        kept: list[Entry] = []
+        kept: list[Entry | None] = []
+        index = Index()
         for is_in, pattern in entries:
-            overlapping = [entry for entry in kept if may_overlap(entry[1], pattern)]
-            if _is_settled(overlapping, is_in, pattern):
+            overlapping = {at: entry for at in index.overlapping(pattern) if (entry := kept[at])}
+            if _is_settled(list(overlapping.values()), is_in, pattern):
                 continue
-            replaced = {entry for entry in overlapping if covers(pattern, entry[1])}
-            kept = [entry for entry in kept if entry not in replaced]
-            if not _is_settled([entry for entry in overlapping if entry not in replaced], is_in, pattern):
+            for at in [at for at, entry in overlapping.items() if covers(pattern, entry[1])]:
+                kept[at] = None
+                del overlapping[at]
+            if not _is_settled(list(overlapping.values()), is_in, pattern):
                 kept.append((is_in, pattern))
-        return cls(tuple(kept))
+                index.add(pattern)
+        return cls(tuple(filter(None, kept)))
 
     @classmethod
     def union(cls, sets: Iterable["Paths"]) -> "Paths":
@@ -86,11 +89,13 @@ class Paths:
 
     def _combined(self, other: "Paths", *, when_in: bool | None, when_out: bool | None) -> Iterator[Entry]:
         """Gives each of the other's patterns a fixed answer, or with None the answer of this set."""
+        index = Index(pattern for _, pattern in self.entries)
         for is_in, pattern in other.entries:
             answer = when_in if is_in else when_out
             yield bool(answer), pattern
-            if answer is None:
-                yield from ((sign, part) for sign, own in self.entries for part in intersection(own, pattern))
+            for at in index.overlapping(pattern) if answer is None else ():
+                sign, own = self.entries[at]
+                yield from ((sign, part) for part in intersection(own, pattern))
 
     def under(self, prefix: str) -> "Paths":
         """The same set within a folder, whose prefix is empty or ends in a slash."""
@@ -99,15 +104,15 @@ class Paths:
     def globs(self) -> list[str]:
         """The list for a rule file."""
         globs: list[str] = []
-        taken: list[str] = []
-
-        def is_not_taken(pattern: str) -> bool:
-            return not any(may_overlap(pattern, each) for each in taken)
-
+        taken = Index()
         for is_in, run in groupby(_in_few_runs(Paths.ordered(self.entries).entries), itemgetter(0)):
             patterns = [pattern for _, pattern in run]
-            globs += spelled(patterns) if is_in else [f"!{each}" for each in spelled(patterns, is_not_taken)]
-            taken += patterns if is_in else []
+            if is_in:
+                globs += spelled(patterns)
+                for pattern in patterns:
+                    taken.add(pattern)
+            else:
+                globs += [f"!{glob}" for glob in spelled(patterns, lambda each: not taken.overlapping(each))]
         return globs
 
 
@@ -124,20 +129,16 @@ def _is_settled(overlapping: list[Entry], is_in: bool, pattern: str) -> bool:
     return not is_in
 
 
-def _in_few_runs(entries: Iterable[Entry]) -> list[Entry]:
-    """Moves each entry up to the first run of its sign that it can reach without passing an overlap."""
-    runs: list[list[Entry]] = []
+def _in_few_runs(entries: Sequence[Entry]) -> list[Entry]:
+    """Moves each entry up as far as it can go without passing an overlap of the other sign."""
+    runs: list[int] = []
+    index = Index()
     for is_in, pattern in entries:
-        home = None
-        for run in reversed(runs):
-            if run[0][0] == is_in:
-                home = run
-            elif any(may_overlap(pattern, other) for _, other in run):
-                break
-        if home is None:
-            runs.append(home := [])
-        home.append((is_in, pattern))
-    return [entry for run in runs for entry in run]
+        # Runs that put paths in are even, and the others odd.
+        earliest = max((runs[at] for at in index.overlapping(pattern)), default=0)
+        runs.append(earliest + (earliest % 2 == is_in))
+        index.add(pattern)
+    return [entry for _, entry in sorted(zip(runs, entries, strict=True), key=itemgetter(0))]
 
 
 def _under(prefix: str, pattern: str) -> str:

@@ -13,6 +13,7 @@ from driftgate.compat.peers.paths.patterns import (
     OPEN,
     REGEX,
     STAR,
+    Index,
     as_regex,
     covers,
 )
@@ -28,8 +29,10 @@ def spelled(patterns: Sequence[str], is_harmless: Callable[[str], bool] = lambda
     regexes = [each for each in patterns if _needs_regex(each)]
     plain = [each for each in patterns if not _needs_regex(each)]
 
+    index = Index(plain)
+
     def may_match(pattern: str) -> bool:
-        return is_harmless(pattern) or any(covers(each, pattern) for each in plain)
+        return is_harmless(pattern) or any(covers(plain[at], pattern) for at in index.overlapping(pattern))
 
     widened = [_with_optional_folders(each, may_match) for each in plain]
     implied = {choice for _, choices in widened for choice in choices[1:]}
@@ -96,9 +99,13 @@ def _saved(group: tuple[tuple[str, str], dict[str, str]]) -> int:
 def _splits(glob: str) -> Iterator[tuple[str, str, str]]:
     """Each way to cut whole names out of a glob, outside its braces and captures."""
     masked = re.sub(r"<[^>]*>|\{[^}]*\}", lambda found: "*" * len(found[0]), glob)
-    for start in [0, *(found.end() for found in re.finditer(r"[/.*]", masked))]:
-        for end in [*(found.start() for found in re.finditer(r"[/.*]", masked)), len(glob)]:
-            if start < end and not re.search(r"[*?,]|^/|/$", masked[start:end]):
+    cuts = [found.start() for found in re.finditer(r"[/.*]", masked)]
+    for start in [0, *(cut + 1 for cut in cuts)]:
+        for end in (*cuts, len(glob)):
+            middle = masked[start:end]
+            if middle and not (
+                "*" in middle or "?" in middle or "," in middle or "/" in (middle[0], middle[-1])
+            ):
                 yield glob[:start], glob[start:end], glob[end:]
     for ending in (".py", "/**", "/__init__.py"):
         if glob.endswith(ending):

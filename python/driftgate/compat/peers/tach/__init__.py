@@ -68,6 +68,10 @@ class _Checker:
         layers = [each if isinstance(each, dict) else {"name": each} for each in listed(config.get("layers"))]
         self.layers = [text(each, "name") for each in layers]
         self.closed = [bool(each.get("closed")) for each in layers]
+        sources = (path for path in modules.project.paths if path.endswith(".py"))
+        self._excluded_files = [
+            path for path in sources if path in modules.excluded and path in modules.sources
+        ]
         self.local_imports = text(table(config, "rules"), "local_imports", "error")
         self.kinds = ["dynamic", *["type-only"] * bool(config.get("ignore_type_checking_imports", True))]
         self.kinds += ["in-function"] * (self.local_imports != "error")
@@ -90,7 +94,7 @@ class _Checker:
         if (
             is_own
             or self.is_ignored(target)
-            or self.modules.package_of(source) != self.modules.package_of(target)
+            or self.modules.packages[source.root] != self.modules.packages[target.root]
         ):
             return ""
         upper, lower = self._rank(source), self._rank(target)
@@ -161,10 +165,7 @@ class _Checker:
     def _reported(self, source: Module, level: str) -> Paths:
         """The files whose import has this level. Excluded ones are named only if there are any."""
         targets = self.modules.files(lambda each: self._verdict(source, each) == level)
-        excluded = targets & self.modules.excluded
-        has_any = excluded and any(
-            path in excluded for path in self.modules.project.paths if path.endswith(".py")
-        )
+        has_any = any(path in targets for path in self._excluded_files)
         return targets - self.modules.excluded if has_any else targets
 
     def interface_rules(
@@ -177,7 +178,11 @@ class _Checker:
         for user in filter(self._is_checked, modules.all):
             visible = [each for each in interfaces if _is_visible(each, user)]
             visible = [each for each in visible if each.settings.get("exclusive")][:1] or visible
-            if visible and user is not module and modules.package_of(user) == modules.package_of(module):
+            if (
+                visible
+                and user is not module
+                and modules.packages[user.root] == modules.packages[module.root]
+            ):
                 exposed = tuple(name for each in visible for name in texts(each.settings, "expose"))
                 users.setdefault(exposed, []).append(user)
         inner = modules.files(lambda each: each is not module and is_within(each.name, module.name))

@@ -3,10 +3,11 @@
 import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from driftgate.compat.peers.conversion import Inexact, Table, listed, table, tables, text, texts
 from driftgate.compat.peers.paths.patterns import ANY
-from driftgate.compat.peers.paths.sets import Paths
+from driftgate.compat.peers.paths.sets import Entry, Paths
 from driftgate.compat.peers.paths.wildcards import glob_paths, is_glob
 from driftgate.compat.peers.project import Project, prefix_of
 from driftgate.compat.peers.python_modules import is_within, module_names, module_paths, stem_of
@@ -47,6 +48,7 @@ def dependencies(settings: Table, key: str, *, deprecated: bool | None = None) -
     return [text(each, "path") for each in entries if deprecated in (None, bool(each.get("deprecated")))]
 
 
+@lru_cache(maxsize=65536)
 def fits(pattern: str, name: str) -> bool:
     """Whether a name in a list of dependencies, perhaps a glob, stands for a module."""
     if not is_glob(pattern):
@@ -76,6 +78,9 @@ class Modules:
         declared = [module for path, own in configs for module in _declared(path, own)]
         self.missing = [each for each in declared if each.name != ROOT and not self._members(each.name)]
         self.all = self._resolved([each for each in declared if each not in self.missing])
+        self._extents = {(each.root, each.name): self.extent(each) for each in self.all}
+        self.packages = {each.root: self._package(each.root) for each in self.all}
+        """Each source root's manifest folder. tach does not check imports between two of them."""
 
     def _roots(self, written: str) -> list[str]:
         path = posixpath.normpath(self._prefix + written)
@@ -140,10 +145,15 @@ class Modules:
 
     def files(self, is_wanted: Callable[[Module], bool]) -> Paths:
         """The files of some of the modules."""
-        files = Paths()
+        entries: list[Entry] = []
         for module in self.all:
-            files = files | self.extent(module) if is_wanted(module) else files - self.extent(module)
-        return files
+            extent = self._extents[module.root, module.name]
+            if all(is_in for is_in, _ in extent.entries):
+                entries += [(is_wanted(module), pattern) for _, pattern in extent.entries]
+            else:
+                outer = Paths(tuple(entries))
+                entries = list((outer | extent if is_wanted(module) else outer - extent).entries)
+        return Paths.ordered(entries)
 
     def others_within(self, glob: Module) -> Paths | None:
         """The files that other modules take from a glob's members, if they are whole files and folders."""
@@ -157,9 +167,8 @@ class Modules:
             return None
         return Paths.union(self.extent(each) for each in inner if "*" not in each.name)
 
-    def package_of(self, module: Module) -> str:
-        """The folder of the manifest above a module. tach does not check imports between two of them."""
-        for folder in and_above(module.root.rstrip("/")):
+    def _package(self, root: str) -> str:
+        for folder in and_above(root.rstrip("/")):
             if any(child(folder, name) in self.project.paths for name in _MANIFESTS):
                 return folder
         return ""
