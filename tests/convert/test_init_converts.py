@@ -93,6 +93,11 @@ def test_the_level_and_the_comment_are_kept(convert):
     ]
 
 
+def test_a_misspelt_severity_is_not_taken_for_a_warning(convert):
+    project = convert(APP | cruiser({**DB_RULE, "severity": "Error"}))
+    assert project.statuses() == {"db": "unconverted"}
+
+
 def test_exemptions_for_files_that_do_not_exist_yet_are_kept_without_a_warning(convert):
     project = convert(
         APP | cruiser({**DB_RULE, "from": {"path": "^src/(db|cache)/", "pathNot": r"\.spec\.ts$"}})

@@ -93,7 +93,10 @@ def _notes(cruise: Cruise) -> Iterator[str]:
 def _headed(
     convert_rule: _Convert, cruise: Cruise, name: str, rule: Table, gaps: list[str]
 ) -> Iterator[Table]:
-    level = "block" if known(rule).get("severity") == "error" else "warn"
+    severity = text(known(rule), "severity", "warn")
+    if severity not in ("error", "warn", "info"):
+        raise Inexact(f"its severity must be error, warn, info or ignore, not {severity!r}")
+    level = "block" if severity == "error" else "warn"
     for each in convert_rule(cruise, name, rule, gaps):
         if not each["in"]:
             raise Inexact("it governs only files that the options leave out")
