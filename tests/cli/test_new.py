@@ -113,6 +113,7 @@ def test_nothing_is_overwritten(repo):
         (["--repo", ".", "--gates", "a=chatt:m"], "expected a kind among"),
         (["--repo", ".", "--gates", "a=chat:m@localhost:11434"], "must start with http"),
         (["--repo", ".", "--gates", "a=chat:m@ftp://host"], "must start with http"),
+        (["--repo", ".", "--gates", "a=chat:m@http://localhost/v1?api-key=abc"], "holds a key"),
         (["--repo", ".", "--gates", "a=chat:m,a=chat:n"], "two gates are called a"),
         (["--repo", ".", "--gates", "cascade=chat:m,reviewer", "--items", "2"], "is taken"),
         (["--repo", ".", "--price", "jev=cheap"], "--price: expected"),

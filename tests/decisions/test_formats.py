@@ -118,6 +118,15 @@ def test_an_input_that_is_too_long_is_no_outage(server, kind, status, error):
     assert (as_status is None) == (kind == "systemone")
 
 
+@pytest.mark.parametrize("kind", ["systemone", "chat"])
+def test_an_error_with_status_200_is_not_taken_for_another_model(server, kind):
+    server.answer = failing(200, {"error": {"code": 502, "message": "The provider is overloaded"}})
+    answer = gate(server.settings(kind)).judge(CHANGE)
+    assert answer.failure == "error:InReply"
+    as_in_format_1 = flaw(server.settings(kind), replace(answer, failure="unexpected-release"))
+    assert (as_in_format_1 is None) == (kind == "systemone")
+
+
 @pytest.mark.parametrize("status", [400, 429])
 def test_another_error_is_not_taken_for_a_long_input(server, status):
     server.answer = failing(
@@ -194,7 +203,7 @@ def test_a_loopback_server_gets_only_the_key_that_its_gate_names(server, kind, m
 
 def test_the_reseller_never_gets_the_variable_that_may_hold_a_typesafe_key(monkeypatch):
     monkeypatch.setenv("JEV_API_KEY", KEY)
-    with pytest.raises(Unavailable, match="JEV_AI_API_KEY is not set"):
+    with pytest.raises(Unavailable, match=r"JEV_AI_API_KEY is not set.*JEV_API_KEY is not sent"):
         find_key(parse_address("https://jev-ai.pro/api/v1/systemone"), "JEV_API_KEY", chosen_by_user=True)
 
 

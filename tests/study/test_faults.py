@@ -91,19 +91,20 @@ def test_killed_after_three_then_at_once_then_resumed(study, jev):
 
 
 @pytest.mark.parametrize("concurrency", [1, 3])
-def test_ctrl_c_lets_the_calls_in_flight_end(tmp_path, jev, concurrency):
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -signal.SIGTERM)])
+def test_ctrl_c_lets_the_calls_in_flight_end(tmp_path, jev, concurrency, sent, status):
     study = small_study(tmp_path / "study", edit=only_jev(jev.url, concurrency=concurrency))
 
     def press_ctrl_c():
-        process.send_signal(signal.SIGINT)
-        while "Stopping after the calls in flight" not in process.stdout.readline():
-            pass
+        process.send_signal(sent)
+        next(line for line in process.stdout if "Stopping after the calls in flight" in line)
+        process.terminate()
 
     corpus, together = labels_by_state(study), threading.Barrier(concurrency, press_ctrl_c, 60)
     jev.answer = lambda body: (body["state"] in corpus and together.wait(), noul(0.9))[-1]
     process = start(study, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     with process:
-        assert process.wait() == 130
+        assert process.wait() == status
     answers = [line["p"] for line in journal(study) if line["type"] == "outcome"]
     assert answers == [0.9] * len(jev.requests) == [0.9] * (1 + concurrency)
 

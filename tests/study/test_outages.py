@@ -42,6 +42,8 @@ def limited(seconds):
 
 OUTAGES = {
     **{str(status): status for status in (400, 401, 402, 408, 429, 500, 524, 529)},
+    "proxy-limit": 413,
+    "error-with-status-200": {"error": {"code": 502, "message": "The provider is overloaded"}},
     "hang-up": lambda handler: None,
     "maintenance-page": lambda handler: handler.reply(200, b"<h1>Back soon</h1>"),
 }
@@ -82,12 +84,50 @@ def test_an_outage_costs_at_most_the_calls_in_flight(tmp_path, jev):
     run("audit", study)
 
 
-def test_failures_that_a_practice_item_does_not_share_do_not_pause_the_run(tmp_path, jev, sleeps):
+@pytest.mark.parametrize(("attempts", "concurrency", "most"), [(1, 1, 5), (1, 4, 8), (5, 1, 1), (5, 4, 1)])
+def test_a_service_that_answers_only_practice_items_pauses_the_run(
+    tmp_path, jev, sleeps, attempts, concurrency, most
+):
+    study, right = study_of(tmp_path, jev, attempts, concurrency=concurrency)
+    corpus = labels_by_state(study)
+    jev.answer = lambda body: 503 if body["state"] in corpus else right(body)
+    assert "fails on the others" in run("run", study, "--allow-spend", exit_code=2).output
+    assert lost(study) <= most and sleeps[0] == 1 and sum(sleeps) <= 60
+    run("audit", study)
+
+
+def test_a_gate_that_really_fails_on_every_item_can_still_be_run_to_the_end(tmp_path, jev, sleeps):
     study, right = study_of(tmp_path, jev)
     corpus = labels_by_state(study)
     jev.answer = lambda body: 503 if body["state"] in corpus else right(body)
+    for exit_code in (2, 2, 0):
+        run("run", study, "--allow-spend", exit_code=exit_code)
+    assert lost(study) == ITEMS
+
+
+def test_items_that_are_really_too_large_do_not_pause_the_run(tmp_path, jev, sleeps):
+    study, right = study_of(tmp_path, jev)
+    corpus = labels_by_state(study)
+    jev.answer = lambda body: 413 if body["state"] in corpus else right(body)
     run("run", study, "--allow-spend")
     assert (lost(study), sleeps) == (ITEMS, [])
+
+
+@pytest.mark.parametrize("first", [1, 3])
+def test_a_pause_quotes_the_service(tmp_path, jev, first):
+    study, right = study_of(tmp_path, jev)
+    jev.answer = lambda body: (
+        right(body) if len(jev.requests) < first else lambda handler: handler.reply(402, b"Out of credit")
+    )
+    assert "Out of credit" in run("run", study, "--allow-spend", "--wait", 0, exit_code=2).output
+
+
+def test_an_error_that_comes_with_status_200_is_a_call_turned_away(tmp_path, jev):
+    study, right = study_of(tmp_path, jev, attempts=2)
+    jev.answer = lambda body: OUTAGES["error-with-status-200"] if len(jev.requests) == 3 else right(body)
+    run("run", study, "--allow-spend")
+    assert lost(study) == 0
+    run("audit", study)
 
 
 def test_a_service_that_fails_every_other_call_is_not_taken_for_mended(tmp_path, jev, sleeps):

@@ -189,7 +189,7 @@ def test_a_clock_set_back_makes_no_call(study, jev, monkeypatch):
     assert jev.requests == []
 
 
-def test_failures_count_against_the_gate(tmp_path, jev):
+def test_failures_count_against_the_gate(tmp_path, jev, sleeps):
     study = small_study(tmp_path / "study", 10, 0, only_jev(jev.url))
     failing = list(labels_by_state(study))[:4]
     jev.answer = lambda body: 500 if body["state"] in failing else noul(0.5)
@@ -329,9 +329,17 @@ def test_the_hang_stop(tmp_path, monkeypatch, timeouts, calls):
     assert [stop["reason"] for stop in stops] == ["hang-stop"] * (calls < 15)
 
 
+def test_the_probe_rides_out_a_short_overload(tmp_path, monkeypatch, sleeps):
+    study, gate = small_study(tmp_path / "study"), Scripted([])
+    answers = iter([Answer(failure="http-529"), Answer(failure="http-529"), Answer()])
+    gate.probe = lambda: lambda: next(answers)
+    run_reviewer(study, gate, monkeypatch)
+    assert (len(intents(study, "probe")), len(intents(study)), sleeps) == (3, 15, [1])
+
+
 def test_a_leaked_canary_blocks_the_gate_until_it_is_amended(tmp_path, monkeypatch):
     study = small_study(tmp_path / "study")
-    assert "http-529" in run_reviewer(study, Scripted([], "http-529"), monkeypatch, exit_code=2)
+    assert "http-401" in run_reviewer(study, Scripted([], "http-401"), monkeypatch, exit_code=2)
     for gate in (Scripted([], "canary-leaked"), Scripted([])):
         assert "read the canary" in run_reviewer(study, gate, monkeypatch, exit_code=2)
     assert (len(intents(study, "probe")), intents(study)) == (2, [])

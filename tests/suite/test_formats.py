@@ -16,7 +16,7 @@ def test_all_three_types_are_asked_in_one_call_scored_paid_for_and_audited(tmp_p
         cases = [case("a", expected=LAST_OPTIONS), case("b")]
         folder = frozen_suite(tmp_path, cases, server.settings(kind, **PRICE))
         run("suite", "run", folder, "--allow-spend")
-    assert len(server.requests) == 2
+    assert len(server.requests) == 1 + len(cases)
     assert [row["match"] for row in score(folder)["rows"]] == [True, True, True, False, True, False]
     assert all(float(line["costUsd"]) > 0 for line in journal(folder) if line["type"] == "outcome")
     run("audit", folder)

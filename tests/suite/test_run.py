@@ -39,13 +39,18 @@ def test_each_configuration_gets_one_request_a_case_identical_but_for_the_model(
         for model in ("m", "other")
         for state in states
     ]
-    assert json.dumps(server.requests) == json.dumps(sent)
+    assert json.dumps([each for each in server.requests if each["state"] != PRACTICE.state]) == json.dumps(
+        sent
+    )
+    assert server.states[::5] == [PRACTICE.state] * 2
 
 
 def test_the_bundled_jev_configuration_keeps_envelope_reply_and_version_but_no_key(tmp_path, server):
     cases = {each["state"]: each["expected"] for each in bundled_cases()["cases"]}
 
     def as_openrouter(body):
+        if body["state"] == PRACTICE.state:
+            return reply(usage={"cost": 0.001}) | {"id": KEY}
         right = cases[body["state"]]
         answers = {
             "category": {"type": "choice", "choice": right["category"]},
@@ -77,7 +82,7 @@ def test_the_bundled_jev_configuration_keeps_envelope_reply_and_version_but_no_k
     assert [(jev[kind]["matches"], jev[kind]["n"]) for kind in ("choice", "noul", "score")] == [(18, 18)] * 3
     assert [each["noul"]["n"] for each in jev["domains"].values()] == [6, 6, 6]
     assert (jev["score"]["mae"], jev["servedModels"]) == (0.25, ["typesafe/jev-1.13-20260917"])
-    assert results["ledger"]["totalUsd"] == "0.018"
+    assert results["ledger"]["totalUsd"] == "0.019"
     assert jev["standIn"]
     assert "A stand-in answered for jev" in output
     assert results["configurations"]["laya-english"]["choice"]["unavailable"] == 18
@@ -121,10 +126,10 @@ def test_a_failure_stays_unavailable_and_a_rerun_is_marked_and_never_replaces_it
     assert (
         "needs a reason" in run("suite", "run", folder, "--allow-spend", "--rerun", " ", exit_code=2).stderr
     )
-    assert server.states == ["state of a", PRACTICE.state, "state of b", "state of c"]
+    assert server.states == [PRACTICE.state, "state of a", PRACTICE.state, "state of b", "state of c"]
     for _ in range(2):
         output = run("suite", "run", folder, "--allow-spend", "--rerun", "the service was down").stdout
-    assert server.states[4:] == ["state of a"]
+    assert server.states[5:] == [PRACTICE.state, "state of a"]
 
     after = score(folder)
     assert after["rows"] == first["rows"]
@@ -133,7 +138,7 @@ def test_a_failure_stays_unavailable_and_a_rerun_is_marked_and_never_replaces_it
     assert [(row["case"], row["rerun"], row["match"]) for row in after["reruns"]] == [("a", 1, True)] * 3
     assert "the service was down" in output
     modes = [line["mode"] for line in journal(folder) if line["type"] == "intent"]
-    assert modes == ["counted", "practice", "counted", "counted", "rerun"]
+    assert modes == ["practice", "counted", "practice", "counted", "counted", "practice", "rerun"]
     run("audit", folder)
 
 
@@ -153,7 +158,7 @@ def test_a_call_cut_off_by_a_kill_is_not_made_again(tmp_path, server):
     assert killed.wait(10)
 
     run("suite", "run", folder, "--allow-spend")
-    assert server.states == ["state of a", "state of b", "state of c"]
+    assert server.states == [PRACTICE.state, "state of a", "state of b", PRACTICE.state, "state of c"]
     assert [row["problem"] for row in score(folder)["rows"][::3]] == [None, "interrupted", None]
     run("audit", folder)
 
@@ -165,11 +170,11 @@ def test_cutting_off_the_journal_wins_no_second_try(tmp_path, server):
     file.write_text("".join(file.read_text().splitlines(keepends=True)[:-2]))
     for command in (("suite", "run", folder, "--allow-spend"), ("suite", "score", folder), ("audit", folder)):
         assert "lines were removed" in run(*command, exit_code=1).output
-    assert len(server.requests) == 3
+    assert len(server.requests) == 4
 
 
 def test_another_address_cannot_answer_into_the_same_column(tmp_path, server):
-    server.answer = lambda _: 500
+    server.answer = lambda body: reply() if body["state"] == PRACTICE.state else 500
     folder = frozen_suite(tmp_path, CASES[:1], server.url)
     run("suite", "run", folder, "--allow-spend")
     with FakeJev() as other:
@@ -178,12 +183,27 @@ def test_another_address_cannot_answer_into_the_same_column(tmp_path, server):
     assert other.requests == []
 
 
-@pytest.mark.parametrize("status", [400, 401, 429, 529])
-def test_an_outage_costs_one_case(tmp_path, server, status):
+@pytest.mark.parametrize("status", [401, 404, 529])
+def test_a_wrong_key_or_a_service_that_is_down_from_the_start_costs_no_case(tmp_path, server, status):
+    server.answer = lambda _: status
+    folder = frozen_suite(tmp_path, CASES, server.url)
+    assert "scripted" in run("suite", "run", folder, "--allow-spend", "--wait", 0, exit_code=2).stderr
+    assert set(server.states) == {PRACTICE.state}
+    server.answer = lambda _: reply()
+    run("suite", "run", folder, "--allow-spend")
+    assert score(folder)["configurations"]["m1"]["noul"]["matches"] == 3
+    run("audit", folder)
+
+
+@pytest.mark.parametrize(
+    ("status", "failure"),
+    [*((each, f"http-{each}") for each in (400, 401, 429, 529)), ({"error": {"code": 502}}, "error:InReply")],
+)
+def test_an_outage_costs_one_case(tmp_path, server, status, failure):
     server.answer = lambda _: status if len(server.requests) > 2 else reply()
     folder = frozen_suite(tmp_path, [case(name) for name in "abcdefgh"], server.url)
     for command in (["suite", "run"], ["run-all"]):
-        assert f"http-{status}" in run(*command, folder, "--allow-spend", "--wait", 0, exit_code=2).stderr
+        assert failure in run(*command, folder, "--allow-spend", "--wait", 0, exit_code=2).stderr
 
     server.answer = lambda _: reply()
     run("suite", "run", folder, "--allow-spend")
@@ -211,12 +231,12 @@ def test_a_hosted_configuration_needs_a_price_and_0_is_one(tmp_path, server, end
     options = ("--endpoint", f"m1={server.url}", "--endpoint", f"m2={server.url}", "--allow-spend", "--json")
     made = json.loads(run("suite", "run", folder, *options, env={"TYPESAFE_API_KEY": KEY}).stdout)
     assert "usdPerMillionInputTokens" in made["skipped"]["m1"]
-    assert (made["callsMade"], len(server.requests)) == ({"m2": 3}, 3)
+    assert (made["callsMade"], len(server.requests)) == ({"m2": 3}, 4)
 
 
 def test_a_configuration_asks_as_many_cases_at_once_as_it_says(tmp_path, server):
     together = threading.Barrier(3, timeout=60)
-    server.answer = lambda _: (together.wait(), reply())[-1]
+    server.answer = lambda body: (body["state"] == PRACTICE.state or together.wait(), reply())[-1]
     wide = {"kind": "systemone", "model": "m", "endpoint": server.url, "concurrency": 3}
     run("run-all", frozen_suite(tmp_path, CASES, wide), "--allow-spend")
     assert score(tmp_path)["configurations"]["m1"]["noul"]["matches"] == 3
@@ -240,7 +260,7 @@ def test_what_came_instead_of_answers_is_shown(tmp_path, server):
     assert (failed["status"], failed["raw"]) == ("unavailable", '{"error": "scripted"}')
     assert (page["status"], page["raw"][:16], len(page["raw"])) == ("invalid", "<h1>Sign in</h1>", 204)
     assert "not a JSON object" in page["problem"]
-    assert (error["status"], error["raw"]) == ("invalid", '{"error": "no credit"}')
+    assert (error["status"], error["raw"]) == ("unavailable", '{"error": "no credit"}')
 
 
 def test_a_key_in_an_endpoint_stays_out_of_the_records(tmp_path, server):

@@ -33,7 +33,8 @@ def run_gates(
     else:
         print_gate_runs(runs)
         spent = spell_spend(ledger["totalUsd"], ledger["capUsd"])
-        if unknown := ledger["callsWithoutCost"]:
+        if float(ledger["reservedUsd"]):
+            unknown = ledger["callsWithoutCost"]
             spent += (
                 f", with ${float(ledger['reservedUsd']):.4f} reserved for {unknown} call(s) of unknown cost"
             )

@@ -75,7 +75,10 @@ def find_key(address: Address, wanted: str | None, *, chosen_by_user: bool) -> s
         )
     key = _read_key(variable)
     if key is None:
-        raise Unavailable(f"{variable} is not set", f"Export {variable} with your key for {address.url}.")
+        remedy = f"Export {variable} with your key for {address.url}."
+        if variable == SERVICES["jev-ai.pro"] and os.environ.get("JEV_API_KEY"):
+            remedy += " JEV_API_KEY is not sent to this reseller, since it often holds a TypeSafe key."
+        raise Unavailable(f"{variable} is not set", remedy)
     return key
 
 

@@ -23,6 +23,8 @@ INPUT_CUT = "input-cut"
 REFUSAL = "refusal"
 MALFORMED = "malformed-answer"
 UNEXPECTED_RELEASE = "unexpected-release"
+ERROR_IN_REPLY = "error:InReply"
+"""Status 200 with an error for a body, as a gateway sends once its headers have left."""
 
 # No status means "too long". Some services give a code for it, and the others only a sentence.
 _TOO_LONG = re.compile(
@@ -32,6 +34,7 @@ _TOO_LONG = re.compile(
     re.IGNORECASE,
 )
 _FILTERED = re.compile(r'"code"\s*:\s*"(?:content_filter|content_policy_violation|invalid_prompt)"')
+_ANSWER_FIELDS = ("answers", "choices", "content")
 # What a server may add to a model's name without meaning another model.
 _RELEASE = r"(?:[-@]\d{3}[-\d]*|:latest|\.gguf)?"
 
@@ -129,6 +132,8 @@ class Model:
         reply = Reply(None, served if isinstance(served, str) else None, *self.tokens(usage_of(document)))
         if exchange.failure:
             return replace(reply, failure=_cause(exchange))
+        if document.get("error") and not any(map(document.get, _ANSWER_FIELDS)):
+            return replace(reply, failure=ERROR_IN_REPLY)
         if reply.served_model is None or not self.accepts(reply.served_model):
             return replace(reply, failure=UNEXPECTED_RELEASE)
         return replace(reply, failure=INPUT_CUT if was_cut(document) else None)

@@ -7,6 +7,7 @@ from typing import Any
 
 from driftgate.decisions.exchange import Exchange, read_reply
 from driftgate.decisions.model import (
+    ERROR_IN_REPLY,
     INPUT_CUT,
     MALFORMED,
     REFUSAL,
@@ -22,6 +23,7 @@ from driftgate.errors import Unavailable
 from driftgate.gates.gate import BYTES_PER_TOKEN, Answer, Change, Context, Gate, Settings
 from driftgate.gates.pricing import pricing_at
 from driftgate.records.money import listed_cost, listed_price
+from driftgate.scoring.failures import was_turned_away
 
 PROMPT_PIN = "promptSha256"
 
@@ -94,7 +96,7 @@ def describe_failure(answer: Answer) -> str:
     served, reply = answer.evidence.get("servedModel"), answer.evidence.get("reply")
     if answer.failure == UNEXPECTED_RELEASE and served:
         return f"{answer.failure}: {served[:_LONGEST_QUOTE]!a} is not in acceptedServedModelPrefixes"
-    if str(answer.failure).startswith("http-") and isinstance(reply, str) and reply.strip():
+    if was_turned_away(answer.failure) and isinstance(reply, str) and reply.strip():
         return f"{answer.failure}: {' '.join(reply.split())[:_LONGEST_QUOTE]!a}"
     return str(answer.failure)
 
@@ -118,6 +120,8 @@ def flaw_in_call(
 def _as_in_format_1(again: Answer, recorded: Answer, exchange: Exchange) -> Answer:
     """Those journals hold no output tokens, and name a failure by the envelope alone."""
     if again.failure in (TOO_LONG, REFUSAL) and recorded.failure == (exchange.failure or MALFORMED):
+        again = replace(again, failure=recorded.failure)
+    if again.failure == ERROR_IN_REPLY and recorded.failure in (UNEXPECTED_RELEASE, MALFORMED):
         again = replace(again, failure=recorded.failure)
     return replace(again, output_tokens=None) if recorded.output_tokens is None else again
 

@@ -3,6 +3,7 @@
 The rules it keeps:
 - Calls start in the order given, and each intent is on disk before its call leaves.
 - After a failure that may be the service's, no call starts until a practice item has been answered.
+- Calls then go one at a time until one is answered, and a few more failures in a row pause the run.
 - Before it pauses or stops, the calls in flight are waited for and recorded.
 """
 
@@ -23,6 +24,7 @@ from driftgate.runs.pace import Pace
 from driftgate.runs.prices import PriceGuard
 from driftgate.runs.progress import Progress
 from driftgate.runs.runner import Flight, Runner
+from driftgate.scoring.failures import was_turned_away
 
 _RATE_LIMITED = "http-429"
 
@@ -54,6 +56,7 @@ class Batch:
         self._in_flight: dict[CallKey, tuple[Job, float]] = {}
         self._pace = Pace()
         self._has_enough = self._has_answered = self._is_unproven = False
+        self._relapses = self._lost_in_a_row = 0
         self._progress = Progress(self.prices.gate, len(self._waiting), self.runner.ledger)
         with closing(self._progress):
             self._failed: list[Call] = []
@@ -68,6 +71,10 @@ class Batch:
         if limited:
             self._pace.slow_down(monotonic(), max(each.retry_after or 0 for each in limited))
         if failed:
+            if self._is_unproven and was_turned_away(failed[-1].answer.failure):
+                self._relapses += 1
+                self._lost_in_a_row += not self.is_made_again(failed[-1])
+                self.service.back_off(failed[-1], self._relapses, self._lost_in_a_row)
             # A service that fails every other call would answer one practice call before each lost item.
             self.service.wait_out(failed, in_a_row=2 if self._is_unproven else 1)
             self._is_unproven = True
@@ -90,7 +97,7 @@ class Batch:
 
     def _start_one(self) -> bool:
         """False if a call in flight must end first. It raises only when none is in flight."""
-        if self._workers.is_full or (self._workers.busy and self.prices.is_blind):
+        if self._workers.is_full or (self._workers.busy and (self.prices.is_blind or self._is_unproven)):
             return False
         if self._has_answered:
             self.prices.after_an_answer()
@@ -111,6 +118,7 @@ class Batch:
         else:
             self._pace.note_answer(started)
             self._is_unproven = False
+            self._relapses = self._lost_in_a_row = 0
         self._has_answered |= not call.answer.failure
         if self.is_made_again(call):
             self._waiting.appendleft(replace(job, key=job.key._replace(attempt=job.key.attempt + 1)))

@@ -6,12 +6,15 @@ from datetime import timedelta
 from time import sleep
 
 from driftgate.errors import Unavailable
+from driftgate.gates.endpoint import describe_failure
 from driftgate.runs import clock
 from driftgate.runs.journal import Call
 from driftgate.scoring.failures import may_be_the_service
 
 WAIT_SECONDS = 60.0
 _LONGEST_BACKOFF_SECONDS = 60.0
+# Fewer would pause a sound service that happens to fail on a few neighbouring items.
+_MOST_LOST_IN_RELAPSES = 4
 
 
 class Paused(Unavailable):
@@ -35,7 +38,8 @@ class Service:
 
     def may_be_down(self, call: Call) -> bool:
         """Whether the call failed in a way that the next one could share."""
-        return self._is_suspect(call.answer.failure)
+        # Any proxy on the way can answer 413, so only a shorter request shows whose fault it is.
+        return self._is_suspect(call.answer.failure) or call.answer.evidence.get("status") == 413
 
     def wait_out(self, failed: Sequence[Call], in_a_row: int = 1) -> Call:
         """Practises, ever less often, until so many calls in a row are answered. Raises Paused."""
@@ -56,9 +60,20 @@ class Service:
             left -= delay + (call.latency_ms or 0) / 1000
             if left <= 0:
                 raise self._paused(
-                    f"The service still failed ({call.answer.failure}) after {self._wait_seconds:g} s"
+                    f"The service still failed ({describe_failure(call.answer)}) "
+                    f"after {self._wait_seconds:g} s"
                 )
             failed, backoff = [call], min(2 * backoff or 1, _LONGEST_BACKOFF_SECONDS)
+
+    def back_off(self, turned_away: Call, relapses: int, lost: int) -> None:
+        """Waits for a service that answers practice items and turns the others away. Raises Paused.
+
+        A cache or a limit on tokens can do that. `relapses` and `lost` count since an item was answered.
+        """
+        if lost >= _MOST_LOST_IN_RELAPSES or 2**relapses - 1 > self._wait_seconds:
+            failure = describe_failure(turned_away.answer)
+            raise self._paused(f"The service answers practice items, and fails on the others ({failure})")
+        sleep(2 ** (relapses - 1))
 
     def wait_as_asked(self, earlier: Call) -> None:
         """Honours the Retry-After of an earlier run. One past the limit does not bar a new run."""

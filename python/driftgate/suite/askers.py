@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from driftgate.decisions.exchange import Exchange
 from driftgate.decisions.formats import FORMATS
-from driftgate.decisions.model import Model
+from driftgate.decisions.model import ERROR_IN_REPLY, Model
 from driftgate.decisions.prompt import QUESTION_PROMPT_SHA256
 from driftgate.decisions.systemone import SystemOne
 from driftgate.decisions.text_model import TextModel
@@ -38,7 +38,7 @@ def answer_in(settings: Record, case: Case, exchange: Exchange) -> Answer:
     model = model_of(settings)
     reply = model.read(case.state, case.questions, exchange)
     # The matched protocol records whichever System One model answers, and scores its reply as it came.
-    if isinstance(model, SystemOne) and not exchange.failure:
+    if isinstance(model, SystemOne) and not exchange.failure and reply.failure != ERROR_IN_REPLY:
         reply = replace(reply, failure=None)
     return recorded_call(exchange, reply, settings)
 

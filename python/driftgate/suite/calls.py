@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from driftgate.decisions.model import ERROR_IN_REPLY
 from driftgate.gates.endpoint import kept_exchange
 from driftgate.records.documents import Record
 from driftgate.runs.journal import JOURNAL, Call, CallKey
@@ -21,7 +22,7 @@ PRACTICE = Case(
     state="The lamp is on.",
     questions={"on": {"type": "noul", "instructions": "The lamp is on."}},
     expected={"on": True},
-    rationale="Asked after a failure, to see whether the service answers again. It is never scored.",
+    rationale="Asked first and after a failure, to see whether the service answers. It is never scored.",
     tags=(),
 )
 
@@ -74,6 +75,8 @@ def costs_against_replies(suite: Suite, calls: Sequence[Call]) -> Iterator[str]:
             yield f"{_named(call)} was kept off the ledger"
         elif again.cost_usd != call.answer.cost_usd:
             yield f"{_named(call)} has a cost that its reply does not give"
+        elif again.failure == ERROR_IN_REPLY and call.start["schemaVersion"] == 1:
+            continue  # Format 1 took it for a reply that leaves every question out.
         elif bool(again.failure) != bool(call.answer.failure):
             yield f"{_named(call)} is recorded as {call.answer.failure or 'answered'}, against its reply"
 

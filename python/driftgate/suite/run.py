@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from driftgate.errors import DriftgateError, InputError, Unavailable
+from driftgate.gates.endpoint import describe_failure
 from driftgate.gates.gate import Options
 from driftgate.gates.kinds import CONCURRENCY
 from driftgate.records.documents import Record
@@ -16,6 +17,7 @@ from driftgate.runs.journal import Call, CallKey
 from driftgate.runs.outage import Paused, Service
 from driftgate.runs.prices import PriceGuard
 from driftgate.runs.runner import Runner, Stopped, open_runner
+from driftgate.scoring.failures import is_overload
 from driftgate.suite.askers import Asker, endpoint_asker
 from driftgate.suite.calls import PRACTICE, RERUN_REASON, call_key, identity_of
 from driftgate.suite.cases import Case
@@ -120,7 +122,7 @@ def _start(runner: Runner, name: str, asker: Asker, freeze: Freeze, reason: str 
 
 
 def _service(runner: Runner, name: str, asker: Asker, options: Options) -> Service:
-    """The configuration's service. If its last call failed, it has since answered the practice case."""
+    """The configuration's service. If it is paid or last failed, it has just answered the practice case."""
 
     def own_calls() -> list[Call]:
         return [call for call in runner.calls if call.key.gate == name]
@@ -131,8 +133,16 @@ def _service(runner: Runner, name: str, asker: Asker, options: Options) -> Servi
         return runner.call(key, partial(asker.ask, PRACTICE), paid=asker.paid)
 
     service = Service(name, practise, options.wait_seconds)
-    for last in filter(service.may_be_down, own_calls()[-1:]):
+    failed = [call for call in own_calls()[-1:] if service.may_be_down(call)]
+    for last in failed:
         service.wait_as_asked(last)
-        if service.may_be_down(call := practise()):
+    if failed or asker.paid:
+        call = practise()
+        if is_overload(call.answer.failure):
             service.wait_out([call])
+        elif service.may_be_down(call):
+            raise Paused(
+                f"The practice case failed ({describe_failure(call.answer)}), so no further case was used",
+                "Check the key, the endpoint and the model's name, and run again.",
+            )
     return service

@@ -12,6 +12,8 @@ from driftgate.records.documents import Record
 from driftgate.records.money import OUTPUT_PRICE, PRICE
 from driftgate.scoring.sequential import RISK
 
+_KEY_IN_QUERY = re.compile(r"[?&][\w-]*(?:key|token|secret|password|sig)=", re.IGNORECASE)
+
 PRESETS = ("jev", "laya", "reviewer")
 HOSTED_CONCURRENCY = 8
 
@@ -46,6 +48,8 @@ def _parse_gate(entry: str) -> tuple[str, Record]:
         raise InputError(f"--gates {name}: the address after @ must start with http:// or https://")
     if url:
         parse_address(url)
+        if _KEY_IN_QUERY.search(url):
+            raise InputError(f"--gates {name}: the address holds a key, which the study would publish")
     return name, draft(model, url)
 
 

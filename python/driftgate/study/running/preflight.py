@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from datetime import timedelta
 from functools import partial
 
+from driftgate.decisions.model import TOO_LONG
 from driftgate.errors import Unavailable
+from driftgate.gates.endpoint import describe_failure
 from driftgate.gates.gate import LEAKED, Change, Gate
 from driftgate.records.documents import Record
 from driftgate.runs import clock
@@ -31,18 +33,24 @@ class Preflight:
         self._items = items
         self._needs_date_header = dated
 
-    def probe(self) -> None:
+    def probe(self, wait_seconds: float | None) -> None:
         """Raises Unavailable unless the gate has no isolation probe, or has passed it."""
         probe = self._gate.probe()
         if probe is None:
             return
-        earlier = self._earlier("probe")
+
+        def try_it() -> Call:
+            key = self._key("probe", "isolation", len(self._earlier("probe")) + 1)
+            return self._runner.call(key, probe, paid=self._gate.paid)
+
         # A leak is not a matter of luck, so trying again proves nothing.
-        if not any(call.answer.failure == LEAKED for call in earlier):
+        if not any(call.answer.failure == LEAKED for call in self._earlier("probe")):
             if any(call.key.mode == "probe" and not call.answer.failure for call in self._same_setup()):
                 return
-            key = self._key("probe", "isolation", len(earlier) + 1)
-            failure = self._runner.call(key, probe, paid=self._gate.paid).answer.failure
+            call = try_it()
+            if is_overload(call.answer.failure):
+                call = Service(self._name, try_it, wait_seconds).wait_out([call])
+            failure = call.answer.failure
             if failure is None:
                 return
             if failure != LEAKED:
@@ -64,9 +72,12 @@ class Preflight:
         return calls
 
     def practise(self) -> Call:
-        """One call on the practice item that has been tried least."""
-        tried = [call.key.item for call in self._earlier("practice")]
-        return self._practise_on(min(self._items, key=tried.count))
+        """One call on the practice item that has been tried least, of those not known to be too long."""
+        calls = self._earlier("practice")
+        tried = [call.key.item for call in calls]
+        answered = {call.key.item for call in calls if not call.answer.failure}
+        too_long = {call.key.item for call in calls if call.answer.failure == TOO_LONG} - answered
+        return self._practise_on(min(self._items, key=lambda item: (item in too_long, tried.count(item))))
 
     def practise_until_it_works(self, service: Service) -> None:
         """Waits out an overloaded service, but not a wrong key or address. Raises Paused."""
@@ -122,8 +133,9 @@ class Preflight:
         return None
 
     def _failed(self, call: Call) -> Paused:
+        problem = describe_failure(call.answer) if call.answer.failure else self._problem(call)
         return Paused(
-            f"The practice calls failed ({self._problem(call)}), so no further item was used",
+            f"The practice calls failed ({problem}), so no further item was used",
             "The replies are in the journal. Check the key, the endpoint and the clock, and run again.",
         )
 

@@ -130,7 +130,7 @@ class _GateRunner:
         except Unavailable as error:
             raise Unavailable(error.reason, error.remedy + " Then pass --allow-spend." * refused) from None
         if refused:
-            raise Unavailable("Its calls cost money and send code off this machine", "Pass --allow-spend.")
+            raise Unavailable("Its calls may cost money or send code off this machine", "Pass --allow-spend.")
         prices = self._price_guard(gate)
         prices.before_any_call()
 
@@ -139,7 +139,7 @@ class _GateRunner:
         clock.wait_until(clock.next_whole_second(not_before) if dated else not_before)
         start = self._runner.start(self._name, identity, terms.current.sha256, terms.not_before, self._series)
         preflight = Preflight(self._runner, gate, start, practice_items(self._study.corpus), dated=dated)
-        preflight.probe()
+        preflight.probe(self._options.wait_seconds)
         return gate, preflight, prices
 
     def _price_guard(self, gate: Gate) -> PriceGuard:
