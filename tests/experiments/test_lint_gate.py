@@ -7,7 +7,6 @@ from driftgate.bundled import EXPERIMENTS
 from tests.support.cli import run
 from tests.support.compiler import compile_errors
 from tests.support.generated import files_in, read_json
-from tests.support.peers import ROOT
 
 STUDY = EXPERIMENTS / "lint-gate"
 
@@ -20,7 +19,7 @@ def test_it_gives_a_complete_audited_verdict_with_no_key_and_the_docs_state_it(t
     assert [each["state"] for each in results["criteria"]] == ["refuted", "passes"]
 
     scores = read_json(STUDY / "baselines.json")["baselines"]["derived-lint"]
-    row = re.search(r"^\| Diff-only linter .*", (ROOT / "docs/own-study.md").read_text(), re.MULTILINE)[0]
+    row = re.search(r"^\| Diff-only linter .*", (STUDY / "README.md").read_text(), re.MULTILINE)[0]
     stated = re.findall(r"(\d+) of 120", row)
     assert stated == [str(len(scores[errors])) for errors in ("missedRed", "falseReject")]
 
