@@ -65,4 +65,4 @@ def _cascade(judge: str) -> str:
 
 
 def _announce(program: str) -> None:
-    click.echo(plain(f"Running {program} with Node, to read its rules."), err=True)
+    click.echo(plain(f"Running {program} with Node, to read the rules."), err=True)

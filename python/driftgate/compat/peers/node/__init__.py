@@ -37,13 +37,13 @@ def evaluate(project: Project, specifier: str, importer: str, rules: str = "") -
     With `rules`, a regular expression, it is an ESLint configuration and only rules of such names are kept.
     The program gets none of the caller's variables, so no key.
     """
-    if importer.endswith("/"):
-        project.announce(os.path.relpath(os.path.join(importer, specifier), project.location))
-    else:
-        project.announce(specifier)
     node = shutil.which("node")
     if not node:
         raise Inexact(f"{specifier} is a program, and Node is not installed")
+    path = os.path.relpath(os.path.join(importer, specifier), project.location)
+    _announce(
+        project, path if importer.endswith("/") and path in project.paths else "the presets that it extends"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         answer = Path(scratch, "answer.json")
         question = {"specifier": specifier, "importer": importer, "rules": rules, "answer": str(answer)}
@@ -56,6 +56,12 @@ def evaluate(project: Project, specifier: str, importer: str, rules: str = "") -
     if "error" in result:
         raise Inexact(f"it failed in Node: {result['error'].replace(project.location + os.sep, '')}")
     return Evaluation(result.get("value"), result["file"], result["swallowedBy"])
+
+
+@cache
+def _announce(project: Project, program: str) -> None:
+    """Says each thing once."""
+    project.announce(program)
 
 
 def _run(node: str, folder: str, question: str) -> None:
