@@ -145,6 +145,8 @@ def test_filters_survive_leaving_the_page_and_one_control_clears_them(browser, d
         for section in (None, "The record"):
             if section:
                 page.get_by_role("link", name=section).click()
+                page.wait_for_url(link)
+                assert 0 <= page.locator("#record h2").bounding_box()["y"] < 900
             page.goto("about:blank")
             page.go_back()
             assert state() == filtered
@@ -184,3 +186,26 @@ def test_on_paper_every_column_fits_and_the_filter_is_named(browser, request, wh
             "all => all.map(each => each.getBoundingClientRect().right)"
         )
         assert max(edges) <= A4_TEXT_WIDTH
+
+
+def printed(page):
+    """The ids of the rows and of the opened items, and the count, as Chromium prints the page."""
+    page.evaluate("""() => addEventListener("beforeprint", () => {
+      const texts = (selector) => [...document.querySelectorAll(selector)].map((each) => each.textContent);
+      window.onPaper = [texts(".item button"), texts(".item:has(+ .opened) button"), texts("#count")[0]];
+    })""")
+    page.pdf(format="A4", page_ranges="1")
+    return page.evaluate("onPaper")
+
+
+def test_a_printout_holds_every_selected_item_up_to_a_stated_limit(browser, tmp_path):
+    items = table([item("RED")] * 60, [item("GREEN")] * 1000)
+    with opened(browser, page_of(tmp_path, items)) as page:
+        rows, _, count = printed(page)
+        assert len(rows) == 1000 and count.startswith("1 to 1,000 of 1,060. Filter the list")
+        page.select_option("[name=label]", "RED")
+        page.click("#next")
+        page.click(".item")
+        assert printed(page) == [[each.id for each in items[:60]], ["c00026"], "1 to 60 of 60"]
+        assert ids(page) == [each.id for each in items[25:50]]
+        assert page.inner_text("#count") == "26 to 50 of 60" and page.is_visible(".opened")

@@ -60,5 +60,9 @@ function followFilters(show) {
     if (location.hash.includes("=") && event.target.closest("a")?.getAttribute("href") === location.hash) reveal();
   });
   addEventListener("popstate", navigated);
+  // Once the browser has jumped to a section, the address holds the filters again, so that a copy of it does.
+  addEventListener("hashchange", () => {
+    if (history.state) history.replaceState(history.state, "", `#${history.state}`);
+  });
   navigated();
 }

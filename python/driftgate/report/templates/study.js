@@ -1,5 +1,6 @@
-// The list of items. Only one page of its rows is ever in the document.
+// The list of items. Only one page of its rows is in the document, except while it is printed.
 const PAGE = 25;
+const MOST_PRINTED = 1000;
 const TENTHS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
 const rows = document.querySelector("#rows tbody");
 const [count, leftOut, previous, next] = ["count", "left-out", "previous", "next"].map((id) => document.getElementById(id));
@@ -61,12 +62,18 @@ function showItems(filters) {
   showPage(0);
 }
 
+const rowsOf = (first, end) => list.items.slice(first, end).map((item) => itemRow(item, list.gates, list.filters));
+
+function showCount(first, most) {
+  const { length } = list.items;
+  const [from, to, total] = [first + 1, Math.min(first + most, length), length].map((n) => n.toLocaleString("en"));
+  count.textContent = length ? `${from} to ${to} of ${total}` : "No item matches.";
+}
+
 function showPage(first) {
   list.first = first;
-  const page = list.items.slice(first, first + PAGE);
-  const [from, to, total] = [first + 1, first + page.length, list.items.length].map((n) => n.toLocaleString("en"));
-  rows.replaceChildren(...page.map((item) => itemRow(item, list.gates, list.filters)));
-  count.textContent = page.length ? `${from} to ${to} of ${total}` : "No item matches.";
+  rows.replaceChildren(...rowsOf(first, first + PAGE));
+  showCount(first, PAGE);
   previous.disabled = first === 0;
   next.disabled = first + PAGE >= list.items.length;
 }
@@ -78,4 +85,19 @@ for (const [button, step] of [[previous, -PAGE], [next, PAGE]]) {
     rows.closest(".scroll").scrollIntoView();
   });
 }
+// The other pages' rows go around the present ones, so that an opened item stays open.
+let rowsForPaper = [];
+addEventListener("beforeprint", () => {
+  const first = list.first - (list.first % MOST_PRINTED);
+  const [before, after] = [rowsOf(first, list.first), rowsOf(list.first + PAGE, first + MOST_PRINTED)];
+  rows.prepend(...before);
+  rows.append(...after);
+  rowsForPaper = [...before, ...after];
+  showCount(first, MOST_PRINTED);
+  if (list.items.length > MOST_PRINTED) count.append(". Filter the list to print the others, or see items.csv.");
+});
+addEventListener("afterprint", () => {
+  for (const row of rowsForPaper) row.remove();
+  showCount(list.first, PAGE);
+});
 followFilters(showItems);
