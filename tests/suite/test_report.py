@@ -139,7 +139,7 @@ def test_the_page_shows_each_case_and_every_count_leads_to_its_answers(mixed):
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
         assert lost_row_names(page) == []
         listed = page.evaluate(FOLLOW_EVERY_LINK)
-        assert len(listed) == 10 and all(text.startswith(f"{count} question") for _, count, text in listed)
+        assert len(listed) == 25 and all(text.startswith(f"{count} question") for _, count, text in listed)
         page.click("#clear")
         page.fill("[name=text]", "WRONG state")
         shown = page.locator(".case:visible").inner_text()
@@ -172,4 +172,23 @@ def test_no_reply_can_keep_a_suite_from_being_scored_and_audited(tmp_path):
     results = scored(tmp_path, [case(name) for name in replies], replies)
     assert results["configurations"]["m1"]["choice"]["invalid"] == len(values)
     assert max(map(len, (tmp_path / "results/rows.csv").read_text().splitlines())) < 600
+    run("audit", tmp_path)
+
+
+def test_a_partial_suite_says_why_until_it_is_frozen_again_or_finished(tmp_path):
+    def said():
+        terminal = run("suite", "score", tmp_path).stdout
+        return [terminal, *((tmp_path / f"results/report.{kind}").read_text() for kind in ("md", "html"))]
+
+    with FakeJev(lambda body: reply()) as server:
+        model = {"kind": "systemone", "endpoint": server.url, "model": "m"}
+        run("suite", "run", frozen_suite(tmp_path, [case("a")], model), exit_code=2)
+        reason = score(tmp_path)["configurations"]["m1"]["waiting"]["reason"]
+        assert all(f"m1: {reason[:12]}" in text and "By domain" not in text for text in said())
+        run("audit", tmp_path)
+        frozen_suite(tmp_path, [case("b")], model)
+        assert not any(reason[:12] in text for text in said())
+        run("suite", "run", tmp_path, exit_code=2)
+        run("suite", "run", tmp_path, "--allow-spend")
+    assert "waiting" not in score(tmp_path)["configurations"]["m1"]
     run("audit", tmp_path)

@@ -1,6 +1,7 @@
 """How figures and other people's text are spelled in every report."""
 
 import re
+from collections.abc import Mapping
 from typing import SupportsFloat
 
 MISSING = "n/a"
@@ -45,3 +46,8 @@ def milliseconds(duration: float | None) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
+
+
+def why_waiting(waiting: Mapping[str, str]) -> str:
+    """The recorded reason that a run went no further, and its remedy."""
+    return f"{waiting['reason'].removesuffix('.')}. {waiting['remedy']}".rstrip()

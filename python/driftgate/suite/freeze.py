@@ -6,7 +6,7 @@ from driftgate.errors import InputError, Mismatch
 from driftgate.records.documents import write_record
 from driftgate.records.pins import pin
 from driftgate.runs.clock import stamp
-from driftgate.runs.journal import JOURNAL, read_journal
+from driftgate.runs.journal import JOURNAL, calls_in, read_journal
 from driftgate.runs.lock import locked
 from driftgate.runs.results import RESULTS
 from driftgate.suite.folder import Freeze, Suite, read_freeze, read_suite
@@ -37,15 +37,15 @@ def freeze_suite(folder: Path) -> tuple[Suite, Freeze]:
         tree = FolderTree(folder)
         journal = read_journal(tree)
         refuse_lost_calls(tree, journal)
-        if journal.entries:
+        if calls_in(journal):
             changes = earlier.changes(tree) if earlier else [f"{FREEZE}: missing"]
             remedy = (
                 f"{JOURNAL} holds calls, so this suite can no longer change. "
                 "Copy it, without results/, to a new folder and freeze that."
             )
             raise Mismatch("\n".join([*changes, remedy]))
-        # With no call behind them, these say only that the earlier cases were not run.
-        for path in (RESULTS, *REPORTS):
+        # With no call behind them, these say only that the earlier cases were not run, and why.
+        for path in (RESULTS, *REPORTS, JOURNAL):
             (folder / path).unlink(missing_ok=True)
         write_record(
             "suite-freeze", folder / FREEZE, {"schemaVersion": 1, "frozenAt": stamp(), "files": files}

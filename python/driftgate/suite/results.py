@@ -7,7 +7,7 @@ from driftgate.errors import Mismatch
 from driftgate.records.chain import Chain
 from driftgate.records.documents import Record, dump_record
 from driftgate.records.tool import tool_identity
-from driftgate.runs.journal import Call, calls_in, counted_calls, identities_behind, read_journal
+from driftgate.runs.journal import Call, calls_in, counted_calls, identities_behind, last_stop, read_journal
 from driftgate.runs.ledger import Ledger
 from driftgate.runs.results import RESULTS, Reports, scored_head, store_reports, store_results
 from driftgate.runs.verify import refuse_lost_tail
@@ -59,6 +59,7 @@ def compute_results(suite: Suite, freeze: Freeze, journal: Chain) -> Record:
     }
     configurations = {
         name: _configuration(settings, rows[name], [call for call in calls if call.key.gate == name])
+        | _waiting(journal, name)
         for name, settings in suite.configurations.items()
     }
     return {
@@ -102,6 +103,12 @@ def _configuration(settings: Record, rows: Sequence[Row], calls: Sequence[Call])
             "reruns": sum(call.key.mode == "rerun" for call in calls),
         },
     }
+
+
+def _waiting(journal: Chain, name: str) -> Record:
+    """Why the configuration's last run went no further, if it stopped."""
+    last = last_stop(journal, name)
+    return {"waiting": {"reason": last["detail"], "remedy": last.get("remedy", "")}} if last else {}
 
 
 def _reruns(suite: Suite, calls: Sequence[Call]) -> list[Record]:

@@ -74,6 +74,8 @@ def run_suite(
                 batch.run(Job(key, partial(asker.ask, case)) for key, case in pending.items())
             except (Unavailable, Stopped, InputError) as error:
                 errors[name] = error
+                if isinstance(error, Unavailable):
+                    runner.note_waiting(name, 0, error)
         made = Counter(call.key.gate for call in runner.calls[calls_before:] if call.key.mode != "practice")
     paused = [name for name, error in errors.items() if isinstance(error, Paused)]
     return Run(made, {name: str(error) for name, error in errors.items()}, paused)

@@ -7,7 +7,7 @@ from typing import Any
 from driftgate.decisions.questions import as_text
 from driftgate.records.documents import Record
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table, link_to
-from driftgate.report.text import MISSING, counted, money
+from driftgate.report.text import MISSING, counted, money, why_waiting
 from driftgate.scoring.table import NOT_RUN
 from driftgate.suite.cases import TYPES
 from driftgate.suite.reading import STATUSES
@@ -36,7 +36,7 @@ def brief_report(results: Record) -> Iterator[Block]:
     """For the terminal: all but the long lists."""
     yield from opening(results)
     yield from _totals(results)
-    if not results["journalHead"]:
+    if not _has_calls(results):
         return
     yield from _domains(results)
     yield from _identifiers(results, with_hashes=False)
@@ -55,7 +55,7 @@ def full_report(results: Record) -> Iterator[Block]:
 def findings(results: Record) -> Iterator[Block]:
     """The counts, the answers that were not valid, and the examples."""
     yield from _totals(results)
-    if not results["journalHead"]:
+    if not _has_calls(results):
         return
     yield from _domains(results)
     yield from _problems(results, None)
@@ -89,15 +89,27 @@ def opening(results: Record) -> Iterator[Block]:
             )
         elif any(model.startswith("laya-custom-") for model in each["servedModels"]):
             yield Paragraph(f"The weights of {name} are not a published Laya checkpoint.", "warn")
-    if unasked := [
-        f"{name} {each['calls']['made']}/{results['cases']}"
-        for name, each in results["configurations"].items()
-        if each["calls"]["made"] < results["cases"]
+    yield from _unfinished(results)
+
+
+def _has_calls(results: Record) -> bool:
+    return any(each["calls"]["made"] for each in results["configurations"].values())
+
+
+def _unfinished(results: Record) -> Iterator[Block]:
+    total = results["cases"]
+    left = {name: each for name, each in results["configurations"].items() if each["calls"]["made"] < total}
+    if not left:
+        return
+    asked = ", ".join(f"{name} {each['calls']['made']}/{total}" for name, each in left.items())
+    yield Paragraph(f"Partial. Cases asked: {asked}.", "warn")
+    if reasons := [
+        f"{name}: {why_waiting(each['waiting'])}" for name, each in left.items() if "waiting" in each
     ]:
-        yield Paragraph(f"Partial. Cases asked: {', '.join(unasked)}.", "warn")
-        yield Paragraph(
-            "To finish: driftgate suite run DIR, with --allow-spend for a hosted model. It repeats no call."
-        )
+        yield Bullets(reasons)
+    yield Paragraph(
+        "To finish: driftgate suite run DIR, with --allow-spend for any endpoint. It repeats no call."
+    )
 
 
 def _totals(results: Record) -> Iterator[Block]:
@@ -192,10 +204,13 @@ def _problems(results: Record, most: int | None) -> Iterator[Block]:
     yield Heading("Invalid and unavailable answers")
     asked = [row for row in results["rows"] if row["problem"] != NOT_RUN]
     rows = [row for row in asked if row["status"] != "valid"]
-    fields = ("configuration", "case", "question", "status", "problem", "raw")
+    fields = ("question", "status", "problem", "raw")
     if rows:
         header = ("Configuration", "Case", "Question", "Status", "Why", "Returned")
-        yield Table(header, [[row[field] or "" for field in fields] for row in rows[:most]], names=3)
+        cells = [
+            [row["configuration"], _case(row), *(row[field] or "" for field in fields)] for row in rows[:most]
+        ]
+        yield Table(header, cells, names=3)
     elif asked:
         yield Paragraph("Every answer that was asked for is valid.")
     if most and len(rows) > most:
@@ -251,8 +266,12 @@ def _side_by_side(rows: Sequence[Record]) -> Table:
     return Table(("Domain", "Case", "Question", "Expected", *names), list(lines.values()), names=3)
 
 
-def _question(row: Record) -> list[str]:
-    return [row["case"], f"{row['question']} ({row['type']})", spell(row["expected"])]
+def _case(row: Record) -> Paragraph:
+    return Paragraph(row["case"], link=link_to(1, case=row["case"], question=row["question"]))
+
+
+def _question(row: Record) -> list[str | Paragraph]:
+    return [_case(row), f"{row['question']} ({row['type']})", spell(row["expected"])]
 
 
 def spell_answer(row: Record) -> Paragraph:

@@ -5,7 +5,9 @@ const ANSWERS = {
   "not valid": (status) => !ANSWERS.valid(status),
 };
 
-followFilters(({ text = "", domain, type, configuration, answer }) => {
+followFilters(({ text = "", configuration, answer, ...filters }) => {
+  // Each other filter names a data attribute of a case or of a question.
+  const fits = ({ dataset }) => Object.entries(filters).every(([name, value]) => (dataset[name] ?? value) === value);
   const isSought = ({ dataset }) => ANSWERS[answer]?.(dataset.status) ?? dataset.status === answer;
   let [shownCases, shownQuestions] = [0, 0];
   for (const { card, text: caseText } of cases) {
@@ -15,10 +17,10 @@ followFilters(({ text = "", domain, type, configuration, answer }) => {
     const questions = [...card.querySelectorAll("tbody tr")];
     for (const row of questions) {
       const answers = [...row.querySelectorAll("[data-configuration]:not([hidden])")];
-      row.hidden = Boolean((type && row.dataset.type !== type) || (answer && !answers.some(isSought)));
+      row.hidden = !fits(row) || Boolean(answer && !answers.some(isSought));
     }
     const shown = questions.filter((row) => !row.hidden).length;
-    card.hidden = !shown || Boolean(domain && card.dataset.domain !== domain) || !holdsWords(caseText, text);
+    card.hidden = !shown || !fits(card) || !holdsWords(caseText, text);
     if (!card.hidden) [shownCases, shownQuestions] = [shownCases + 1, shownQuestions + shown];
   }
   const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
