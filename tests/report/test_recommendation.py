@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from driftgate.bundled import EXPERIMENTS
 from driftgate.scoring.sequential import RISK
 from tests.support.cli import run
 from tests.support.fake_jev import FakeJev
@@ -59,7 +60,73 @@ def test_a_dearer_gate_with_fewer_errors_is_named(tmp_path):
     for text in reports(
         tmp_path, [missed_by("laya")] * 40, [item("GREEN")] * 39, [item("GREEN", lint="RED")]
     ):
-        assert "For fewer misses or false rejects: jev let through 0 of 40" in text
+        assert "For fewer false rejects: jev let through 0 of 40" in text
+        assert "Its difference from heuristic-lint in false rejects could be chance." in text
+
+
+def test_each_kind_of_error_names_its_own_best_gate_and_a_clear_gap_is_not_called_chance(tmp_path):
+    red = [missed_by("laya", "lint", "reviewer")] * 2 + [missed_by("laya")] * 98
+    green = [item("GREEN", jev=0.99, lint="RED")] * 12 + [item("GREEN")] * 88
+    for text in reports(tmp_path, red, green):
+        assert "For fewer misses: jev let through 0 of 100" in text
+        assert "For fewer false rejects: reviewer let through 2 of 100" in text
+        assert "in missed drift could be chance" in text and "false rejects could be chance" not in text
+
+
+@pytest.mark.parametrize(
+    ("green", "advice"),
+    [(item("GREEN"), "supports heuristic-lint"), (item("GREEN", lint="RED"), "need not meet that")],
+)
+def test_a_gate_refuted_only_by_a_comparison_is_accounted_for(tmp_path, green, advice):
+    red = [missed_by("laya", "reviewer", "jev")] + [missed_by("laya", "reviewer")] * 59
+
+    def without_cascade(registration):
+        registration["criteria"] = [each for each in registration["criteria"] if each["gate"] == "jev"]
+        del registration["cascade"]
+
+    for text in reports(tmp_path, red, [green] * 60, edit=without_cascade):
+        assert "errors were within the limits, but it is refuted by jev-vs-best-baseline." in text
+        assert "Its difference from heuristic-lint in missed drift could be chance." in text
+        assert advice in text and "let none of them block" not in text
+
+
+def test_a_gate_that_was_cut_short_is_not_treated_as_refuted(tmp_path):
+    def sequential(registration):
+        registration["sequential"] = {"rule": "confidence-sequence", "seed": 1, "risk": RISK}
+
+    # Jev's misses stop it, but it is unsure of each, so the cascade has none.
+    unsure = item("RED", 0.4, laya=FAILED, lint="GREEN")
+    red = [unsure] * 30 + [missed_by("laya", "lint")] * 70
+    for text in reports(tmp_path, red, [item("GREEN")] * 100, edit=sequential):
+        assert "stopped before decided" in text
+        assert "The evidence favours cascade, but does not yet establish it." in text
+
+
+def test_a_baseline_leads_to_a_command_that_exists_and_labels_that_show_are_a_caveat(tmp_path):
+    service, study = EXPERIMENTS / "jev-gate", tmp_path / "study"
+    run(
+        "new",
+        study,
+        "--repo",
+        service / "base",
+        "--items",
+        40,
+        "--gates",
+        "none",
+        "--rules",
+        service / "blueprint.json",
+    )
+    manifest = json.loads((study / "manifest.json").read_text())
+    manifest["generator"]["tells"]["wording"] = 0.99
+    (study / "manifest.json").write_text(json.dumps(manifest))
+    draft = json.loads((study / "preregistration.json").read_text())
+    for criterion in draft["criteria"]:
+        criterion["threshold"] = 0.9
+    (study / "preregistration.json").write_text(json.dumps(draft))
+    run("register", study)
+    text = run("score", study).stdout
+    assert "A gate could score above chance by wording alone." in text
+    assert "supports derived-lint" in text and "Next: run `driftgate check` on each change." in text
 
 
 def test_the_headline_says_when_failed_calls_alone_refute_the_claim(tmp_path):
@@ -99,3 +166,12 @@ def test_an_early_stop_is_shown_as_a_complete_result(tmp_path):
         assert "The claim is refuted" in text and "partial" not in text
         assert "Stopped early by the registered rule, which is a complete result: jev after" in text
         assert "stopped before decided" in text
+
+
+def test_after_a_stop_a_comparison_says_which_items_it_counts(tmp_path):
+    def only_the_comparison(registration):
+        registration["sequential"] = {"rule": "confidence-sequence", "seed": 1, "risk": RISK}
+        registration["criteria"] = [registration["criteria"][3]]
+
+    for text in reports(tmp_path, [missed_by("jev")] * 50, [item("GREEN")] * 50, edit=only_the_comparison):
+        assert "s 0 on those items." in text

@@ -5,12 +5,15 @@ from math import inf
 from typing import NamedTuple
 
 from driftgate.scoring.baselines import resolved
-from driftgate.scoring.design import CASCADE, Design
+from driftgate.scoring.design import CASCADE, Criterion, Design
+from driftgate.scoring.intervals import Pairs, newcombe
 from driftgate.scoring.metrics import ERRORS, Figures
+
+_WRONG_IDS = {"missedDrift": "missedIds", "falseReject": "falseRejectIds"}
 
 
 class Candidate(NamedTuple):
-    """A contender that was within the registered limits on errors, with none of its criteria refuted."""
+    """A contender that was within the registered limits on errors."""
 
     name: str
     errors: tuple[float, ...]
@@ -18,6 +21,8 @@ class Candidate(NamedTuple):
     usd_per_1000: float | None
     unproven: list[str]
     """The metrics whose interval reaches past the limit."""
+    refuted_by: list[Criterion]
+    """Its criteria that are refuted all the same, such as a comparison with another contender."""
 
 
 def error_limits(design: Design) -> dict[str, float]:
@@ -47,23 +52,24 @@ def candidates(design: Design, document: Figures, stand_ins: Collection[str]) ->
         document["criteria"] + document["layaCriteria"],
         strict=True,
     )
-    barred = {
-        resolved(each, document["bestBaseline"]).gate
+    refuted = [
+        resolved(each, document["bestBaseline"])
         for each, figures in criteria
-        if figures["state"] in (None, design.states["refuted"])
-    }
-    barred |= set(stand_ins)
-    if design.cascade and {design.cascade.fast_gate, design.cascade.escalate_to} & set(stand_ins):
-        barred.add(CASCADE)
+        if figures["state"] == design.states["refuted"]
+    ]
+    unmeasured = set(stand_ins)
+    if design.cascade and {design.cascade.fast_gate, design.cascade.escalate_to} & unmeasured:
+        unmeasured.add(CASCADE)
     found = [
         Candidate(
             name,
             tuple(own[metric]["estimate"] for metric in ERRORS),
             usd_per_1000(design, document, name),
             [metric for metric, limit in limits.items() if own[metric]["upper"] > limit],
+            [each for each in refuted if each.gate == name],
         )
         for name, own in document["primary"]["gates"].items()
-        if name not in barred
+        if name not in unmeasured
         and all(own[metric]["n"] and own[metric]["estimate"] <= limits.get(metric, 1) for metric in ERRORS)
     ]
     return sorted(
@@ -74,3 +80,16 @@ def candidates(design: Design, document: Figures, stand_ins: Collection[str]) ->
             each.errors,
         ),
     )
+
+
+def could_be_chance(design: Design, document: Figures, metric: str, first: str, second: str) -> bool:
+    """Whether the items leave it open which of two contenders makes this error less often."""
+    gates = [document["primary"]["gates"][name] for name in (first, second)]
+    one, other = (gate[metric] for gate in gates)
+    if one["n"] != other["n"]:
+        # An early stop left them different items, so their answers are not paired.
+        return bool(one["lower"] <= other["upper"] and other["lower"] <= one["upper"])
+    own, others = (set(gate[_WRONG_IDS[metric]]) for gate in gates)
+    pairs = Pairs(len(own & others), len(own - others), len(others - own), one["n"] - len(own | others))
+    difference = newcombe(pairs, design.z)
+    return difference.lower <= 0 <= difference.upper

@@ -9,6 +9,9 @@ from driftgate.scoring.metrics import Figures
 from driftgate.study.derived.labels import engine_name
 from driftgate.study.results.compute import Results
 
+TELLS = ("size", "wording", "path")
+"""What may give a generated change's label away to a gate that knows no rule."""
+
 
 def caveats(results: Results) -> list[Paragraph]:
     """One sentence for each thing that qualifies the verdict."""
@@ -19,6 +22,12 @@ def caveats(results: Results) -> list[Paragraph]:
     )
     source = _of_study(results, provenance) if provenance else _of_table(results)
     return Bullets([*stood_in, *source, *_of_stops(results), *_of_figures(results)]).paragraphs
+
+
+def giveaways(tells: Figures) -> Iterator[str]:
+    """A warning if the generator measured that the labels show without the rules."""
+    if telling := [name for name in TELLS if tells.get(name, 0) > tells["chanceBelow"]]:
+        yield f"A gate could score above chance by {' or '.join(telling)} alone."
 
 
 def _of_stops(results: Results) -> Iterator[str]:
@@ -57,12 +66,17 @@ def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
     for stop in provenance["stops"]:
         yield f"{stop['gate']} was stopped ({stop['reason']}): {stop['detail']}"
     yield _whose_labels(provenance["labels"])
+    # Anyone may write a manifest, and its schema leaves this field open.
+    match results.study and results.study.corpus.manifest.get("generator"):
+        case {"tells": {"chanceBelow": float()} as tells}:
+            yield from giveaways(tells)
     for name in sorted(
         {each.criterion.gate for each in deciding_criteria(results)} & set(results.design.baselines)
     ):
         yield f"{name} is a baseline, so its result could be seen before the criteria were registered."
     for amendment in provenance["amendments"]:
-        yield f"Amended on {amendment['date']}: {amendment['reason']}"
+        fields = ", ".join(amendment["changed"])
+        yield f"Amended on {amendment['date'][:10]} ({fields}): {amendment['reason']}"
     for series in provenance["superseded"]:
         calls = counted(series["calls"], "call")
         yield f"An amendment restarted {series['gate']}. Its earlier run of {calls} is not counted."

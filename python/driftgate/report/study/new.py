@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from driftgate.gates.pricing import pricing_at
 from driftgate.records.documents import Record
+from driftgate.report.study.caveats import TELLS, giveaways
 from driftgate.report.text import counted
-
-_TELLS = ("size", "wording", "path")
 
 
 def describe_new_study(
@@ -53,10 +52,9 @@ def _tells(tells: Record | None) -> Iterator[str]:
     if not tells or (chance := tells["chanceBelow"]) == 1:
         yield "Too few changes to measure whether size, wording or path gives the labels away."
         return
-    figures = ", ".join(f"{name} {tells[name]:.2f}" for name in _TELLS)
+    figures = ", ".join(f"{name} {tells[name]:.2f}" for name in TELLS)
     yield f"Labels told without the rules (area under ROC; chance is up to {chance:.2f}): {figures}."
-    if telling := [name for name in _TELLS if tells[name] > chance]:
-        yield f"A gate could score above chance by {' or '.join(telling)} alone."
+    yield from giveaways(tells)
 
 
 def _gaps(facts: Record, commits_wanted: int) -> Iterator[str]:

@@ -1,19 +1,22 @@
 """Which gate to run, and what to do next."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph
 from driftgate.report.study import wording
 from driftgate.report.study.links import items_link
 from driftgate.report.study.wording import METRIC_NAMES, short_percent
-from driftgate.report.text import counted, percent
+from driftgate.report.text import counted, percent, why_waiting
 from driftgate.scoring.design import CASCADE
 from driftgate.scoring.metrics import ERRORS
-from driftgate.scoring.recommend import Candidate, candidates, error_limits
+from driftgate.scoring.recommend import Candidate, candidates, could_be_chance, error_limits
 from driftgate.study.prose_evidence import RuleEvidence, prose_evidence
 from driftgate.study.results.compute import Results
+
+_FEWER = {"missedDrift": "fewer misses", "falseReject": "fewer false rejects"}
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,11 @@ def recommendation(results: Results) -> Recommendation:
     evidence = [each for each in prose_evidence(results) if each.gate not in wording.stand_ins(results)]
     if evidence:
         return _by_rule(evidence)
-    ranked = candidates(results.design, results.document, wording.stand_ins(results))
+    within = candidates(results.design, results.document, wording.stand_ins(results))
+    ranked = [each for each in within if not each.refuted_by]
+    refuted = [each for each in within if each.refuted_by]
     if not ranked:
-        return _no_gate(results)
+        return _no_gate(results, refuted)
     best = ranked[0]
     shown = "within" if best.unproven else "shown to be within"
     place = "cheapest" if sum(bool(each.unproven) == bool(best.unproven) for each in ranked) > 1 else "only"
@@ -52,14 +57,45 @@ def recommendation(results: Results) -> Recommendation:
         _record(results, best.name, "It"),
         Paragraph(f"It is the {place} unrefuted gate {shown} the registered limits of {_limits(results)}."),
     ]
-    surest = min(ranked, key=lambda each: each.errors)
-    if surest.errors < best.errors:
-        reasons.append(_record(results, surest.name, f"For fewer misses or false rejects: {surest.name}"))
+    reasons += [*_surer_gates(results, ranked), *(_why_refuted(results, each) for each in refuted)]
     if best.unproven:
         advice = Paragraph(f"The evidence favours {best.name}, but does not yet establish it.", "warn")
     else:
         advice = Paragraph(f"The evidence supports {best.name}.", "good")
-    return Recommendation(best.name, advice, reasons, [_step_with(results, best), *_exact_check(results)])
+    return Recommendation(best.name, advice, reasons, _steps_with(results, best))
+
+
+def _surer_gates(results: Results, ranked: Sequence[Candidate]) -> Iterator[Paragraph]:
+    """For each kind of error, the candidate that makes fewer of them than the first does."""
+    best, advantages = ranked[0], defaultdict(list)
+    for place, metric in enumerate(ERRORS):
+        surest = min(ranked, key=lambda each: (each.errors[place], each.errors))
+        if surest.errors[place] < best.errors[place]:
+            advantages[surest.name].append(metric)
+    for name, metrics in advantages.items():
+        record = _record(results, name, f"For {' and '.join(map(_FEWER.__getitem__, metrics))}: {name}")
+        yield replace(record, text=record.text + _chance(results, metrics, name, best.name))
+
+
+def _why_refuted(results: Results, gate: Candidate) -> Paragraph:
+    """A gate whose own errors are tolerable is not left out in silence."""
+    names = " and ".join(each.id for each in gate.refuted_by)
+    chance = "".join(
+        _chance(results, [each.metric], each.gate, each.compared_with)
+        for each in gate.refuted_by
+        if each.kind == "paired-difference" and each.compared_with and each.metric in ERRORS
+    )
+    return Paragraph(f"{gate.name}'s errors were within the limits, but it is refuted by {names}.{chance}")
+
+
+def _chance(results: Results, metrics: Sequence[str], name: str, other: str) -> str:
+    """A sentence, after a space, on the differences that the items do not establish."""
+    unsure = " and ".join(
+        METRIC_NAMES[metric]
+        for metric in metrics
+        if could_be_chance(results.design, results.document, metric, name, other)
+    )
+    return f" Its difference from {other} in {unsure} could be chance." if unsure else ""
 
 
 def _by_rule(evidence: Sequence[RuleEvidence]) -> Recommendation:
@@ -106,6 +142,16 @@ def _limits(results: Results) -> str:
     return " and ".join(f"{short_percent(limit)} {METRIC_NAMES[metric]}" for metric, limit in limits)
 
 
+def _steps_with(results: Results, best: Candidate) -> list[str]:
+    exact = list(_exact_check(results))
+    if exact and best.name in results.design.baselines:
+        return [
+            "run `driftgate check` on each change. It is free too, and decides these rules exactly; "
+            f"driftgate runs {best.name} only inside a study."
+        ]
+    return [_step_with(results, best), *exact]
+
+
 def _step_with(results: Results, best: Candidate) -> str:
     if best.unproven:
         own = results.document["primary"]["gates"][best.name]
@@ -126,7 +172,7 @@ def _exact_check(results: Results) -> Iterator[str]:
         yield "where the whole tree is at hand, `driftgate check` decides these rules exactly, with no model."
 
 
-def _no_gate(results: Results) -> Recommendation:
+def _no_gate(results: Results, refuted: Sequence[Candidate]) -> Recommendation:
     document = results.document
     stood_in = wording.stand_ins(results)
     measured = {
@@ -142,13 +188,16 @@ def _no_gate(results: Results) -> Recommendation:
         return Recommendation(
             None, Paragraph("This study cannot support any gate.", "warn"), [Paragraph(reason)], [step]
         )
-    nearest = min(measured, key=measured.__getitem__)
+    nearest = refuted[0].name if refuted else min(measured, key=measured.__getitem__)
     reasons = [
         Paragraph(f"No unrefuted gate is within the registered limits of {_limits(results)}."),
         _record(results, nearest, f"The nearest is {nearest}, which"),
+        *(_why_refuted(results, each) for each in refuted),
     ]
     if any(each.is_tipped for each in wording.judged_criteria(results.design, document)):
         step = "find why calls failed, then repeat the study; `driftgate new NEW --from DIR` copies it."
+    elif refuted:
+        step = f"if {nearest} need not meet that, register a new study of it that does not ask it to."
     else:
         step = "let none of them block a merge. Read what they got wrong, then study another gate."
     advice = Paragraph("The evidence supports none of these gates.", "bad")
@@ -174,7 +223,7 @@ def _why(results: Results, name: str) -> str:
     if stop := next((each for each in provenance["stops"] if each["gate"] == name), None):
         return f"It met the registered {stop['reason']} rule; only `driftgate amend` lets it go on."
     if waiting := provenance["gates"][name].get("waiting"):
-        return f"{waiting['reason'].removesuffix('.')}. {waiting['remedy']}"
+        return why_waiting(waiting)
     return "Its run was cut off." if results.document["calls"][name]["made"] else "No run of it is on record."
 
 

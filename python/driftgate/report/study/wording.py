@@ -281,4 +281,6 @@ def _failure(judged: JudgedCriterion) -> str:
     }[criterion.metric]
     if criterion.kind == "single-rate":
         return f"{gate} {did} ({percent(own['estimate'])}), more than the {limit(criterion)} allowed"
-    return f"{gate} {did}, against {other}'s {interval['second']['x']:,}"
+    # After a stop, the other may have more errors than these elsewhere in the report.
+    where = " on those items" if judged.stop else ""
+    return f"{gate} {did}, against {other}'s {interval['second']['x']:,}{where}"

@@ -96,7 +96,10 @@ class _GateRunner:
             return GateRun(self._name, "stopped", reason, remedy)
         if self._early_stop.is_reached:
             return GateRun(
-                self._name, "complete", "Its criteria are decided", "The other items are not needed."
+                self._name,
+                "complete",
+                "It met the registered stopping rule",
+                "The other items are not needed.",
             )
         return GateRun(self._name, "complete")
 
