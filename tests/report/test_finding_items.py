@@ -52,7 +52,9 @@ def test_every_count_links_to_exactly_that_many_items(browser, request, which, l
 
 def test_a_full_runs_miss_opens_to_its_rule_its_line_and_its_review(browser, full):
     with opened(browser, full) as page:
-        assert "Half is enough." in page.inner_text("#verdict")
+        assert re.search(
+            r"Amended on [\d-]{10} \(spendCap.usd\): Half is enough", page.inner_text("#verdict")
+        )
         page.locator(".criterion a").first.click()
         assert 0 <= page.locator("#items").bounding_box()["y"] + 1 < 900
         assert page.locator(".item td:last-child").all_inner_texts() == ["\u2717 accept", "abstained"]

@@ -5,6 +5,9 @@ import json
 import pytest
 
 from driftgate.bundled import EXPERIMENTS
+from driftgate.records.figures import Reference
+from driftgate.report.study import recommendation
+from driftgate.scoring.recommend import candidates
 from driftgate.scoring.sequential import RISK
 from tests.support.cli import run
 from tests.support.fake_jev import FakeJev
@@ -175,3 +178,13 @@ def test_after_a_stop_a_comparison_says_which_items_it_counts(tmp_path):
 
     for text in reports(tmp_path, [missed_by("jev")] * 50, [item("GREEN")] * 50, edit=only_the_comparison):
         assert "s 0 on those items." in text
+
+
+def test_a_report_still_audits_when_a_later_release_picks_another_gate(tmp_path, monkeypatch):
+    groups = [missed_by("laya")] * 29, [missed_by("laya", "lint")], [item("GREEN")] * 30
+    earlier = reports(tmp_path, *groups)[1]
+    monkeypatch.setattr(recommendation, "candidates", lambda *given: candidates(*given)[::-1])
+    later = reports(tmp_path, *groups)[1]
+    assert "favours heuristic-lint" in earlier and "favours reviewer" in later
+    reference = Reference({"report.md": later.encode()}, has_stand_in=False)
+    assert list(reference.contradictions("report.md", earlier.encode())) == []

@@ -54,7 +54,8 @@ def recommendation(results: Results) -> Recommendation:
     shown = "within" if best.unproven else "shown to be within"
     place = "cheapest" if sum(bool(each.unproven) == bool(best.unproven) for each in ranked) > 1 else "only"
     reasons = [
-        _record(results, best.name, "It"),
+        # Named, since an audit holds a figure to its sentence, and a later release may pick another gate.
+        _record(results, best.name, best.name),
         Paragraph(f"It is the {place} unrefuted gate {shown} the registered limits of {_limits(results)}."),
     ]
     reasons += [*_surer_gates(results, ranked), *(_why_refuted(results, each) for each in refuted)]
@@ -158,7 +159,8 @@ def _step_with(results: Results, best: Candidate) -> str:
         reach = " and ".join(
             f"{percent(own[metric]['upper'])} {METRIC_NAMES[metric]}" for metric in best.unproven
         )
-        return f"test it on more items, since these still allow {reach}. `driftgate plan` says how many."
+        more = f"test {best.name} on more items, since these still allow {reach}."
+        return f"{more} `driftgate plan` says how many."
     gate = results.design.gates.get(best.name)
     if best.name == CASCADE or (gate and gate.typed):
         options = "" if best.name == CASCADE else f" --gate {best.name} --alone"
