@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from driftgate.graph.source_file import SourceFile
+from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
 from driftgate.rules.rule import Rule
@@ -20,6 +21,9 @@ class ForbiddenSpecifiers(ImportRule):
 
     def describe(self) -> str:
         return f"{self.files} must not have an import that is written as {self.specifiers}.{self.filter}"
+
+    def breach(self, path: str) -> Breach:
+        return Breach("specifier", globs=self.for_file(path).specifiers)
 
     def check_imports(self, file: SourceFile) -> Iterator[Finding]:
         for origin, targets in self.filter.seen(file):
