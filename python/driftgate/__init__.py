@@ -9,8 +9,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from driftgate.check.explanation import Explanation, Route
+    from driftgate.check.folder_graph import FolderGraph
     from driftgate.check.project import Project
     from driftgate.check.result import CheckResult, Problem, ProseResult, ReplayedCommit
+    from driftgate.check.rule_tests import RuleTest
     from driftgate.errors import DriftgateError
     from driftgate.rules.finding import Finding
     from driftgate.trees.snapshot import Snapshot
@@ -19,11 +22,15 @@ __version__ = "0.1.0"
 __all__ = [
     "CheckResult",
     "DriftgateError",
+    "Explanation",
     "Finding",
+    "FolderGraph",
     "Problem",
     "Project",
     "ProseResult",
     "ReplayedCommit",
+    "Route",
+    "RuleTest",
     "Snapshot",
 ]
 
@@ -31,11 +38,15 @@ __all__ = [
 _MODULES = {
     "CheckResult": "check.result",
     "DriftgateError": "errors",
+    "Explanation": "check.explanation",
     "Finding": "rules.finding",
+    "FolderGraph": "check.folder_graph",
     "Problem": "check.result",
     "Project": "check.project",
     "ProseResult": "check.result",
     "ReplayedCommit": "check.result",
+    "Route": "check.explanation",
+    "RuleTest": "check.rule_tests",
     "Snapshot": "trees.snapshot",
 }
 

@@ -2,9 +2,9 @@ from random import Random
 
 import pytest
 
+from driftgate.check.samples import sample_text as sample
 from driftgate.rules.js_regex import JsRegex
 from driftgate.study.generate.item import NewItem
-from driftgate.study.generate.samples import sample
 from driftgate.study.generate.tells import measure_tells
 
 

@@ -17,8 +17,8 @@ def render_mermaid(layerings: Sequence[Layering]) -> str:
 def _subgraph(name: str, layering: Layering) -> Iterator[str]:
     folder, parts, *_ = layering.container
     nodes = {part: f"{name}n{number}" for number, part in enumerate(chain(*layering.layers))}
-    yield f"  subgraph {name}[{_label((folder or '.') + '/')}]"
-    yield from (f"    {node}[{_label(part)}]" for part, node in nodes.items())
+    yield f"  subgraph {name}[{mermaid_label((folder or '.') + '/')}]"
+    yield from (f"    {node}[{mermaid_label(part)}]" for part, node in nodes.items())
     for arrow, imports in (("-->", layering.downward), ("-.->", layering.upward)):
         counts = Counter((parts[each.importer], parts[each.target]) for each in imports)
         for (importer, imported), count in sorted(counts.items()):
@@ -26,5 +26,6 @@ def _subgraph(name: str, layering: Layering) -> Iterator[str]:
     yield "  end"
 
 
-def _label(text: str) -> str:
+def mermaid_label(text: str) -> str:
+    """Text in quotes, with nothing in it that Mermaid would read as syntax, HTML or Markdown."""
     return '"' + re.sub(r"[^\w ./@-]", lambda found: f"#{ord(found[0])};", text) + '"'

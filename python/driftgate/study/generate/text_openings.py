@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from driftgate.check.samples import sample_text
 from driftgate.rules.kinds.files import ForbiddenFiles
 from driftgate.rules.kinds.patterns import ForbiddenPattern
 from driftgate.study.generate.draft import Draft, Snippet
 from driftgate.study.generate.language import Language
 from driftgate.study.generate.modules import Module
 from driftgate.study.generate.opening import Decoy, Frame, Opening
-from driftgate.study.generate.samples import sample
 
 _WORDS = ("TIMEOUT", "REGION", "RETRIES", "LOCALE", "VERBOSE", "TENANT", "WORKERS", "PAGE_SIZE", "TIME_ZONE")
 _FORMS = ("expression", "expression", "statement", "idiom", "idiom", "comment", "string")
@@ -70,7 +70,7 @@ class PatternOpening(Opening):
     def _texts(self, language: Language, frame: Frame) -> tuple[str, str] | None:
         """Text that the pattern matches, and text that it does not."""
         word = self.random.choice(_WORDS)
-        matching = sample(self.rule.pattern.source, word, self.random) or max(
+        matching = sample_text(self.rule.pattern.source, word, self.random) or max(
             self.rule.pattern.literals, key=len
         )
         bad, _ = language.use_expression(matching.strip() or matching, word)

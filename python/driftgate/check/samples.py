@@ -1,4 +1,4 @@
-"""Invents text that a regular expression is likely to match. The caller checks that it does."""
+"""Invents text that a regular expression, a glob or a code pattern is likely to match. Callers check."""
 
 import re
 import string
@@ -12,9 +12,33 @@ _LONGEST_REPEAT = 200
 _FALLBACK = " " + string.ascii_letters + string.digits + string.punctuation + "\té"
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 _NAMED_GROUP = re.compile(r"\(\?<(?=[A-Za-z_])")
+_WILDCARD = re.compile(r"\*\*/|\*+|\?")
+_METAVARIABLE = re.compile(r"\$\$\$[A-Z_]*|\$[A-Z_][A-Z_\d]*")
 
 
-def sample(pattern: str, word: str, random: Random) -> str | None:
+def sample_path(glob: str, folder: str, stem: str, suffix: str) -> str:
+    """A path that a glob matches, as close to `folder/stem.suffix` as it allows."""
+    path, position = "", 0
+    for wildcard in _WILDCARD.finditer(glob):
+        path += glob[position : wildcard.start()]
+        position = wildcard.end()
+        if wildcard[0] == "**/":
+            path = f"{folder}/" if folder and f"{folder}/".startswith(path) else path
+        elif wildcard[0] == "?":
+            path += stem[0]
+        elif position < len(glob):
+            path += stem
+        else:
+            path += suffix[1:] if path.endswith(".") else stem + suffix
+    return path + glob[position:]
+
+
+def sample_code(pattern: str, filler: str) -> str:
+    """An ast-grep pattern with `filler` for each of its metavariables."""
+    return _METAVARIABLE.sub(lambda _: filler, pattern)
+
+
+def sample_text(pattern: str, word: str, random: Random) -> str | None:
     """Where the pattern leaves a choice of letters, they spell `word`. None if it cannot be read."""
     try:
         with warnings.catch_warnings(action="ignore"):
