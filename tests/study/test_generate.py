@@ -79,9 +79,9 @@ def test_every_rule_gets_an_even_share(either):
 
 
 def test_size_wording_and_path_are_at_chance(either):
-    tells = either[1]["generator"]["tells"]
-    assert tells["size"] < 0.55
-    assert max(tells["wording"], tells["path"]) < 0.62
+    leakage = either[1]["generator"]["tells"]
+    assert leakage["size"] < 0.55
+    assert max(leakage["wording"], leakage["path"]) < 0.62
 
 
 def test_every_way_of_writing_a_script_import_breaks_a_rule(typescript):
@@ -228,6 +228,61 @@ def test_a_pattern_is_broken_by_code_that_compiles(pattern, tmp_path):
         changed = apply_patch(FolderTree(tmp_path / "s/base"), patch, name)
         for _, path in changed.changes:
             compile(changed.read(path), name, "exec")
+
+
+NEWER_KINDS = {
+    "independent": 'independent = "src/<feature:{cart,mail}>/**"',
+    "only-imports": 'in = "src/cart/**"\nonly_imports = ["src/core/**"]',
+    "only-packages": 'in = "src/core/**"\nonly_packages = ["zod"]',
+    "private": 'in = "src/core/**"\nentry_points = ["src/core/alpha.*", "src/core/beta.*"]',
+    "chained-layers": 'layers = ["src/mail/**", "src/core/**"]\ntransitive = true',
+    "folder-cycles": 'forbid_cycles = "folders"',
+    "undeclared": 'in = "src/mail/**"\nforbid_dependencies = ["undeclared"]',
+    "unresolved": "forbid_unresolved = true",
+    "specifiers": 'forbid_specifiers = ["**/gamma", "*.gamma"]',
+    "names": "in = 'src/**'\nrequire_name = '^[a-z_]+\\.(ts|py)$'",
+    "code": "in = 'src/cart/**'\nforbid_code = 'eval($TEXT)'",
+}
+
+
+def features(suffix):
+    """Three folders of three modules. Those of `cart` and `mail` import `core`."""
+    imports = {"ts": 'import {{ {0} }} from "../core/{0}";\n', "py": "from core.{0} import {0}\n"}[suffix]
+    exports = {"ts": "export const {} = 1;\n", "py": "{} = 1\n"}[suffix]
+    manifests = {
+        "package.json": '{"dependencies": {"zod": "1"}}',
+        "pyproject.toml": '[project]\ndependencies = ["zod"]',
+    }
+    return manifests | {
+        f"src/{folder}/{name}.{suffix}": imports.format("alpha") * (folder != "core")
+        + exports.format(name + folder[4:])
+        for folder in ("cart", "mail", "core")
+        for name in ("alpha", "beta", "gamma")
+    }
+
+
+@pytest.mark.parametrize("suffix", ["ts", "py"])
+@pytest.mark.parametrize("kind", NEWER_KINDS)
+def test_each_further_kind_of_rule_is_broken(kind, suffix, tmp_path):
+    rules = f'[[rule]]\nid = "{kind}"\n{NEWER_KINDS[kind]}\n'
+    repo = Repo(tmp_path / "repo", features(suffix) | {"driftgate.toml": rules})
+    manifest = generate(tmp_path / "study", repo.root, "--items", 8)
+    assert manifest["generator"]["changesByRule"] == {kind: 4}
+    assert_labels_are_as_intended(tmp_path / "study", manifest)
+
+
+def test_the_further_kinds_leak_no_label_and_those_without_changes_are_named(tmp_path):
+    unplanted = {
+        "orphans": 'in = "src/cart/**"\nforbid_orphans = true',
+        "warns": 'level = "warn"\nforbid_packages = "pg"',
+        "classes": 'forbid_code = { kind = "abstract_class_declaration" }\nlanguage = "typescript"',
+    }
+    rules = "".join(f'[[rule]]\nid = "{name}"\n{rule}\n' for name, rule in (NEWER_KINDS | unplanted).items())
+    repo = Repo(tmp_path / "repo", features("ts") | {"driftgate.toml": rules})
+    facts = generate(tmp_path / "study", repo.root, "--items", 220)["generator"]
+    assert max(facts["tells"][name] for name in ("size", "wording", "path")) < 0.62
+    for name, reason in {"orphans": "size", "warns": "only warns", "classes": "not expressions"}.items():
+        assert reason in facts["unbreakableRules"][name]
 
 
 def test_each_kind_of_blueprint_constraint_is_broken_or_reported(tmp_path):

@@ -138,7 +138,9 @@ def _placements(layers: Layers, part: str) -> Iterator[tuple[Layers, list[Pair]]
     """The layers with a part added in each possible place, and the pairs that this orders."""
     for depth in range(len(layers) + 1):
         above = layers[:depth]
-        choices = [((part,), layers[depth:])] if len(layers) < _MOST_LAYERS else []
+        choices: list[tuple[tuple[str, ...], Layers]] = (
+            [((part,), layers[depth:])] if len(layers) < _MOST_LAYERS else []
+        )
         if depth < len(layers) and len(layers[depth]) < _MOST_IN_A_LAYER:
             choices.append(((*layers[depth], part), layers[depth + 1 :]))
         for own, below in choices:

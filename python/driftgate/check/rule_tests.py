@@ -79,13 +79,11 @@ def _tests(
             else (number, *_verdict(example, rules, findings))
         )
     for rule in rules:
-        which = f" ({rule.describe()})" if rules[1:] else ""
-        status, message = (
-            ("passed", f"can fail: example {proven[rule]} breaks it")
-            if rule in proven
-            else _prove(rule, graph, repository)
-        )
-        yield None, status, message + which * (status != "passed")
+        if rule in proven:
+            yield None, "passed", f"can fail: example {proven[rule]} breaks it"
+            continue
+        status, message = _prove(rule, graph, repository)
+        yield None, status, f"{message} ({rule.describe()})" if rules[1:] and status != "passed" else message
 
 
 def _verdict(example: Example, rules: Sequence[Rule], findings: list[Finding]) -> tuple[Status, str]:

@@ -7,8 +7,8 @@ from string import Template
 from typing import NamedTuple
 
 from driftgate.study.generate.language import Exports, Form
+from driftgate.study.generate.leakage import words_in
 from driftgate.study.generate.modules import Module
-from driftgate.study.generate.tells import words_in
 
 NOUNS = (
     "summary", "snapshot", "entry", "preview", "batch", "history", "outline", "digest", "lookup", "option",
@@ -32,7 +32,6 @@ _NUMBERS = ("8", "16", "20", "25", "40", "50", "64", "80", "100", "120", "250", 
 _LABELS = ("RED", "GREEN")
 _STEM_WORD = re.compile(r"[A-Za-z][a-z]{2,}")
 _DEFINITION = re.compile(r"(?:export|const|function|class|interface|def) ")
-_LAST_STEP = {"/": re.compile(r"(.+)/([^/]+)"), ".": re.compile(r"(.*[^.](?=\.)|\.+)\.?(\w+)")}
 
 
 class Snippet(NamedTuple):
@@ -85,7 +84,7 @@ class Draft:
                 return name
 
     def fresh_stem(self, beside: Module) -> str:
-        return ("_" if beside.suffix == ".py" else "-").join(self.random.sample(NOUNS, 2))
+        return beside.language.stem_separator.join(self.random.sample(NOUNS, 2))
 
     def files(self) -> dict[str, bytes]:
         return {host.path: self.text_of(host).encode() for host in self._snippets}
@@ -122,12 +121,14 @@ class Draft:
     ) -> dict[str, str] | None:
         given = {"spec": spec}
         if "$parent" in templates:
-            steps = _LAST_STEP["." if host.suffix == ".py" else "/"].fullmatch(spec)
+            steps = host.language.last_step.fullmatch(spec)
             if not steps or ("$leaf" in templates and steps[2] in host.words):
                 return None
             given["parent"], given["leaf"] = steps.groups()
         is_renamed = "$value as $local" in templates
-        default = ("default",) if exports.has_default and is_renamed and host.suffix != ".py" else ()
+        default = (
+            ("default",) if exports.has_default and is_renamed and host.language.has_default_exports else ()
+        )
         for blank, names in (("value", exports.values or default), ("Type", exports.types)):
             if f"${blank}" in templates:
                 free = [name for name in names if is_renamed or name not in host.words]

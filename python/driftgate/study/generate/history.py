@@ -128,22 +128,22 @@ def _planted(
     files = {path: changed.read(path) for path in changed.paths()}
     edited = {change.new_path for change in changed.changes}
     twins = Twins(Repository(project.rules, MemoryTree(files)), random, among=edited)
-    openings = [each for each in twins.openings if not each.needs_new_file] * _TRIES_FOR_A_RULE
-    random.shuffle(openings)
+    planters = [each for each in twins.planters if not each.needs_new_file] * _TRIES_FOR_A_RULE
+    random.shuffle(planters)
     broken_so_far = Counter(rule for item in earlier for rule in item.details["targets"])
-    for opening in sorted(openings, key=lambda each: broken_so_far[each.rule_id]):
-        host = random.choice(opening.hosts)
-        frame = opening.frame(host)
-        if not (written := twins.plant(opening, frame, host, is_drift)):
+    for planter in sorted(planters, key=lambda each: broken_so_far[each.rule.id]):
+        host = random.choice(planter.hosts)
+        frame = planter.frame(host)
+        if not (written := twins.plant(planter, frame, host, is_drift)):
             continue
         draft, plant = written
         more = [change for change in plant.changes if change.new_path not in edited]
         whole = ChangedTree(changed.base, [*changed.changes, *more], plant)
         # The commit may have removed the very violation that the plant puts back.
         broken = project.rules_broken_by(whole)
-        if opening.rule_id in broken if is_drift else not broken:
+        if planter.rule.id in broken if is_drift else not broken:
             patch = write_diff(whole)
             family = "commit-with-violation" if is_drift else "commit-with-clean-twin"
-            details = describe(opening, frame, is_drift)[1]
+            details = describe(planter, frame, is_drift)[1]
             return NewItem(patch, is_drift, family, details, draft.subject_words())
     return None

@@ -1,11 +1,16 @@
 """What the generator must know about a language in order to write code in it."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from driftgate.languages.imports import Import
+
 Syntax = Literal["modules", "types", "commonjs"]
 """What a file may hold: `import` statements, type annotations, or `require`."""
+Spelling = Literal["usual", "alias", "relative", "detour"]
+"""Scripts are usually relative, and may use an alias or a detour. Python is usually absolute."""
 
 
 class Exports(NamedTuple):
@@ -43,9 +48,38 @@ class Form(NamedTuple):
         return "$value" in self.templates or "$Type" in self.templates
 
 
+class Habits(NamedTuple):
+    """What a repository's settings say of how its imports are spelled."""
+
+    whole_aliases: Sequence[str]
+    alias_prefixes: Sequence[str]
+    writes_suffixes: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Language:
     suffixes: tuple[str, ...]
+    unwritten_suffixes: tuple[str, ...]
+    """Those of its files that hold no code."""
+    index_stem: str
+    stem_separator: str
+    """What joins the words of a file's name."""
+    last_step: re.Pattern[str]
+    """Splits a specifier into its parent and its leaf."""
+    has_default_exports: bool
+    directives: tuple[str, ...]
+    """Specifiers that import nothing, and that must come first."""
+    common_packages: tuple[str, ...]
+    """Well-known ones, which a project may not have declared."""
+    spellings: tuple[Spelling, ...]
+    """Each as often as it should be drawn."""
+    can_respell: Callable[[Form], bool]
+    """Whether a form takes any but the usual spelling."""
+    guess_specifiers: Callable[[str, str, Spelling, Habits], Iterator[str]]
+    """From an importer's folder and a target's path, likeliest first."""
+    as_import: Callable[[str], Import]
+    """An import of a whole module, for the resolver."""
+    is_package_name: Callable[[str], bool]
     forms: Sequence[Form]
     plain: Sequence[Form]
     """Forms of one line that any file can hold, best first."""

@@ -6,18 +6,19 @@ from functools import cached_property
 
 from driftgate.languages import Import
 from driftgate.study.generate.language import Exports, Language, Syntax
+from driftgate.study.generate.leakage import words_in
 from driftgate.study.generate.python import PYTHON
 from driftgate.study.generate.script import SCRIPT
-from driftgate.study.generate.tells import words_in
 
+_LANGUAGES = (SCRIPT, PYTHON)
 _LONGEST_LINE = 500
 _LONGEST_FILE = 300_000
 
 
 def language_of(path: str) -> Language | None:
-    if path.endswith((".d.ts", ".d.mts", ".d.cts")):
-        return None
-    return next((each for each in (SCRIPT, PYTHON) if path.endswith(each.suffixes)), None)
+    """How to write in a file, if the generator can."""
+    found = (each for each in _LANGUAGES if path.endswith(each.suffixes))
+    return next((each for each in found if not path.endswith(each.unwritten_suffixes)), None)
 
 
 class Module:
@@ -51,7 +52,7 @@ class Module:
 
     @property
     def is_index(self) -> bool:
-        return self.stem in ("index", "__init__")
+        return self.stem == self.language.index_stem
 
     @cached_property
     def is_editable(self) -> bool:
@@ -77,7 +78,7 @@ class Module:
     @cached_property
     def import_lines(self) -> list[int]:
         """The indexes of the lines before which another import may go."""
-        starts = {each.line - 1 for each in self.imports if each.specifier != "__future__"}
+        starts = {each.line - 1 for each in self.imports if each.specifier not in self.language.directives}
         return sorted(
             index
             for index in starts

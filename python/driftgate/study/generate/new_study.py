@@ -16,13 +16,13 @@ from driftgate.study import layout
 from driftgate.study.copy import bundled_study, create_folder, refuse_existing
 from driftgate.study.generate.contents import Contents, OwnLabels, Wishes, refuse_hints
 from driftgate.study.generate.history import History, read_history
+from driftgate.study.generate.leakage import measure_leakage
 from driftgate.study.generate.needed import masked_tree, merged, needed_files
 from driftgate.study.generate.own_patches import read_own_patches
 from driftgate.study.generate.prose_study import deployed_registration, prose_contents
 from driftgate.study.generate.registration import PROTOCOL, draft_registration
 from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
-from driftgate.study.generate.tells import measure_tells
 from driftgate.study.generate.twins import Twins
 from driftgate.study.prose_evidence import deployed_gates
 from driftgate.study.registration.choices import PRESETS
@@ -59,7 +59,7 @@ def new_study(target: Path, repo: Path, wishes: Wishes) -> Record:
         | {
             "gitTree": source.tree_id(),
             "baseFiles": len(contents.base.paths()),
-            "tells": measure_tells(items),
+            "tells": measure_leakage(items),
         },
         "items": [item.entry(item_id) for item_id, item in by_id.items()],
     }

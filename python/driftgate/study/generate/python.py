@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from driftgate.study.generate.language import Exports, Form, Language
+from driftgate.languages import Import
+from driftgate.languages.script.lines import relative_path
+from driftgate.study.generate.language import Exports, Form, Habits, Language, Spelling
 
 _NAMED = Form("named", "static-import", "from $spec import $value", value="$value")
 _MODULE = Form("module", "static-import", "import $spec", value="$spec")
@@ -124,8 +126,36 @@ def _use_expression(start: str, word: str) -> tuple[str, str]:
     return start + ending, f"import {module}" if module in _STANDARD_MODULES else ""
 
 
+def _guess_specifiers(folder: str, target: str, spelling: Spelling, habits: Habits) -> Iterator[str]:
+    path = f"/{target}".removesuffix(".py").removesuffix("/__init__")[1:]
+    if spelling == "relative":
+        steps = [step for step in relative_path(folder, path).split("/") if step != "."]
+        names = [step for step in steps if step != ".."]
+        up = len(steps) - len(names)
+        if up < len(folder.split("/")) and all(map(str.isidentifier, names)):
+            yield "." * (up + 1) + ".".join(names)
+        return
+    steps = path.split("/")
+    for start in range(steps[0] == "src", len(steps)):
+        if all(map(str.isidentifier, steps[start:])):
+            yield ".".join(steps[start:])
+    yield ".".join(steps)
+
+
 PYTHON = Language(
     suffixes=(".py",),
+    unwritten_suffixes=(),
+    index_stem="__init__",
+    stem_separator="_",
+    last_step=re.compile(r"(.*[^.](?=\.)|\.+)\.?(\w+)"),
+    has_default_exports=False,
+    directives=("__future__",),
+    common_packages=("click", "httpx", "hypothesis", "numpy", "pytest", "requests", "rich"),
+    spellings=("usual", "usual", "relative"),
+    can_respell=lambda form: "from $" in form.templates,  # Only a `from` statement can be relative.
+    guess_specifiers=_guess_specifiers,
+    as_import=lambda specifier: Import(specifier, 1, "from", names=("*",)),
+    is_package_name=lambda name: name.replace(".", "_").isidentifier(),
     forms=_FORMS,
     plain=(_NAMED, _MODULE),
     value_uses=_VALUE_USES,

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from driftgate.languages import Import
+from driftgate.languages.target import Target
 from driftgate.rules.analysis import Analysis
 from driftgate.rules.finding import violations_among
 from driftgate.rules.rule_set import RuleSet
@@ -53,6 +54,14 @@ class Repository:
     def packages(self, language: Language) -> dict[str, Exports]:
         """Each specifier that leads out of the repository, with the names that are imported from it."""
         return self._packages[language]
+
+    def package_target(self, language: Language, specifier: str) -> Target:
+        """Where an import of a package leads, as seen from the first file that a rule checks."""
+        modules = (path for path, each in self.modules.items() if each.language is language)
+        checked = (path for path in modules if any(rule.applies_to(path) for rule in self.rules.rules))
+        targets = self.specifiers.resolve(next(checked, ""), language, specifier)
+        outside = (each for each in targets if each.kind in ("package", "builtin"))
+        return next(outside, Target("package", specifier))
 
     def is_imported(self, path: str) -> bool:
         return path in self._importers
@@ -106,6 +115,7 @@ class Repository:
                     types = tuple(sorted({*before.types, *names.types}))
                     known[specifier] = before._replace(values=values, types=types)
         for language, known in packages.items():
-            known.pop("__future__", None)
+            for name in language.directives:
+                known.pop(name, None)
             known.update(language.builtins)
         return packages

@@ -1,10 +1,12 @@
 """How to write TypeScript and JavaScript. In the templates, «» marks what JavaScript leaves out."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from driftgate.languages import SCRIPT_SUFFIXES
-from driftgate.study.generate.language import Exports, Form, Language, Syntax
+from driftgate.languages import SCRIPT_SUFFIXES, Import
+from driftgate.languages.script.lines import relative_path
+from driftgate.study.generate.language import Exports, Form, Habits, Language, Spelling, Syntax
 
 _ESM: tuple[Syntax, ...] = ("modules",)
 _TYPED: tuple[Syntax, ...] = ("modules", "types")
@@ -153,6 +155,7 @@ _TYPE = re.compile(r"^export\s+(?:interface|type|class)\s+(\w+)\s*(?:[={]|extend
 _EXPORT_LIST = re.compile(r"^export\s*\{([^{}]*)\}", re.MULTILINE)
 _IMPORT_LIST = re.compile(r"""^import\s+(type\s+)?\{([^{}]*)\}\s*from\s*['"]([^'".][^'"\n]*)""", re.MULTILINE)
 _LISTED_VALUE = re.compile(r"(?:^|,)\s*(?:\w+\s+as\s+)?(\w+)\s*(?=,|$)")
+_COMPILED = {".ts": ".js", ".tsx": ".js", ".mts": ".mjs", ".cts": ".cjs"}
 _ONLY_TYPED = re.compile(r"«(.*?)»")
 
 
@@ -199,8 +202,39 @@ def _use_expression(start: str, word: str) -> tuple[str, str]:
     return start + endings.get(start[-1:], ""), ""
 
 
+def _guess_specifiers(folder: str, target: str, spelling: Spelling, habits: Habits) -> Iterator[str]:
+    bare, suffix = posixpath.splitext(target)
+    paths = [bare + _COMPILED.get(suffix, suffix), bare]
+    if not habits.writes_suffixes:
+        paths.reverse()
+        if bare.endswith("/index"):
+            paths.insert(0, bare.removesuffix("/index"))
+    for path in paths:
+        if spelling == "alias":
+            yield from habits.whole_aliases
+            steps = path.split("/")
+            tails = ["/".join(steps[start:]) for start in range(len(steps))]
+            yield from (prefix + tail for prefix in habits.alias_prefixes for tail in tails)
+        elif spelling == "detour" and folder:
+            yield f"../{posixpath.basename(folder)}/{relative_path(folder, path)}".replace("/./", "/")
+        else:
+            yield relative_path(folder, path)
+
+
 SCRIPT = Language(
     suffixes=SCRIPT_SUFFIXES,
+    unwritten_suffixes=(".d.ts", ".d.mts", ".d.cts"),
+    index_stem="index",
+    stem_separator="-",
+    last_step=re.compile(r"(.+)/([^/]+)"),
+    has_default_exports=True,
+    directives=(),
+    common_packages=("axios", "dayjs", "jest", "lodash", "typescript", "uuid", "vitest"),
+    spellings=("usual", "usual", "usual", "alias", "alias", "detour"),
+    can_respell=lambda form: True,
+    guess_specifiers=_guess_specifiers,
+    as_import=lambda specifier: Import(specifier, 1, "import"),
+    is_package_name=bool,
     forms=_FORMS,
     plain=(_NAMED, _NAMESPACE, _REQUIRE),
     value_uses=_VALUE_USES,

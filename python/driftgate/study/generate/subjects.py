@@ -5,17 +5,11 @@ from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
-from driftgate.languages.script.specifiers import builtin_name
 from driftgate.languages.target import Target
-from driftgate.rules.boundaries import BoundaryRule
-from driftgate.rules.kinds.cycles import FileCycles
-from driftgate.rules.kinds.forbidden import ForbiddenImports
-from driftgate.rules.kinds.required import RequiredImports
-from driftgate.rules.modules import Modules
+from driftgate.rules.breach import Breach
 from driftgate.rules.rule import Rule
 from driftgate.study.generate.language import Exports, Language
 from driftgate.study.generate.modules import Module
-from driftgate.study.generate.python import PYTHON
 from driftgate.study.generate.repository import Repository
 
 _DRAWS = 30
@@ -53,19 +47,24 @@ class Subjects:
     def all(self, language: Language) -> list[Subject]:
         if language not in self._lists:
             modules = [each for each in self._repository.modules.values() if each.language is language]
-            named = {
-                name: Exports(has_default=True)
-                for rule in self._rules
-                for listed in _lists_in(rule)
-                for name in (*(each.replace("*", "core") for each in listed.packages), *listed.builtins)
-                if language is not PYTHON or name.replace(".", "_").isidentifier()
-            }
+            breaches = {rule.breach(each.path) for rule in self._rules for each in modules}
+            lists = (each for breach in breaches for each in (*breach.modules, breach.allowed))
+            names = {name.replace("*", "core") for each in lists for name in (*each.packages, *each.builtins)}
+            if any(
+                each.way == "dependency" or any("*" in own.packages for own in each.modules)
+                for each in breaches
+            ):
+                names.update(language.common_packages)
+            named = {name: Exports(has_default=True) for name in names if language.is_package_name(name)}
             packages = sorted((named | self._repository.packages(language)).items())
             self._lists[language] = [
                 *map(Subject.of, modules),
                 # What the repository already imports is a likelier import than a script or a test.
                 *[Subject.of(each) for each in modules if self._repository.is_imported(each.path)] * 4,
-                *(Subject(name, _package(language, name), None, exports) for name, exports in packages),
+                *(
+                    Subject(name, self._repository.package_target(language, name), None, exports)
+                    for name, exports in packages
+                ),
             ]
         return self._lists[language]
 
@@ -78,7 +77,7 @@ class Subjects:
 
     def allowed(self, host: Module, *, packages: bool) -> list[Subject]:
         """Those that break no rule, unless by closing a cycle."""
-        chains = [self._chains(rule) for rule in self._rules if rule.files.governs(host.path)]
+        chains = [self._chains(rule.breach(host.path)) for rule in self._rules if rule.applies_to(host.path)]
         return self._select(
             packages,
             host,
@@ -91,16 +90,17 @@ class Subjects:
 
     def leading_to_forbidden(self, rule: Rule, host: Module) -> list[Subject]:
         """Those that a transitive rule forbids only for what they import in turn."""
+        chains = self._chains(rule.breach(host.path))
         return self._select(
             (rule, "chain"),
             host,
-            lambda each: each.name in self._chains(rule) and not rule.forbids(host.path, each.target),
+            lambda each: each.name in chains and not rule.forbids(host.path, each.target),
         )
 
     def pick(self, choices: list[Subject], host: Module, random: Random) -> Subject | None:
         """One that does not lead back to `host`, where that is forbidden."""
         is_acyclic = any(
-            isinstance(rule, FileCycles) and rule.files.governs(host.path) for rule in self._rules
+            rule.breach(host.path).way == "cycle" and rule.applies_to(host.path) for rule in self._rules
         )
         for choice in random.choices(choices, k=_DRAWS) if choices else ():
             if choice.module is not host and not (is_acyclic and choice.name in self.leading_to(host.path)):
@@ -114,29 +114,15 @@ class Subjects:
         return self._lists[key]
 
     def _standing_of(self, path: str) -> tuple[object, ...]:
-        return tuple(
-            (rule.files.governs(path), isinstance(rule, BoundaryRule) and rule.policy(path))
-            for rule in self._rules
-        )
+        return tuple(rule.applies_to(path) and rule.breach(path) for rule in self._rules)
 
-    def _leading_to_forbidden(self, rule: Rule) -> set[str]:
-        if not isinstance(rule, ForbiddenImports) or not rule.transitive:
+    def _leading_to_forbidden(self, breach: Breach) -> set[str]:
+        if not breach.is_transitive:
             return set()
         languages = {module.language for module in self._repository.modules.values()}
         everything = [each for language in languages for each in self.all(language)]
-        excepted = {each.name for each in everything if rule.allowed.covers(each.target)}
-        ends = {each.name for each in everything if rule.forbidden.may_cover(each.target)} - excepted
+        excepted = {each.name for each in everything if breach.allowed.covers(each.target)}
+        ends = {
+            each.name for each in everything if any(own.may_cover(each.target) for own in breach.modules)
+        } - excepted
         return self._repository.leading_to(ends, lambda path: path not in excepted) - excepted
-
-
-def _lists_in(rule: Rule) -> tuple[Modules, ...]:
-    if isinstance(rule, ForbiddenImports):
-        return rule.forbidden, rule.allowed
-    return (rule.required,) if isinstance(rule, RequiredImports) else ()
-
-
-def _package(language: Language, specifier: str) -> Target:
-    if language is PYTHON:
-        return Target("package", specifier.replace(".", "/"))
-    builtin = builtin_name(specifier)
-    return Target("builtin", builtin) if builtin else Target("package", specifier)

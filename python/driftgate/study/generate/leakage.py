@@ -23,7 +23,7 @@ def words_in(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text))
 
 
-def measure_tells(items: Sequence[NewItem]) -> Record | None:
+def measure_leakage(items: Sequence[NewItem]) -> Record | None:
     """None unless both labels occur."""
     labels = [item.is_drift for item in items]
     red, green = sum(labels), len(labels) - sum(labels)

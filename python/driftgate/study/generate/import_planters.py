@@ -1,23 +1,16 @@
-"""Breaks the rules about imports: forbidden ones, layers, chains, cycles and required ones.
+"""Breaks the rules that forbid an import, directly or through a chain.
 
 A change imports one subject for real and may name a second one harmlessly. The twin that breaks the rule
 imports the bad subject and names the good one; the clean twin has them the other way round.
 """
 
-from dataclasses import dataclass
 from typing import cast
 
-from driftgate.rules.kinds.cycles import FileCycles
-from driftgate.rules.kinds.forbidden import ForbiddenImports
-from driftgate.rules.kinds.required import RequiredImports
-from driftgate.rules.rule import Rule
 from driftgate.study.generate.draft import Draft, Snippet
-from driftgate.study.generate.language import Form
+from driftgate.study.generate.language import Form, Spelling
 from driftgate.study.generate.modules import Module
-from driftgate.study.generate.opening import Decoy, Frame, Opening
-from driftgate.study.generate.python import PYTHON
-from driftgate.study.generate.specifiers import Spelling
-from driftgate.study.generate.subjects import Subject, Subjects
+from driftgate.study.generate.planter import Decoy, Frame, Planter
+from driftgate.study.generate.subjects import Subject
 
 _DECOYS: tuple[Decoy, ...] = (
     "plain-change",
@@ -27,50 +20,42 @@ _DECOYS: tuple[Decoy, ...] = (
     "allowed-elsewhere",
     "allowed-elsewhere",
 )
-_SCRIPT_SPELLINGS: tuple[Spelling, ...] = ("usual", "usual", "usual", "alias", "alias", "detour")
-_PYTHON_SPELLINGS: tuple[Spelling, ...] = ("usual", "usual", "relative")
 _SIMILAR_DRAWS = 40
 _BYSTANDER_DRAWS = 40
 
 
-@dataclass(eq=False, kw_only=True)
-class ImportOpening(Opening):
-    rule: Rule
-    subjects: Subjects
+class ImportPlanter(Planter):
+    """The other planters of imports differ from it in their routes, and in what is bad and good."""
+
+    def suits(self, host: Module) -> bool:
+        return bool(self.routes(host))
 
     def routes(self, host: Module) -> list[str]:
         """How this file could break the rule: by a `module`, a `package`, a `chain` or a new `bridge`."""
         rule, subjects = self.rule, self.subjects
-        if isinstance(rule, FileCycles):
-            return ["chain", "chain", "bridge"]
         kinds = {"module": False, "package": True}
-        if isinstance(rule, RequiredImports):
-            return ["module" if rule.required.paths else "package"]
         routes = [
             name for name, packages in kinds.items() if subjects.forbidden(rule, host, packages=packages)
         ]
-        if routes and isinstance(rule, ForbiddenImports) and rule.transitive:
+        if routes and rule.breach(host.path).is_transitive:
             routes += ["bridge", "chain"] if subjects.leading_to_forbidden(rule, host) else ["bridge"]
         return routes
+
+    def family(self, form: Form, route: str) -> str:
+        """The family of the twin that breaks the rule."""
+        return "indirect-import" if route in ("chain", "bridge") else form.family
 
     def frame(self, host: Module) -> Frame:
         language = host.language
         forms = [form for form in language.forms if host.syntax.issuperset(form.needs)]
-        form = self.decks.deal((language, host.syntax), forms)
+        form = self.draws.draw((language, host.syntax), forms)
         routes = self.routes(host)
-        route = self.decks.deal((self, *routes), routes)
-        spellings = _PYTHON_SPELLINGS if language is PYTHON else _SCRIPT_SPELLINGS
-        spelling = self.decks.deal(spellings, spellings)
-        # Only a `from` statement can be relative in Python.
-        if route == "package" or (language is PYTHON and "from $" not in form.templates):
+        route = self.draws.draw((self, *routes), routes)
+        spelling = self.draws.draw(language.spellings, language.spellings)
+        if route == "package" or not language.can_respell(form):
             spelling = "usual"
-        decoy = self.decks.deal(_DECOYS, _DECOYS)
-        if isinstance(self.rule, RequiredImports):
-            family, decoy = "missing-import", "mention-in-comment" if decoy == "allowed-elsewhere" else decoy
-        elif isinstance(self.rule, FileCycles):
-            family = "closes-a-cycle"
-        else:
-            family = "indirect-import" if route in ("chain", "bridge") else form.family
+        decoy = self.draws.draw(_DECOYS, _DECOYS)
+        family = self.family(form, route)
         if spelling == "alias" and not self.repository.specifiers.has_aliases:
             spelling = "usual"
         return Frame(
@@ -79,8 +64,8 @@ class ImportOpening(Opening):
 
     def write(self, draft: Draft, frame: Frame, host: Module, is_drift: bool) -> bool:
         form = next(each for each in host.language.forms if each.name == frame.form)
-        bad = self._bad(host, frame.details["route"])
-        good = bad and self._good(host, bad, frame)
+        bad = self.bad(host, frame)
+        good = bad and self.good(host, bad, frame)
         if not bad or not good or not host.syntax.issuperset(form.needs):
             return False
         spelling = cast(Spelling, frame.details["spelling"])
@@ -95,29 +80,24 @@ class ImportOpening(Opening):
             draft.add(host, written)
         return bool(written) and self._name_harmlessly(draft, frame, host, bad, idle, form)
 
-    def _bad(self, host: Module, route: str) -> Subject | None:
-        rule, subjects = self.rule, self.subjects
-        if isinstance(rule, FileCycles):
-            if route == "bridge":
-                return Subject.of(host)
-            importers = sorted(subjects.leading_to(host.path) - {host.path})
-            module = self.repository.modules[self.random.choice(importers)] if importers else None
-            return Subject.of(module) if module and module.language is host.language else None
-        if isinstance(rule, RequiredImports):
-            choices = subjects.allowed(host, packages=route == "package")
-            choices = [each for each in choices if not rule.required.may_cover(each.target)]
-        elif route == "chain":
+    def bad(self, host: Module, frame: Frame) -> Subject | None:
+        """Something whose import should break the rule."""
+        rule, subjects, route = self.rule, self.subjects, frame.details["route"]
+        if route == "chain":
             choices = subjects.leading_to_forbidden(rule, host)
         else:
             choices = subjects.forbidden(rule, host, packages=route == "package")
             choices = choices or subjects.forbidden(rule, host, packages=True)
         return self.random.choice(choices) if choices else None
 
-    def _good(self, host: Module, bad: Subject, frame: Frame) -> Subject | None:
+    def bridge_site(self, host: Module, subject: Subject) -> Module:
+        """The file beside which a bridge is made. It lies outside the rule's files if it can."""
+        return self._bystander(host, subject, allowed=True) or host
+
+    def good(self, host: Module, bad: Subject, frame: Frame) -> Subject | None:
+        """Something like `bad` whose import should break no rule."""
         choices = self.subjects.allowed(host, packages=bad.module is None)
-        if isinstance(self.rule, RequiredImports):
-            choices = [each for each in choices if self.rule.required.may_cover(each.target)]
-        elif frame.decoy == "similar-name" and choices:
+        if frame.decoy == "similar-name" and choices:
             shared = {
                 each: _shared_start(each.name, bad.name)
                 for each in self.random.choices(choices, k=_SIMILAR_DRAWS)
@@ -125,19 +105,25 @@ class ImportOpening(Opening):
             least = max(*shared.values(), _shared_start(host.path, bad.name) + 1)
             return self.subjects.pick([each for each in shared if shared[each] >= least], host, self.random)
         good = self.subjects.pick(choices, host, self.random)
-        if good or isinstance(self.rule, RequiredImports):
+        if good:
             return good
         # A rule may leave nothing of that kind: no package, say, under forbid_packages = "*".
         other_kind = self.subjects.allowed(host, packages=bad.module is not None)
         return self.subjects.pick(other_kind, host, self.random)
 
+    def specifier(self, host: Module, subject: Subject, spelling: Spelling) -> str | None:
+        """How a file would name a subject, if it can in this spelling."""
+        return (
+            self.repository.specifiers.spell(host, subject.module, spelling)
+            if subject.module
+            else subject.name
+        )
+
     def _import(
         self, draft: Draft, host: Module, forms: list[Form], subject: Subject, spelling: Spelling
     ) -> Snippet | None:
         """In the first of `forms` that can be written."""
-        specifier: str | None = subject.name
-        if subject.module:
-            specifier = self.repository.specifiers.spell(host, subject.module, spelling)
+        specifier = self.specifier(host, subject, spelling)
         possible = (form for form in forms if specifier and host.syntax.issuperset(form.needs))
         snippets = (draft.write_import(host, form, specifier or "", subject.exports) for form in possible)
         return next(filter(None, snippets), None)
@@ -145,9 +131,8 @@ class ImportOpening(Opening):
     def _bridged(
         self, draft: Draft, host: Module, form: Form, subject: Subject, spelling: Spelling
     ) -> Snippet | None:
-        """Imports a new module, which imports the subject. It lies outside the rule's files if it can."""
-        beside = None if isinstance(self.rule, FileCycles) else self._bystander(host, subject, allowed=True)
-        bridge = (beside or host).new_beside(draft.fresh_stem(host))
+        """Imports a new module, which imports the subject."""
+        bridge = self.bridge_site(host, subject).new_beside(draft.fresh_stem(host))
         inner = self._import(draft, bridge, list(host.language.plain), subject, "usual")
         if not inner or bridge.path in self.repository.tree.paths():
             return None
@@ -182,7 +167,7 @@ class ImportOpening(Opening):
             if other.language is not host.language or other in (host, bad.module):
                 continue
             if allowed:
-                is_free = not self.rule.files.governs(other.path)
+                is_free = not self.rule.applies_to(other.path)
                 if is_free and not any(rule.forbids(host.path, Subject.of(other).target) for rule in rules):
                     return other
             elif not any(rule.forbids(other.path, bad.target) for rule in rules):

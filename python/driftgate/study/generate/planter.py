@@ -1,4 +1,4 @@
-"""An opening is a way to break one rule. It writes a change that does, or a twin that does not."""
+"""A planter writes a change that breaks one rule, or a twin of it that does not."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
+from driftgate.rules.rule import Rule
 from driftgate.study.generate.draft import Draft
 from driftgate.study.generate.modules import Module
 from driftgate.study.generate.repository import Repository
+from driftgate.study.generate.subjects import Subjects
 
 T = TypeVar("T")
 
@@ -33,14 +35,14 @@ class Frame(NamedTuple):
     """Further choices, which the manifest records."""
 
 
-class Decks:
+class BalancedDraws:
     """Draws in which every choice comes once before any comes twice, so that a small study has them all."""
 
     def __init__(self, random: Random) -> None:
         self._random = random
         self._left: dict[object, list[Any]] = defaultdict(list)
 
-    def deal(self, key: object, choices: Sequence[T]) -> T:
+    def draw(self, key: object, choices: Sequence[T]) -> T:
         left: list[T] = self._left[key]
         if not left:
             left += self._random.sample(choices, len(choices))
@@ -48,14 +50,29 @@ class Decks:
 
 
 @dataclass(eq=False)
-class Opening:
+class Planter:
+    """The base of the planters. There is one for each way in which a rule can be broken."""
+
     repository: Repository
-    rule_id: str
+    subjects: Subjects
+    rule: Rule
     random: Random
-    decks: Decks
-    hosts: Sequence[Module] = ()
-    """The files where a change may break the rule, or beside which a new file may."""
-    needs_new_file: bool = False
+    draws: BalancedDraws
+    candidates: Sequence[Module]
+    """The files that a change may edit."""
+
+    needs_new_file: ClassVar[bool] = False
+    obstacle: ClassVar[str] = "nothing that its files could import is forbidden to them"
+    """Why it has no hosts, though the rule governs some candidates."""
+
+    @cached_property
+    def hosts(self) -> Sequence[Module]:
+        """The files where a change may break the rule, or beside which a new file may."""
+        return [each for each in self.candidates if self.rule.checked.governs(each.path) and self.suits(each)]
+
+    def suits(self, host: Module) -> bool:
+        """Whether a file that the rule checks can be made to break it."""
+        return True
 
     def frame(self, host: Module) -> Frame:
         raise NotImplementedError

@@ -5,7 +5,7 @@ import pytest
 from driftgate.check.samples import sample_text as sample
 from driftgate.rules.js_regex import JsRegex
 from driftgate.study.generate.item import NewItem
-from driftgate.study.generate.tells import measure_tells
+from driftgate.study.generate.leakage import measure_leakage
 
 
 def corpus(leak=None, subject_words=frozenset()):
@@ -26,18 +26,18 @@ def corpus(leak=None, subject_words=frozenset()):
 
 @pytest.mark.parametrize("leak", [None, "size", "wording", "path"])
 def test_a_planted_leak_shows_in_its_own_figure_only(leak):
-    tells = measure_tells(corpus(leak))
+    leakage = measure_leakage(corpus(leak))
     for name in ("size", "wording", "path"):
-        assert tells[name] > 0.99 if name == leak else tells[name] < 0.6 < tells["chanceBelow"] < 0.62
+        assert leakage[name] > 0.99 if name == leak else leakage[name] < 0.6 < leakage["chanceBelow"] < 0.62
 
 
 def test_the_subjects_words_count_only_towards_all_words():
-    tells = measure_tells(corpus("wording", frozenset({"hack", "work"})))
-    assert tells["wording"] < tells["chanceBelow"] and tells["allWords"] > 0.99
+    leakage = measure_leakage(corpus("wording", frozenset({"hack", "work"})))
+    assert leakage["wording"] < leakage["chanceBelow"] and leakage["allWords"] > 0.99
 
 
 def test_one_label_alone_gives_no_figures():
-    assert measure_tells(corpus()[::2]) is None
+    assert measure_leakage(corpus()[::2]) is None
 
 
 @pytest.mark.parametrize(
