@@ -136,6 +136,11 @@ def test_names_stay_text_in_a_graph(tmp_path):
     assert driftgate.Project(tmp_path).graph().unreadable == ["b/broken.ts"]
 
 
+def test_underscores_are_not_read_as_emphasis(tmp_path):
+    Repo(tmp_path, {"__a_b__/x.ts": ""})
+    assert "#95;#95;a_b#95;#95;/" in said(tmp_path, "graph")
+
+
 def test_a_flat_package_is_drawn_as_its_modules(tmp_path):
     Repo(tmp_path, {f"shop/m{number}.py": f"from . import m{number + 1}\n" for number in range(7)})
     arrows = driftgate.Project(tmp_path).graph().arrows
