@@ -167,14 +167,11 @@ class Inference:
         """An index that imports a layer is a way round the order, so it gets a layer above that one."""
         container = layering.container
         depths = {part: depth for depth, layer in enumerate(layering.layers) for part in layer}
-        imports = defaultdict[str, set[str]](set)
-        for each in self._dependencies:
-            imports[each.importer].add(each.target)
-        digraph = Digraph(lambda path: imports[path] if is_index(path) else set())
+        digraph = Digraph(self._passed_on)
         indexes = defaultdict[int, list[str]](list)
         for path in self._layout.code:
             if folder_of(path) in and_above(container.folder) and is_index(path):
-                reached = {container.parts.get(each) for each in digraph.reach(imports[path])}
+                reached = {container.parts.get(each) for each in digraph.reach(digraph.successors[path])}
                 if container.parts.get(path) not in depths and reached & depths.keys():
                     indexes[min(depths[part] for part in depths if part in reached)].append(literal(path))
         for depth, paths in sorted(indexes.items(), reverse=True):
@@ -185,6 +182,17 @@ class Inference:
                 table["layers"] = layers
                 edges = [*table.get("allow_edges", ()), *_exceptions(strays).get("allow_edges", ())]
                 table |= {"allow_edges": edges} if edges else {}
+
+    def _passed_on(self, path: str) -> set[str]:
+        """The files whose names an index may offer as its own."""
+        edges = self._graph.file(self._folder + path).edges if is_index(path) else ()
+        at_top = (targets for origin, targets in edges if "in-function" not in origin.kinds)
+        return {
+            each.name.removeprefix(self._folder)
+            for targets in at_top
+            for each in targets
+            if each.kind == "module"
+        }
 
     def _findings(self, table: Table) -> list[Finding]:
         """What the engine finds under a rule today."""

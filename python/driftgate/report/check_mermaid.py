@@ -28,4 +28,6 @@ def _subgraph(name: str, layering: Layering) -> Iterator[str]:
 
 def mermaid_label(text: str) -> str:
     """Text in quotes, with nothing in it that Mermaid would read as syntax, HTML or Markdown."""
-    return '"' + re.sub(r"[^\w ./@-]|(?<![^\W_])_|_(?![^\W_])", lambda found: f"#{ord(found[0])};", text) + '"'
+    return (
+        '"' + re.sub(r"[^\w ./@-]|(?<![^\W_])_|_(?![^\W_])", lambda found: f"#{ord(found[0])};", text) + '"'
+    )
