@@ -134,6 +134,16 @@ def _specifier(site: Site) -> Iterator[Files]:
     yield _importing(site.path, site.subjects[:_MOST_TARGETS])
 
 
+def _imported_name(site: Site) -> Iterator[Files]:
+    syntax = lines_of(site.path)
+    if syntax:
+        files = sorted(site.breach.modules[0].paths.select(site.graph.tree.paths()), key=len)
+        specifiers = [sample_path(each, "", _STEM, "") for each in site.breach.globs.widened().patterns]
+        specifiers += (each for path in files[:_SAMPLES] for each in syntax.specifiers_of(site.path, path))
+        name = sample_path(next(iter(site.breach.names), _STEM), "", _STEM, "")
+        yield from (_holding(site.path, syntax.write_named_import(each, name)) for each in specifiers)
+
+
 def _line(site: Site) -> Iterator[Files]:
     source = site.breach.pattern.source if site.breach.pattern else ""
     return ({site.path: f"{sample_text(source, 'PLANTED', Random(seed))}\n"} for seed in range(_SAMPLES))
@@ -144,6 +154,7 @@ _WRITERS: Mapping[Way, Callable[[Site], Iterator[Files] | list[Files]]] = {
     "import": _forbidden_import,
     "dependency": _dependency,
     "specifier": _specifier,
+    "imported-name": _imported_name,
     "unresolved": lambda site: [_importing(site.path, [site.beside(_STEM)])],
     "cycle": _cycle,
     "missing-import": lambda site: [{site.path: ""}],

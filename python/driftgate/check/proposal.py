@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import tomlkit
-
 from driftgate.check.inference import Inference, Table, rule_file_of
 from driftgate.check.layering import Layering
 from driftgate.check.replay import replay_rule_files
@@ -27,14 +25,6 @@ class Proposal(NamedTuple):
     layerings: list[Layering]
     left_out: Mapping[str, str]
     """The files that cannot be read, which the rules except, with the reason."""
-
-    @property
-    def rule_ids(self) -> list[str]:
-        return [table["id"] for table in self.tables]
-
-    @property
-    def text(self) -> str:
-        return tomlkit.dumps({"rule": self.tables})
 
 
 def propose(tree: Tree, folder: str, repository: Repository | None = None) -> Proposal:

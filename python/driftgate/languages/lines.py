@@ -24,6 +24,9 @@ class Lines(Protocol):
     def write_imports(self, specifiers: Sequence[str]) -> str:
         """Code that imports each specifier that the language can spell."""
 
+    def write_named_import(self, specifier: str, name: str) -> str:
+        """Code that imports one name."""
+
     def as_file(self, path: str, code: str) -> str:
         """The text of a file that holds this code."""
 

@@ -13,6 +13,7 @@ Way = Literal[
     "import",
     "dependency",
     "specifier",
+    "imported-name",
     "unresolved",
     "cycle",
     "missing-import",
@@ -35,6 +36,8 @@ class Breach(NamedTuple):
     is_transitive: bool = False
     globs: Globs = NOTHING
     """The forbidden files or specifiers."""
+    names: tuple[str, ...] = ()
+    """Globs on the names that it must not take from those. None, if all but a few are forbidden."""
     pattern: "JsRegex | None" = None
     """What no line may match, or what a name must."""
     code: tuple[str, ...] = ()

@@ -63,6 +63,12 @@ def write_imports(specifiers: Sequence[str]) -> str:
     return "".join((*lines, "if TYPE_CHECKING:\n", *(f"    {line}" for line in lines))) if lines else ""
 
 
+def write_named_import(specifier: str, name: str) -> str:
+    """Code that imports one name. A dotted one is in a module further down."""
+    inner, dot, last = name.rpartition(".")
+    return f"from {specifier}{dot}{inner} import {last}\n"
+
+
 def as_file(path: str, code: str) -> str:
     """The text of a file that holds this code."""
     return code

@@ -74,6 +74,11 @@ def write_imports(specifiers: Sequence[str]) -> str:
     return "".join((*(f"import {each};\n" for each in quoted), *typed))
 
 
+def write_named_import(specifier: str, name: str) -> str:
+    """Code that imports one name."""
+    return f"import {{ {name} as taken }} from {json.dumps(specifier, ensure_ascii=False)};\n"
+
+
 def as_file(path: str, code: str) -> str:
     """The text of a file that holds this code."""
     return _WRAPPERS.get(posixpath.splitext(path)[1], "{}").format(code)

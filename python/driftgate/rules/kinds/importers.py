@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from driftgate.graph.import_graph import ImportGraph
+from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
 from driftgate.rules.rule import Rule
@@ -23,6 +24,9 @@ class RequiredImporters(ImportRule):
         return (
             f"{self.files} must each be imported by {self.at_least} or more of {self.importers}.{self.filter}"
         )
+
+    def breach(self, path: str) -> Breach:
+        return Breach("unused-file")
 
     def check_graph(self, graph: ImportGraph, paths: Sequence[str]) -> Iterator[Finding]:
         importers = list(graph.sources(self.importers.select(graph.tree.paths())))

@@ -7,8 +7,10 @@ from driftgate.graph.source_file import Edge, SourceFile
 from driftgate.languages import language_of
 from driftgate.languages.imports import Import
 from driftgate.languages.target import Target
+from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.modules import Modules
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
@@ -43,6 +45,11 @@ class Names(ImportRule):
             demand = f"must not import {self.names} from {origin}"
         exceptions = f"; importing {self.allowed} is allowed" if self.allowed else ""
         return f"{self.files} {demand}{exceptions}.{self.filter}"
+
+    def breach(self, path: str) -> Breach:
+        files = Globs((f"{self.module}.*", f"{self.module}/**") if self.module else ())
+        names = () if self.is_allow_list else self.names.widened().patterns
+        return Breach("imported-name", (Modules(files),), globs=self.specifiers, names=names)
 
     def check_imports(self, file: SourceFile) -> Iterator[Finding]:
         for edge in self.filter.seen(file):

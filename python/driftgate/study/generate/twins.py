@@ -52,6 +52,7 @@ _PLANTERS: Mapping[Way, type[Planter]] = {
 }
 _UNPLANTED: Mapping[Way, str] = {
     "none": "no change to a file alters its outcome",
+    "imported-name": "twins differ in the module that they import, and cannot yet differ in a name alone",
     "unused-file": "a clean twin must also import its new file, so size alone would give the label away",
 }
 
