@@ -24,7 +24,7 @@ from driftgate.gates.reviewer.sandbox import Bubblewrap
 from driftgate.gates.reviewer.settings import PROMPT, Settings
 from driftgate.gates.reviewer.workspace import Workspaces
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.folder import FolderTree
 from tests.support.claude import client, scripted_client
 from tests.support.messages_api import say, turns

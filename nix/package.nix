@@ -20,7 +20,7 @@ let
 in
 python.pkgs.buildPythonApplication {
   pname = project.name;
-  version = head (match ''.*__version__ = "([^"]+)".*'' (readFile ../python/driftgate/__init__.py));
+  version = head (match ''.*__version__ = "([^"]+)".*'' (readFile ../python/driftgate/version.py));
   src = source;
   pyproject = true;
   build-system = [ python.pkgs.hatchling ];

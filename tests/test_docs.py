@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from driftgate.cli import COMMANDS
 from tests.support.peers import ROOT, shared
 from tests.support.reference import contexts, reference
 
@@ -89,6 +90,16 @@ def test_every_command_has_a_line_of_help_and_an_example():
     for context in contexts():
         assert f"driftgate {context.command_path.split()[1]}" in context.command.help, context.command_path
         assert not context.command.get_short_help_str(63).endswith("..."), context.command_path
+
+
+def test_the_list_of_commands_is_whole_and_says_what_their_help_does():
+    listed = {name: summary for section in COMMANDS.values() for name, summary in section.items()}
+    modules = ROOT.glob("python/driftgate/cli/commands/[!_]*.py")
+    assert set(listed) == {module.stem.replace("_", "-") for module in modules}
+    own = {
+        each.info_name: each.command.get_short_help_str(80) for each in contexts() if not each.parent.parent
+    }
+    assert listed == own
 
 
 def test_the_readme_shows_real_output(tmp_path):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from bench.agreement.plants import Plant, python_plants, script_plants, spelled_out
 from bench.agreement.tools import TOOLS
 from driftgate.check.comparison import files_on_disk, find_repository
-from driftgate.check.first_rules import first_rules
-from driftgate.check.rule_writer import rule_text
+from driftgate.check.proposing.first_rules import first_rules
+from driftgate.check.proposing.rule_writer import rule_text
 from driftgate.compat.rule_files import load_rules
 from driftgate.rules.analysis import Analysis
 from driftgate.trees.changed import ChangedTree

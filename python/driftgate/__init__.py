@@ -8,17 +8,18 @@ with driftgate.Project("path/to/repository") as project:
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from driftgate.version import __version__ as __version__
+
 if TYPE_CHECKING:
-    from driftgate.check.explanation import Explanation, Route
-    from driftgate.check.folder_graph import FolderGraph
+    from driftgate.check.inspection.explanation import Explanation, Route
+    from driftgate.check.inspection.folder_graph import FolderGraph
+    from driftgate.check.inspection.rule_tests import RuleTest
     from driftgate.check.project import Project
     from driftgate.check.result import CheckResult, Problem, ProseResult, ReplayedCommit
-    from driftgate.check.rule_tests import RuleTest
     from driftgate.errors import DriftgateError
     from driftgate.rules.finding import Finding
     from driftgate.trees.snapshot import Snapshot
 
-__version__ = "0.1.0"
 __all__ = [
     "CheckResult",
     "DriftgateError",
@@ -38,15 +39,15 @@ __all__ = [
 _MODULES = {
     "CheckResult": "check.result",
     "DriftgateError": "errors",
-    "Explanation": "check.explanation",
+    "Explanation": "check.inspection.explanation",
     "Finding": "rules.finding",
-    "FolderGraph": "check.folder_graph",
+    "FolderGraph": "check.inspection.folder_graph",
     "Problem": "check.result",
     "Project": "check.project",
     "ProseResult": "check.result",
     "ReplayedCommit": "check.result",
-    "Route": "check.explanation",
-    "RuleTest": "check.rule_tests",
+    "Route": "check.inspection.explanation",
+    "RuleTest": "check.inspection.rule_tests",
     "Snapshot": "trees.snapshot",
 }
 
@@ -54,7 +55,7 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return getattr(import_module(f"driftgate.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

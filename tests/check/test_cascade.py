@@ -10,7 +10,7 @@ from decimal import Decimal
 import pytest
 
 from driftgate.bundled import EXPERIMENTS
-from driftgate.check.cascade_writing import cascade_table, paired_gates, table_text
+from driftgate.check.prose.cascade_writing import cascade_table, paired_gates, table_text
 from tests.support.claude import diligent_reviewer, scripted_client
 from tests.support.cli import run
 from tests.support.fake_jev import KEY, FakeJev

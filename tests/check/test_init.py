@@ -5,7 +5,7 @@ from contextlib import chdir
 
 import pytest
 
-from driftgate.check.proposal import propose
+from driftgate.check.proposing.proposal import propose
 from driftgate.trees.repository import Repository
 from tests.support.cli import run
 from tests.support.repos import Repo

@@ -16,7 +16,8 @@ from driftgate.gates.cascade.subjects import subjects_of
 from driftgate.rules.kinds.prose import prose_rules
 from driftgate.study.judge_table import judge_table
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import split_lines, write_diff
+from driftgate.trees.diff import split_lines
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.patch import apply_patch
 from tests.support.cli import run

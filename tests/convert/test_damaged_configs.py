@@ -8,7 +8,7 @@ from random import Random
 import pytest
 import tomlkit
 
-from driftgate.check.first_rules import NothingFound, first_rules
+from driftgate.check.proposing.first_rules import NothingFound, first_rules
 from driftgate.compat.rule_files import load_rules
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "30"))

@@ -7,7 +7,7 @@ from driftgate.records.secret_signs import holds_secrets
 from driftgate.records.secrets import mask_secrets
 from driftgate.study.generate.needed import masked_tree
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.memory import MemoryTree
 from tests.support.peers import peer
 from tests.support.secret_corpus import corpus, found_by_detect_secrets

@@ -14,7 +14,7 @@ from decimal import Decimal
 import pytest
 
 from driftgate.gates.reviewer import environment
-from driftgate.trees.diff import parse_diff
+from driftgate.trees.diff_reader import parse_diff
 from tests.support.claude import DUMMY_KEY, diligent_reviewer, probe_steps, processes_mentioning, wait_until
 from tests.support.cli import DRIFTGATE, run
 from tests.support.fake_jev import KEY, FakeJev, noul

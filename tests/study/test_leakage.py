@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from driftgate.check.samples import sample_text as sample
+from driftgate.check.inspection.samples import sample_text as sample
 from driftgate.rules.js_regex import JsRegex
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.leakage import measure_leakage

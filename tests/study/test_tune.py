@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from driftgate.check.cascade_table import read_cascade_table
+from driftgate.check.prose.cascade_table import read_cascade_table
 from driftgate.compat.rule_files import load_rules
 from driftgate.records.hashing import sha256_file
 from tests.support.answered import answer, reviewed, said, sure

@@ -2,7 +2,7 @@
 
 from driftgate.gates.gate import Change
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.paths import decode_path
 

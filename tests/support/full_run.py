@@ -2,7 +2,7 @@
 
 import os
 
-from driftgate.trees.diff import parse_diff
+from driftgate.trees.diff_reader import parse_diff
 from tests.support.claude import diligent_reviewer, scripted_client
 from tests.support.cli import run
 from tests.support.fake_jev import KEY, FakeJev, noul

@@ -10,7 +10,8 @@ import pytest
 from driftgate.errors import InputError
 from driftgate.trees import hunks
 from driftgate.trees.changed import ChangedTree, FileChange
-from driftgate.trees.diff import parse_diff, write_diff
+from driftgate.trees.diff_reader import parse_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.patch import apply_patch
 

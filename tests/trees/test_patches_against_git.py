@@ -8,7 +8,8 @@ import pytest
 
 from driftgate.errors import InputError
 from driftgate.trees.changed import ChangedTree, stored_bytes
-from driftgate.trees.diff import parse_diff, write_diff
+from driftgate.trees.diff_reader import parse_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.folder import FolderTree
 from driftgate.trees.git import GitError, git
 from driftgate.trees.git_trees import CommitTree

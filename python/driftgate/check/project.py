@@ -7,8 +7,8 @@ from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from driftgate.check import comparison
-from driftgate.check.asking import with_prose
-from driftgate.check.loaded import loaded_rules, path_from_root
+from driftgate.check.inspection.loaded import loaded_rules, path_from_root
+from driftgate.check.prose.asking import with_prose
 from driftgate.check.replay import Progress, replay_commits
 from driftgate.check.result import CheckMode, CheckResult, Problem, ReplayedCommit
 from driftgate.check.run import check_change, check_tree
@@ -17,9 +17,9 @@ from driftgate.trees.paths import MAX_FILE_BYTES
 from driftgate.trees.snapshot import Snapshot, take_snapshot
 
 if TYPE_CHECKING:  # A check has no use for these, so each method loads its own.
-    from driftgate.check.explanation import Explanation, Route
-    from driftgate.check.folder_graph import FolderGraph
-    from driftgate.check.rule_tests import RuleTest
+    from driftgate.check.inspection.explanation import Explanation, Route
+    from driftgate.check.inspection.folder_graph import FolderGraph
+    from driftgate.check.inspection.rule_tests import RuleTest
 
 FilePath = str | os.PathLike[str]
 
@@ -128,7 +128,7 @@ class Project:
         with self._located() as location:
             if not allow_spend:
                 return replay_commits(location, self._rules, commits, progress)
-            from driftgate.check.prose import ProseJudge  # It loads the gates.
+            from driftgate.check.prose.judge import ProseJudge  # It loads the gates.
 
             with ProseJudge({**(gate_options or {}), "allow_spend": True}) as judge:
                 return replay_commits(location, self._rules, commits, progress, judge.judge)
@@ -138,21 +138,21 @@ class Project:
 
         Here and below, a relative path starts in the project's folder.
         """
-        from driftgate.check.explanation import explain_file
+        from driftgate.check.inspection.explanation import explain_file
 
         with self._located() as location, loaded_rules(location, self._rules, required=True) as loaded:
             return explain_file(loaded, path_from_root(location, os.fspath(path)))
 
     def route(self, start: FilePath, end: FilePath) -> "Route":
         """A shortest chain of imports from one file or folder to another. Raises DriftgateError."""
-        from driftgate.check.explanation import find_route
+        from driftgate.check.inspection.explanation import find_route
 
         with self._located() as location, loaded_rules(location, self._rules, required=False) as loaded:
             return find_route(loaded, *(path_from_root(location, os.fspath(each)) for each in (start, end)))
 
     def graph(self, folder: FilePath = ".", *, depth: int | None = None) -> "FolderGraph":
         """The folders under one, with the imports and violations between them. Raises DriftgateError."""
-        from driftgate.check.folder_graph import folder_graph
+        from driftgate.check.inspection.folder_graph import folder_graph
 
         if depth is not None and depth < 1:
             raise ValueError(f"depth must be at least 1, not {depth}")
@@ -161,7 +161,7 @@ class Project:
 
     def test(self) -> "list[RuleTest]":
         """Runs the rules' examples, and tries to make each exact rule fail. Raises DriftgateError."""
-        from driftgate.check.rule_tests import run_rule_tests
+        from driftgate.check.inspection.rule_tests import run_rule_tests
 
         with self._located() as location, loaded_rules(location, self._rules, required=True) as loaded:
             return run_rule_tests(loaded, location.repository)

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from driftgate.check.asking import check_prose_settings
+from driftgate.check.prose.asking import check_prose_settings
 from driftgate.check.result import AppliedRules
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError

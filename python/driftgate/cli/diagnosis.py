@@ -20,6 +20,7 @@ from driftgate.gates.reviewer.nina import NINA_VARIABLE, find_nina
 from driftgate.gates.reviewer.sandbox import find_sandbox
 from driftgate.laya import source
 from driftgate.laya.backends import choose_backend
+from driftgate.laya.opening import open_checkpoint
 from driftgate.study.derived.labelling import BCE_VERSION
 
 Kind = Literal["tool", "model", "key"]
@@ -139,7 +140,7 @@ def _weights(name: str) -> str:
 
     if (folder := cached_folder(pinned)) is None:
         raise NotInstalled("Not downloaded", "`driftgate run-all` downloads it once. Or use --laya-weights.")
-    source.open_checkpoint(pinned, folder, offline=True)
+    open_checkpoint(pinned, folder, offline=True)
     return f"revision {pinned.revision[:7]}"
 
 

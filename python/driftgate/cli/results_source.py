@@ -1,12 +1,17 @@
 """What `score` and `report` work from: a study's folder or archive, or a registration with a table."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from driftgate.study.results.compute import Results
+from driftgate.errors import InputError, Mismatch
+from driftgate.records.documents import dump_record
+from driftgate.runs.results import RESULTS, store_reports, store_results
+from driftgate.study.folder import Study
+from driftgate.study.layout import REGISTRATION, REPORTS
+from driftgate.study.pack import checksum_mismatches, open_archive
+from driftgate.study.results.compute import Results, compute_results
+from driftgate.study.results.from_table import results_from_table
 
 _ARCHIVE_SUFFIXES = (".tar", ".gz", ".tgz")
 
@@ -22,7 +27,6 @@ items_option = click.option(
 
 
 def load_results(source: Path, items: Path | None, *, with_reports: bool = False) -> "Results":
-    from driftgate.study.results.from_table import results_from_table
 
     is_study = source.is_dir() or source.suffix.lower() in _ARCHIVE_SUFFIXES
     if is_study == bool(items):
@@ -36,11 +40,6 @@ def load_results(source: Path, items: Path | None, *, with_reports: bool = False
 
 def refresh_results(folder: Path, *, with_reports: bool = False) -> "Results":
     """Brings results.json up to the journal and the terms, and the reports too if there were any."""
-    from driftgate.records.documents import dump_record
-    from driftgate.runs.results import RESULTS, store_reports, store_results
-    from driftgate.study.folder import Study
-    from driftgate.study.layout import REPORTS
-    from driftgate.study.results.compute import compute_results
 
     study = Study.open(folder)
     results = compute_results(study)
@@ -53,18 +52,12 @@ def refresh_results(folder: Path, *, with_reports: bool = False) -> "Results":
 
 
 def refresh_results_if_scored(folder: Path) -> None:
-    from driftgate.runs.results import RESULTS
 
     if (folder / RESULTS).exists():
         refresh_results(folder)
 
 
 def _packed_results(path: Path) -> "Results":
-    from driftgate.errors import InputError, Mismatch
-    from driftgate.study.folder import Study
-    from driftgate.study.layout import REGISTRATION
-    from driftgate.study.pack import checksum_mismatches, open_archive
-    from driftgate.study.results.compute import compute_results
 
     archive = open_archive(path)
     if REGISTRATION not in archive.paths():

@@ -1,18 +1,16 @@
 """What the study commands print."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from driftgate.cli.options import print_json
 from driftgate.cli.output import say
 from driftgate.records.documents import Record
-
-if TYPE_CHECKING:
-    from driftgate.runs.findings import Findings
-    from driftgate.study.derived.derive import Derived
-    from driftgate.study.results.compute import Results
-    from driftgate.study.running.run import GateRun
+from driftgate.report.study.blocks import summary
+from driftgate.report.terminal import print_blocks
+from driftgate.runs.findings import Findings
+from driftgate.study.derived.derive import Derived
+from driftgate.study.results.compute import Results
+from driftgate.study.running.run import GateRun
 
 
 def finish_derived(derived: "Derived", name: str, summary: str, details: Record, as_json: bool) -> None:
@@ -70,7 +68,5 @@ def baseline_lines(baselines: Record) -> str:
 
 
 def print_results(results: "Results") -> None:
-    from driftgate.report.study.blocks import summary
-    from driftgate.report.terminal import print_blocks
 
     print_blocks(summary(results, narrow=True))

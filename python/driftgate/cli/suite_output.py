@@ -8,6 +8,7 @@ from driftgate.gates.gate import Options
 from driftgate.records.documents import Record
 from driftgate.report.suite.blocks import all_rows, brief_report
 from driftgate.report.suite.files import render_suite_reports
+from driftgate.report.terminal import print_blocks
 from driftgate.suite.layout import REPORTS
 from driftgate.suite.results import score_suite
 from driftgate.suite.run import Run, run_suite
@@ -24,7 +25,6 @@ def run_and_score(folder: Path, options: Options, **choices: Any) -> tuple[Run, 
 
 
 def print_suite(folder: Path, results: Record, *, with_rows: bool = False) -> None:
-    from driftgate.report.terminal import print_blocks
 
     print_blocks([*brief_report(results), *(all_rows(results) if with_rows else ())])
     say(f"\nReports: {', '.join(str(folder / path) for path in REPORTS)}")

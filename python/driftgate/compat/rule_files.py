@@ -1,6 +1,7 @@
 """Reads a rule file of either kind."""
 
 from driftgate.rules.rule_set import RuleSet
+from driftgate.rules.toml_rules import load_toml
 
 
 def load_rules(data: bytes, source: str, folder: str = "") -> RuleSet:
@@ -12,6 +13,5 @@ def load_rules(data: bytes, source: str, folder: str = "") -> RuleSet:
         from driftgate.compat.bce.blueprint import load_blueprint
 
         return load_blueprint(data, source)
-    from driftgate.rules.toml_rules import load_toml
 
     return load_toml(data, source, folder)

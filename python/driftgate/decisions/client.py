@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 import requests
 
-from driftgate import __version__
 from driftgate.decisions.exchange import Exchange, read_reply
 from driftgate.decisions.keys import find_key, keys_in_use, parse_address
 from driftgate.decisions.model import Model
+from driftgate.version import __version__
 
 T = TypeVar("T")
 

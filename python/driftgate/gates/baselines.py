@@ -7,13 +7,11 @@ service's layout, and their blind spots are part of the protocol, so they are no
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 from driftgate.errors import InputError
+from driftgate.gates.derived_lint import breaks_a_rule
+from driftgate.rules.rule_set import RuleSet
 from driftgate.scoring.table import Label
-
-if TYPE_CHECKING:
-    from driftgate.rules.rule_set import RuleSet
 
 BUILTINS: Mapping[str, str] = {
     "heuristic-grep": (
@@ -45,8 +43,6 @@ _FORBIDDEN_TARGETS = {
 def predict(builtin: str, diff: str, rules: "RuleSet") -> Label:
     """One hit means RED."""
     if builtin == "derived-lint":
-        from driftgate.gates.derived_lint import breaks_a_rule
-
         return "RED" if breaks_a_rule(diff, rules) else "GREEN"
     if builtin not in BUILTINS:
         raise InputError(f"There is no baseline {builtin!r}. Expected one of: {', '.join(BUILTINS)}.")

@@ -7,7 +7,8 @@ guesses where an alias leads, and sees neither cycles nor chains through files t
 from driftgate.languages.lines import lines_of
 from driftgate.rules.rule import AddedCode
 from driftgate.rules.rule_set import RuleSet
-from driftgate.trees.diff import FileDiff, parse_diff
+from driftgate.trees.diff import FileDiff
+from driftgate.trees.diff_reader import parse_diff
 
 
 def breaks_a_rule(diff: str, rules: RuleSet) -> bool:

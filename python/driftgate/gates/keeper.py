@@ -10,6 +10,7 @@ import os
 import select
 import signal
 import sys
+from contextlib import suppress
 
 INTERRUPT = b"!"
 KILL = b"#"
@@ -99,7 +100,6 @@ def _reap() -> bool:
 
 def remove_folder(folder: str) -> None:
     import shutil
-    from contextlib import suppress
 
     shutil.rmtree(folder, ignore_errors=True)
     # A program may have left folders that not even their owner can list or empty.

@@ -10,7 +10,7 @@ from driftgate.decisions.model import MALFORMED, TOO_LONG, UNEXPECTED_RELEASE, Q
 from driftgate.decisions.systemone import SystemOne
 from driftgate.errors import InputError, Unavailable
 from driftgate.gates.gate import QUESTION_ID, Answer, Change, Gate, Options, only_p
-from driftgate.gates.laya import describe, parse_nouls
+from driftgate.gates.laya_requests import describe, parse_nouls
 from driftgate.laya import source
 from driftgate.laya.sequence import MAX_CHARACTERS, too_many_characters
 from driftgate.records.documents import Record, parse_record

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from threading import get_ident
 
-from driftgate import __version__
 from driftgate.cache_folder import cache_folder
+from driftgate.version import __version__
 
 MOST_BYTES = 256 * 2**20
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))

@@ -66,7 +66,7 @@ def path_changes(before: Tree, after: ChangedTree, languages: Sequence[Language]
     deleted = {path for path in touched if path not in after.paths()}
     edited = touched - added - deleted
     has_links = any(tree.link_target(path) is not None for path in touched for tree in (before, after))
-    reconfigured, realiased = set(), set()
+    reconfigured, realiased = set[str](), set[str]()
     for language in languages:
         for path in filter(language.configures, () if has_links else edited):
             if not _are_alike(language.settings_digest, path, before, after):

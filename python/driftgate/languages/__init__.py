@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Language
 from driftgate.languages.python import PYTHON_SUFFIXES, Python
-from driftgate.languages.script import SCRIPT_SUFFIXES, Script
+from driftgate.languages.script import Script
+from driftgate.languages.script.specifiers import SCRIPT_SUFFIXES
 
 __all__ = [
     "LANGUAGES",

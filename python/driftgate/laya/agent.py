@@ -12,6 +12,7 @@ from driftgate.errors import DriftgateError
 from driftgate.laya import source
 from driftgate.laya.backends import choose_backend, open_backend
 from driftgate.laya.config import check_tokenizer_config, read_config
+from driftgate.laya.opening import open_checkpoint
 from driftgate.laya.sequence import Fit, Sequencer, Tokens
 
 
@@ -67,7 +68,7 @@ class Laya:
         Raises Unavailable if something is missing or differs from its pin, InputError if a file is damaged.
         """
         backend, precision = choose_backend(backend, precision)
-        checkpoint = source.open_checkpoint(model, Path(weights) if weights else None, offline=offline)
+        checkpoint = open_checkpoint(model, Path(weights) if weights else None, offline=offline)
         return cls(checkpoint, backend, precision, max_len, head_max_len, one_shot=one_shot)
 
     def fit(self, state: Content, question: Question) -> Fit:

@@ -14,7 +14,7 @@ from filelock import FileLock
 from driftgate.errors import Unavailable
 from driftgate.laya.onnx_session import GRAPH_FILE, RUNTIME, SIDE_FILE, Session
 from driftgate.laya.sequence import Sequencer, Tokens
-from driftgate.laya.source import Hashes, cache_folder, content_hash
+from driftgate.laya.source import Hashes, content_hash, laya_cache
 from driftgate.laya.weights import Weights
 from driftgate.records.hashing import sha256
 
@@ -30,7 +30,7 @@ class OnnxBackend:
         self, weights: Weights, sequencer: Sequencer, precision: str, hashes: Hashes, *, one_shot: bool
     ) -> None:
         recipe = sha256(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _RECIPE))
-        versions = cache_folder() / "graphs" / f"{content_hash(hashes)[:32]}-{precision}"
+        versions = laya_cache() / "graphs" / f"{content_hash(hashes)[:32]}-{precision}"
         folder = versions / recipe[:16]
         try:
             with ExitStack() as held:

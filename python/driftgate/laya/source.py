@@ -1,13 +1,11 @@
 """Which checkpoint is meant, where its files are, and whether they are the ones that were pinned."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
-
+from driftgate.cache_folder import cache_folder
 from driftgate.errors import InputError, Unavailable
 from driftgate.records.hashing import sha256, sha256_file
 
@@ -85,29 +83,8 @@ class Checkpoint:
     hashes: Hashes
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("DRIFTGATE_CACHE") or user_cache_path("driftgate")) / "laya"
-
-
-def open_checkpoint(model: str | Path | Source, weights: Path | None, *, offline: bool) -> Checkpoint:
-    """A name or a Source is held to its hashes, wherever its files come from. A folder is taken as it is."""
-    source = NAMED.get(model, model) if isinstance(model, str) else model
-    if not isinstance(source, Source):
-        if not Path(source).is_dir():
-            raise InputError(f"{source} is neither a folder nor a known model ({', '.join(NAMED)})")
-        if weights is not None:
-            raise InputError("Give either a model's name with a folder of its weights, or only a folder")
-        return _hash_folder(Path(source))
-
-    if weights is None:
-        from driftgate.laya import hub
-
-        folder = hub.cached_folder(source) or hub.download(source, offline=offline)
-    else:
-        folder = source.within(weights)
-    checkpoint = _hash_folder(folder)
-    verify(source, checkpoint.hashes, str(folder), folder)
-    return checkpoint
+def laya_cache() -> Path:
+    return Path(cache_folder(), "laya")
 
 
 def verify(source: Source, hashes: Hashes, place: str, folder: Path | None = None) -> None:
@@ -144,7 +121,7 @@ def content_hash(hashes: Hashes) -> str:
     return sha256("".join(hashes[name] for name in FILES).encode())
 
 
-def _hash_folder(folder: Path) -> Checkpoint:
+def hash_folder(folder: Path) -> Checkpoint:
     if missing := [name for name in FILES if not (folder / name).is_file()]:
         raise Unavailable(
             f"{folder} is not a Laya checkpoint: it lacks {', '.join(missing)}",

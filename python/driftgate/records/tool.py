@@ -2,10 +2,10 @@
 
 from functools import cache
 
-from driftgate import __version__
 from driftgate.bundled import PACKAGE
 from driftgate.records.hashing import sha256
 from driftgate.records.pins import dump_pin_list, pin
+from driftgate.version import __version__
 
 
 @cache

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from driftgate.check.layering import Layering
+from driftgate.check.proposing.layering import Layering
 
 
 def render_mermaid(layerings: Sequence[Layering]) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from driftgate import __version__
 from driftgate.check.result import CheckResult
 from driftgate.rules.finding import Finding
 from driftgate.trees.paths import encode_path
+from driftgate.version import __version__
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LONGEST_DESCRIPTION = 1024  # GitHub's limit

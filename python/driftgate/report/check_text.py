@@ -57,7 +57,7 @@ def _summary(result: CheckResult) -> Iterator[str]:
     if result.cascade:
         yield spending_line(result.cascade)
     if result.preview is not None:
-        from driftgate.check.prose_preview import preview_lines  # Only a dry run has one.
+        from driftgate.check.prose.preview import preview_lines  # Only a dry run has one.
 
         yield from preview_lines(result.preview)
     if result.verdict == "error":

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from driftgate.check.explanation import Explanation, Route
-from driftgate.check.rule_tests import RuleTest
+from driftgate.check.inspection.explanation import Explanation, Route
+from driftgate.check.inspection.rule_tests import RuleTest
 from driftgate.report.text import counted, plain
 
 _MOST_LISTED = 12

@@ -1,6 +1,6 @@
 """A graph of folders as Mermaid or DOT. An arrow counts imports, and a red one says what they break."""
 
-from driftgate.check.folder_graph import Arrow, FolderGraph, Node
+from driftgate.check.inspection.folder_graph import Arrow, FolderGraph, Node
 from driftgate.report.check_mermaid import mermaid_label
 from driftgate.report.text import counted, plain
 

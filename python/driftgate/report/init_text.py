@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from driftgate.check.first_rules import FirstRules
+from driftgate.check.proposing.first_rules import FirstRules
 from driftgate.compat.peers.conversion import PeerRule
 from driftgate.report.check_mermaid import render_mermaid
 from driftgate.report.text import counted, plain

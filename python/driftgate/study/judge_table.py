@@ -1,6 +1,6 @@
 """The `[cascade]` table for a judge that is named in one option."""
 
-from driftgate.check.cascade_writing import cascade_table, paired_gates, table_text
+from driftgate.check.prose.cascade_writing import cascade_table, paired_gates, table_text
 from driftgate.errors import InputError
 from driftgate.gates.kinds import kind_of
 from driftgate.gates.pricing import pricing_at

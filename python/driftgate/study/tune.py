@@ -1,6 +1,6 @@
 """From a study of whole diffs to the settings of a cascade."""
 
-from driftgate.check.cascade_writing import cascade_table, paired_gates, table_text
+from driftgate.check.prose.cascade_writing import cascade_table, paired_gates, table_text
 from driftgate.errors import InputError
 from driftgate.gates.cascade.settings import DEFAULT_QUESTION
 from driftgate.scoring.tuning import Tuning, split, tune

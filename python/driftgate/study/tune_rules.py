@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from driftgate.check.cascade_writing import Table, cascade_table, with_edits
-from driftgate.check.prose_upkeep import evidence_table
+from driftgate.check.prose.cascade_writing import Table, cascade_table, with_edits
+from driftgate.check.prose.upkeep import evidence_table
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
 from driftgate.gates.cascade.settings import RULES

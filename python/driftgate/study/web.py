@@ -4,9 +4,9 @@ from urllib.parse import urlsplit
 
 import requests
 
-from driftgate import __version__
 from driftgate.decisions.client import in_time
 from driftgate.errors import DriftgateError, InputError
+from driftgate.version import __version__
 
 _TIMEOUT_SECONDS = 15
 _LARGEST_REPLY = 16 * 2**20

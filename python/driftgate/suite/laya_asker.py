@@ -8,7 +8,6 @@ from importlib.metadata import distribution, version
 from importlib.util import find_spec
 from pathlib import Path
 
-from driftgate import __version__
 from driftgate.decisions.model import TOO_LONG, UNEXPECTED_RELEASE
 from driftgate.decisions.questions import Refused, parse_questions
 from driftgate.decisions.usage import input_tokens
@@ -19,6 +18,7 @@ from driftgate.laya import source
 from driftgate.laya.agent import Laya
 from driftgate.laya.backends import choose_backend
 from driftgate.laya.config import read_config
+from driftgate.laya.opening import open_checkpoint
 from driftgate.laya.sequence import Sequencer
 from driftgate.laya.upstream import load_agent
 from driftgate.records.documents import Record
@@ -26,6 +26,7 @@ from driftgate.records.hashing import sha256
 from driftgate.records.pins import dump_pin_list, pin
 from driftgate.suite.askers import DEFAULT_TIMEOUT_SECONDS, Asker, answer_in
 from driftgate.suite.cases import Case
+from driftgate.version import __version__
 
 Runtime = tuple[Record, Callable[[Case], Record]]
 """What it is, and a function that gives its System One reply or raises Refused."""
@@ -88,8 +89,8 @@ def _named(settings: Record) -> source.Source | None:
 
 def _checkpoint(settings: Record, folder: Path, options: Options) -> tuple[source.Checkpoint, Record]:
     if (named := _named(settings)) is None:
-        return source.open_checkpoint(folder / settings["model"], None, offline=True), {}
-    checkpoint = source.open_checkpoint(named, options.laya_weights, offline=options.offline)
+        return open_checkpoint(folder / settings["model"], None, offline=True), {}
+    checkpoint = open_checkpoint(named, options.laya_weights, offline=options.offline)
     return checkpoint, _origin(settings, named, is_stand_in=source.is_stand_in(named, checkpoint.hashes))
 
 

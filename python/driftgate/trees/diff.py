@@ -1,10 +1,8 @@
 """What a patch says, file by file. `diff_reader` and `diff_writer` turn it from and into bytes."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from driftgate.trees.changed import ChangedTree
+from io import BytesIO
+from typing import NamedTuple
 
 MAX_PATCH_BYTES = 256 * 2**20
 NO_NEWLINE = b"\\ No newline at end of file\n"
@@ -74,20 +72,5 @@ class FileDiff(NamedTuple):
 
 def split_lines(data: bytes) -> list[bytes]:
     """Lines with their ends. As for git, a lone carriage return ends none."""
-    from io import BytesIO
 
     return BytesIO(data).readlines()
-
-
-def parse_diff(patch: bytes, source: str = "the patch") -> list[FileDiff]:
-    """Reads git's format, plain `diff -u` and `git format-patch` mail. Raises InputError."""
-    from driftgate.trees.diff_reader import DiffReader
-
-    return DiffReader(patch, source).read()
-
-
-def write_diff(changed: "ChangedTree") -> bytes:
-    """The change in git's format: the same bytes on every machine."""
-    from driftgate.trees.diff_writer import diff_file
-
-    return b"".join(diff_file(changed, change) for change in changed.changes)

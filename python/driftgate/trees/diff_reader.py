@@ -28,6 +28,11 @@ _MANGLED = {
 _SIDE_PREFIXES = ("a/", "b/", "c/", "i/", "o/", "w/")
 
 
+def parse_diff(patch: bytes, source: str = "the patch") -> list[FileDiff]:
+    """Reads git's format, plain `diff -u` and `git format-patch` mail. Raises InputError."""
+    return DiffReader(patch, source).read()
+
+
 def clean_patch(patch: bytes, source: str) -> bytes:
     """The patch as its tool wrote it, without what an editor added or took away."""
     if len(patch) > MAX_PATCH_BYTES:

@@ -14,6 +14,11 @@ _CONTEXT = 3
 _HEADING = re.compile(rb"[A-Za-z_$]")
 
 
+def write_diff(changed: ChangedTree) -> bytes:
+    """The change in git's format: the same bytes on every machine."""
+    return b"".join(diff_file(changed, change) for change in changed.changes)
+
+
 def diff_file(changed: ChangedTree, change: FileChange) -> bytes:
     old_path, new_path = change
     old_mode = _mode(changed.base, old_path)

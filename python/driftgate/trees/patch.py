@@ -4,8 +4,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from driftgate.errors import InputError
+from driftgate.trees.binary import apply_binary
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
-from driftgate.trees.diff import MAX_PATCH_BYTES, FileDiff, parse_diff
+from driftgate.trees.diff import MAX_PATCH_BYTES, FileDiff
+from driftgate.trees.diff_reader import parse_diff
 from driftgate.trees.git import GitError
 from driftgate.trees.git_trees import LINK_MODE, SUBMODULE_MODE
 from driftgate.trees.hunks import HunkApplier, HunkMismatch
@@ -126,7 +128,6 @@ class _Patching:
         return _File(data, is_link, old.origin if old and not diff.copied else None)
 
     def _binary(self, old: _File | None, diff: FileDiff) -> bytes:
-        from driftgate.trees.binary import apply_binary
 
         if not diff.binary:
             raise self._error(diff.path, "its contents are left out. Make the patch with `git diff --binary`")

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from driftgate.cli.options import json_flag, study_folder
+from driftgate.cli.registering import amend_study
 
 
 @click.command()
@@ -35,6 +36,5 @@ def command(
     \b
         driftgate amend my-study --set spendCap.usd=150 --reason "Reviews cost more than planned."
     """
-    from driftgate.cli.registering import amend_study
 
     amend_study(folder, reason, settings, changes, reviewer, as_json=as_json)

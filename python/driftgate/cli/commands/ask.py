@@ -6,6 +6,7 @@ from driftgate.cli.laya_options import laya_options
 from driftgate.cli.options import print_json
 from driftgate.decisions.questions import MAX_REQUEST_BYTES, parse_request
 from driftgate.errors import InputError
+from driftgate.laya import Laya
 from driftgate.records.documents import parse_json
 
 
@@ -23,7 +24,6 @@ def command(file: BinaryIO, **model: Any) -> None:
     \b
         driftgate ask --model typed-decisions --request request.json
     """
-    from driftgate.laya import Laya
 
     source = getattr(file, "name", "<stdin>")
     data = file.read(MAX_REQUEST_BYTES + 1)

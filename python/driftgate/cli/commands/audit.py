@@ -2,7 +2,9 @@ from pathlib import Path
 
 import click
 
+from driftgate.cli.auditing import audit
 from driftgate.cli.options import FOLDER, json_flag, print_json
+from driftgate.cli.study_output import print_findings
 
 
 @click.command()
@@ -23,8 +25,6 @@ def command(path: Path, root: Path | None, timestamp_root: Path | None, as_json:
     \b
         driftgate audit my-study.tar
     """
-    from driftgate.cli.auditing import audit
-    from driftgate.cli.study_output import print_findings
 
     findings = audit(path, root, timestamp_root=timestamp_root)
     if as_json:

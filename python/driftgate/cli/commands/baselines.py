@@ -3,6 +3,11 @@ from pathlib import Path
 import click
 
 from driftgate.cli.options import check_flag, json_flag, study_folder
+from driftgate.cli.study_output import baseline_lines, finish_derived
+from driftgate.study.derived.baselines import baseline_counts
+from driftgate.study.derived.derive import derive_baselines
+from driftgate.study.folder import Study
+from driftgate.study.layout import BASELINES
 
 
 @click.command()
@@ -15,11 +20,6 @@ def command(folder: Path, check: bool, as_json: bool) -> None:
     \b
         driftgate baselines my-study
     """
-    from driftgate.cli.study_output import baseline_lines, finish_derived
-    from driftgate.study.derived.baselines import baseline_counts
-    from driftgate.study.derived.derive import derive_baselines
-    from driftgate.study.folder import Study
-    from driftgate.study.layout import BASELINES
 
     derived = derive_baselines(Study.open(folder), check=check)
     counts = {name: baseline_counts(scores) for name, scores in derived.record["baselines"].items()}

@@ -5,6 +5,8 @@ import click
 
 import driftgate
 from driftgate.cli.options import gate_options, json_flag, print_json
+from driftgate.report.check_json import json_document
+from driftgate.report.check_text import describe, render_github, render_text
 
 
 @click.command()
@@ -65,11 +67,8 @@ def command(
 
 def print_result(result: "driftgate.CheckResult", form: str) -> None:
     """Only the format that was asked for is loaded."""
-    from driftgate.report.check_text import describe, render_github, render_text
 
     if form == "json":
-        from driftgate.report.check_json import json_document
-
         print_json(json_document(result))
     elif form == "sarif":
         from driftgate.report.check_sarif import sarif_document

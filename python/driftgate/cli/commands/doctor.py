@@ -1,6 +1,12 @@
+import platform
+from dataclasses import asdict
+
 import click
 
+from driftgate.cli.diagnosis import diagnose
 from driftgate.cli.options import json_flag, print_json
+from driftgate.report.text import plain
+from driftgate.version import __version__
 
 _COLOURS = {"present": "green", "wrong": "red", "missing": "yellow"}
 
@@ -15,12 +21,6 @@ def command(as_json: bool) -> None:
     \b
         driftgate doctor --json
     """
-    import platform
-    from dataclasses import asdict
-
-    from driftgate import __version__
-    from driftgate.cli.diagnosis import diagnose
-    from driftgate.report.text import plain
 
     diagnoses = diagnose()
     if as_json:

@@ -2,6 +2,7 @@ import click
 
 import driftgate
 from driftgate.cli.options import json_flag, print_json
+from driftgate.report.explanation import as_document, render_explanation, render_route
 
 
 @click.command()
@@ -19,7 +20,6 @@ def command(path: str, target: str | None, rules: str | None, as_json: bool) -> 
         driftgate explain src/domain/order.ts
         driftgate explain src/http src/infra/db.ts
     """
-    from driftgate.report.explanation import as_document, render_explanation, render_route
 
     project = driftgate.Project(rules=rules)
     if target is None:

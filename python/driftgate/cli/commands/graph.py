@@ -2,6 +2,7 @@ import click
 
 import driftgate
 from driftgate.cli.options import json_flag, print_json
+from driftgate.report import explanation, folder_graph, text
 
 
 @click.command()
@@ -25,7 +26,6 @@ def command(folder: str, form: str, depth: int | None, rules: str | None, as_jso
     \b
         driftgate graph src --format dot
     """
-    from driftgate.report import explanation, folder_graph, text
 
     graph = driftgate.Project(rules=rules).graph(folder, depth=depth)
     if as_json:

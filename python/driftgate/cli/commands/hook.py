@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from driftgate.agents import hook
 from driftgate.agents.protocols import AGENTS, CLAUDE, Agent
 from driftgate.cli.options import print_json
 
@@ -43,7 +44,6 @@ def command(
 
 
 def _answer(agent: str | None, base: str | None, allow_spend: bool) -> None:
-    from driftgate.agents import hook
 
     reply = hook.answer(sys.stdin.buffer.read(), hook.Options(agent, base, allow_spend))
     click.echo(reply.stdout, nl=False)

@@ -3,10 +3,13 @@ from pathlib import Path
 
 import click
 
+from driftgate.check.proposing.first_rules import NothingFound, first_rules
 from driftgate.check.rule_files import RULE_FILE
 from driftgate.cli.options import json_flag, print_json
+from driftgate.compat.instructions import brief
 from driftgate.errors import InputError
 from driftgate.records.atomic import write_atomically
+from driftgate.report.init_text import as_document, contents, differences, findings
 from driftgate.report.text import plain, visible
 
 
@@ -19,7 +22,7 @@ from driftgate.report.text import plain, visible
 )
 @json_flag
 def command(dry_run: bool, judge: str | None, as_json: bool) -> None:
-    """Write a driftgate.toml from the rules that the project already has.
+    """Write driftgate.toml from the rules that a project has.
 
     It converts those of import-linter, tach, dependency-cruiser, Nx and ESLint, and runs a configuration
     that is a program with Node. With nothing to convert, it proposes the layers that the code keeps.
@@ -27,9 +30,6 @@ def command(dry_run: bool, judge: str | None, as_json: bool) -> None:
     \b
         driftgate init
     """
-    from driftgate.check.first_rules import NothingFound, first_rules
-    from driftgate.compat.instructions import brief
-    from driftgate.report.init_text import as_document, contents, differences, findings
 
     if not dry_run and os.path.lexists(RULE_FILE):
         raise InputError(

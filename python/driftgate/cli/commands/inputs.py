@@ -3,6 +3,10 @@ from pathlib import Path
 import click
 
 from driftgate.cli.options import check_flag, json_flag, study_folder
+from driftgate.cli.study_output import finish_derived
+from driftgate.study.derived.derive import derive_inputs
+from driftgate.study.folder import Study
+from driftgate.study.layout import INPUTS
 
 
 @click.command()
@@ -15,10 +19,6 @@ def command(folder: Path, check: bool, as_json: bool) -> None:
     \b
         driftgate inputs my-study --check
     """
-    from driftgate.cli.study_output import finish_derived
-    from driftgate.study.derived.derive import derive_inputs
-    from driftgate.study.folder import Study
-    from driftgate.study.layout import INPUTS
 
     derived = derive_inputs(Study.open(folder), check=check)
     count = len(derived.record["items"])

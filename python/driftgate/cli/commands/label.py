@@ -3,6 +3,11 @@ from pathlib import Path
 import click
 
 from driftgate.cli.options import check_flag, json_flag, study_folder
+from driftgate.cli.study_output import finish_derived
+from driftgate.study.derived.derive import derive_labels
+from driftgate.study.derived.labels import engine_name
+from driftgate.study.folder import Study
+from driftgate.study.layout import LABELS
 
 
 @click.command()
@@ -21,11 +26,6 @@ def command(folder: Path, engine: str, check: bool, as_json: bool) -> None:
     \b
         driftgate label my-study --engine both
     """
-    from driftgate.cli.study_output import finish_derived
-    from driftgate.study.derived.derive import derive_labels
-    from driftgate.study.derived.labels import engine_name
-    from driftgate.study.folder import Study
-    from driftgate.study.layout import LABELS
 
     derived = derive_labels(Study.open(folder), engine, check=check)
     labels, engines = derived.record, derived.compared_engines

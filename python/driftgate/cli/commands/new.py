@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from driftgate.cli.options import FOLDER, json_flag
+from driftgate.cli.starting import start_study
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 MAX_ITEMS = 100_000
@@ -66,6 +67,5 @@ def command(folder: Path, original: str | None, repo: Path | None, as_json: bool
         driftgate new my-study --repo . --items 400 --seed 7
         driftgate new my-study --repo . --gates qwen=chat:qwen3:8b@http://localhost:11434/v1
     """
-    from driftgate.cli.starting import start_study
 
     start_study(folder, original, repo, options, as_json=as_json)

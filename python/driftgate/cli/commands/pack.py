@@ -2,7 +2,14 @@ from pathlib import Path
 
 import click
 
+from driftgate.cli.auditing import audit
 from driftgate.cli.options import json_flag, print_json, study_folder
+from driftgate.cli.output import say
+from driftgate.errors import Mismatch
+from driftgate.records.hashing import sha256_file
+from driftgate.study.layout import PINNED_FOLDERS
+from driftgate.study.pack import pack
+from driftgate.trees.folder import FolderTree
 
 
 @click.command()
@@ -20,13 +27,6 @@ def command(folder: Path, output: Path | None, as_json: bool) -> None:
     \b
         driftgate pack my-study --output my-study.tar
     """
-    from driftgate.cli.auditing import audit
-    from driftgate.cli.output import say
-    from driftgate.errors import Mismatch
-    from driftgate.records.hashing import sha256_file
-    from driftgate.study.layout import PINNED_FOLDERS
-    from driftgate.study.pack import pack
-    from driftgate.trees.folder import FolderTree
 
     output = output or Path(f"{folder.resolve().name}.tar")
     if output.suffix != ".tar":

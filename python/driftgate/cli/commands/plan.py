@@ -4,6 +4,7 @@ import click
 
 from driftgate.cli.number_range import NumberRange
 from driftgate.cli.options import FOLDER, json_flag, study_folder
+from driftgate.cli.registering import show_plan
 
 
 def _costs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, float]:
@@ -33,6 +34,5 @@ def command(
     \b
         driftgate plan my-study --rate 0.05 --power 0.9
     """
-    from driftgate.cli.registering import show_plan
 
     show_plan(folder, costs, laya_weights, given, as_json=as_json)

@@ -6,6 +6,8 @@ from driftgate.cli.extras import needs_extra
 from driftgate.cli.number_range import NumberRange
 from driftgate.cli.options import json_flag, print_json, study_folder
 from driftgate.cli.output import say
+from driftgate.cli.results_source import refresh_results_if_scored
+from driftgate.study.registration.publish import at_git_ref, at_url, publish
 
 
 @click.command()
@@ -55,8 +57,6 @@ def _stamp(folder: Path, url: str, as_json: bool) -> list[dict[str, str]]:
 
 
 def _confirm(folder: Path, url: str | None, ref: str | None, wait: float, as_json: bool) -> dict[str, str]:
-    from driftgate.cli.results_source import refresh_results_if_scored
-    from driftgate.study.registration.publish import at_git_ref, at_url, publish
 
     place = at_url(url) if url else at_git_ref(folder, str(ref))
     attempts = []

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from driftgate.cli.options import json_flag, study_folder
+from driftgate.cli.registering import register_study
 
 
 @click.command()
@@ -14,6 +15,5 @@ def command(folder: Path, as_json: bool) -> None:
     \b
         driftgate register my-study
     """
-    from driftgate.cli.registering import register_study
 
     register_study(folder, as_json=as_json)

@@ -6,6 +6,7 @@ import click
 
 import driftgate
 from driftgate.cli.options import gate_options, json_flag, print_json
+from driftgate.report.replay import render_replay, replay_document
 
 
 @click.command()
@@ -24,7 +25,6 @@ def command(commits: int, rules: str | None, as_json: bool, allow_spend: bool, *
     \b
         driftgate replay --commits 100
     """
-    from driftgate.report.replay import render_replay, replay_document
 
     with ExitStack() as stack:
         bars: list[Any] = []

@@ -3,7 +3,13 @@ from pathlib import Path
 import click
 
 from driftgate.cli.options import json_flag, print_json
+from driftgate.cli.output import say
 from driftgate.cli.results_source import items_option, load_results, source_argument
+from driftgate.records.atomic import write_atomically
+from driftgate.report.study.files import render_reports
+from driftgate.report.study.recommendation import recommendation
+from driftgate.report.study.wording import verdict
+from driftgate.study.layout import REPORTS
 
 
 @click.command()
@@ -24,12 +30,6 @@ def command(source: Path, items: Path | None, out: Path | None, as_json: bool) -
         driftgate report my-study.tar --out reports
         driftgate report preregistration.json --items items.csv --out reports
     """
-    from driftgate.cli.output import say
-    from driftgate.records.atomic import write_atomically
-    from driftgate.report.study.files import render_reports
-    from driftgate.report.study.recommendation import recommendation
-    from driftgate.report.study.wording import verdict
-    from driftgate.study.layout import REPORTS
 
     if source.is_dir() == bool(out):
         raise click.UsageError(

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from driftgate.cli.options import gate_options, json_flag, study_folder, wait_option
+from driftgate.cli.running import run_gates
 
 
 @click.command()
@@ -25,6 +26,5 @@ def command(folder: Path, gates: tuple[str, ...], practice: bool, as_json: bool,
     \b
         driftgate run my-study --gate jev --allow-spend
     """
-    from driftgate.cli.running import run_gates
 
     run_gates(folder, gates, options, practice=practice, as_json=as_json)

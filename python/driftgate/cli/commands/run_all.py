@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from driftgate.cli.options import FOLDER, gate_options, json_flag, wait_option
+from driftgate.cli.whole_run import run_all
 
 
 @click.command("run-all")
@@ -21,6 +22,5 @@ def command(folder: Path | None, as_json: bool, **options: Any) -> None:
     \b
         driftgate run-all --offline
     """
-    from driftgate.cli.whole_run import run_all
 
     run_all(folder, options, as_json=as_json)

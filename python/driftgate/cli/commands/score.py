@@ -4,6 +4,7 @@ import click
 
 from driftgate.cli.options import json_flag, print_json
 from driftgate.cli.results_source import items_option, load_results, source_argument
+from driftgate.cli.study_output import print_results
 
 
 @click.command()
@@ -23,6 +24,5 @@ def command(source: Path, items: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(results.document)
         return
-    from driftgate.cli.study_output import print_results
 
     print_results(results)

@@ -5,6 +5,8 @@ import click
 
 from driftgate.cli.extras import needs_extra
 from driftgate.cli.laya_options import laya_options
+from driftgate.decisions.keys import SERVE_KEY
+from driftgate.laya import Laya
 
 
 @click.command()
@@ -23,8 +25,6 @@ def command(host: str, port: int, **model: Any) -> None:
     """
     with needs_extra("serve", "The server"):
         from driftgate.decisions import server
-    from driftgate.decisions.keys import SERVE_KEY
-    from driftgate.laya import Laya
 
     key = os.environ.get(SERVE_KEY, "").strip() or None
     laya = Laya.load(**model)

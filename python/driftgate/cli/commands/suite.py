@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from driftgate.cli.options import gate_options, json_flag, study_folder, wait_option
+from driftgate.cli.running import ask_cases, freeze_cases, score_cases
 
 
 @click.group()
@@ -26,7 +27,6 @@ def freeze(folder: Path, as_json: bool) -> None:
     \b
         driftgate suite freeze my-suite
     """
-    from driftgate.cli.running import freeze_cases
 
     freeze_cases(folder, as_json=as_json)
 
@@ -60,7 +60,6 @@ def run(
     \b
         driftgate suite run my-suite --configuration jev --allow-spend
     """
-    from driftgate.cli.running import ask_cases
 
     ask_cases(folder, only, rerun, laya_runtime, options, as_json=as_json)
 
@@ -75,6 +74,5 @@ def score(folder: Path, rows: bool, as_json: bool) -> None:
     \b
         driftgate suite score my-suite --rows
     """
-    from driftgate.cli.running import score_cases
 
     score_cases(folder, rows=rows, as_json=as_json)

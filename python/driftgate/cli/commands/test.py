@@ -4,6 +4,7 @@ import click
 
 import driftgate
 from driftgate.cli.options import json_flag, print_json
+from driftgate.report.explanation import as_document, render_rule_tests
 
 
 @click.command()
@@ -18,7 +19,6 @@ def command(rules: str | None, as_json: bool) -> None:
     \b
         driftgate test
     """
-    from driftgate.report.explanation import as_document, render_rule_tests
 
     tests = driftgate.Project(rules=rules).test()
     has_failed = any(test.status == "failed" for test in tests)

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from driftgate.cli.options import json_flag, study_folder
+from driftgate.cli.tuning import print_tuning
 
 
 @click.command()
@@ -31,6 +32,5 @@ def command(folder: Path, **options: Any) -> None:
     \b
         driftgate tune my-study --write
     """
-    from driftgate.cli.tuning import print_tuning
 
     print_tuning(folder, **options)

@@ -25,7 +25,8 @@ from driftgate.records.secrets import mask_secrets
 from driftgate.rules.kinds.prose import ProseRule, prose_rules
 from driftgate.rules.rule import Scope
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import parse_diff, write_diff
+from driftgate.trees.diff_reader import parse_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.patch import apply_patch
 
 # What the built-in practice item of every study adds.

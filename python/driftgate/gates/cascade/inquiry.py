@@ -25,7 +25,7 @@ from driftgate.gates.gate import Answer, Change, Gate, Interrupted, Settings, bu
 from driftgate.records.secrets import mask_secrets
 from driftgate.scoring.failures import may_be_the_service
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 
 TOO_LARGE = "hunk-too-large"
 

@@ -21,7 +21,7 @@ from driftgate.records.money import spell
 from driftgate.scoring.failures import may_be_the_service
 from driftgate.scoring.table import Decision
 from driftgate.trees.changed import ChangedTree, stored_bytes
-from driftgate.trees.diff import parse_diff
+from driftgate.trees.diff_reader import parse_diff
 from driftgate.trees.patch import apply_patch
 
 # The fields of a stage's Answer, by their names in the record.

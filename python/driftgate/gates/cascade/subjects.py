@@ -13,7 +13,8 @@ from driftgate.records.secrets import mask_secrets
 from driftgate.rules.kinds.prose import ProseRule
 from driftgate.rules.waivers import parse_waivers
 from driftgate.trees.changed import ChangedTree, FileChange
-from driftgate.trees.diff import FileDiff, Hunk, parse_diff, split_lines
+from driftgate.trees.diff import FileDiff, Hunk, split_lines
+from driftgate.trees.diff_reader import parse_diff
 from driftgate.trees.diff_writer import diff_file
 
 _OWN_QUESTION = "Do the lines that this diff adds or removes break the following rule?"

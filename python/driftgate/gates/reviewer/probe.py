@@ -9,7 +9,7 @@ from driftgate.gates.reviewer.review import Review
 from driftgate.gates.reviewer.workspace import RULES_FILE
 from driftgate.records.documents import dump_json
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.memory import MemoryTree
 
 _PROMPT = """\

@@ -14,7 +14,8 @@ from driftgate.gates.reviewer.inert import Names, shown_bytes
 from driftgate.records.secret_signs import holds_secrets
 from driftgate.records.secrets import WITHHELD
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import FileDiff, parse_diff
+from driftgate.trees.diff import FileDiff
+from driftgate.trees.diff_reader import parse_diff
 from driftgate.trees.git import Git, git
 from driftgate.trees.git_trees import SUBMODULE_MODE
 from driftgate.trees.patch import apply_patch

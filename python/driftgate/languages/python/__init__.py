@@ -3,22 +3,11 @@
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Resolver, Settings
+from driftgate.languages.python.config_names import MANIFESTS, is_requirements_file
 from driftgate.languages.python.distributions import doubt_about
 from driftgate.trees.paths import folder_of, name_of
 
 PYTHON_SUFFIXES = (".py", ".pyi")
-
-MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
-REQUIREMENTS_FILES = (
-    *("Pipfile", "requirements.txt", "requirements.in", "dev-requirements.txt", "test-requirements.txt"),
-    *(f"requirements{dash}{use}.txt" for dash in "-_" for use in ("dev", "test", "tests", "docs", "prod")),
-)
-
-
-def is_requirements_file(path: str) -> bool:
-    """Whether this file lists dependencies, by its own name or by its folder's."""
-    is_in_folder = "requirements" in path.split("/")[:-1] and "constraints" not in name_of(path)
-    return name_of(path) in REQUIREMENTS_FILES or (is_in_folder and path.endswith((".txt", ".in")))
 
 
 class Python:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from driftgate.errors import SourceError
 from driftgate.languages.files import Files, join
-from driftgate.languages.python import MANIFESTS, REQUIREMENTS_FILES, is_requirements_file
+from driftgate.languages.python.config_names import MANIFESTS, REQUIREMENTS_FILES, is_requirements_file
 from driftgate.languages.python.manifests import KINDS, Manifest, read_manifest
 from driftgate.memo import Memo
 from driftgate.trees.paths import and_above, child, folder_of, name_of

@@ -4,11 +4,14 @@ from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Resolver, Settings
 from driftgate.languages.script.config_names import DENO_FILES, configures
-from driftgate.languages.script.specifiers import DECLARATIONS, is_package_name, split_package
+from driftgate.languages.script.specifiers import (
+    COMPONENT_SUFFIXES,
+    DECLARATIONS,
+    SCRIPT_SUFFIXES,
+    is_package_name,
+    split_package,
+)
 from driftgate.trees.paths import folder_of, name_of
-
-SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
-COMPONENT_SUFFIXES = (".vue", ".svelte", ".astro")
 
 
 class Script:

@@ -1,10 +1,10 @@
 """The scanner for each kind of file that holds scripts."""
 
 from driftgate.languages.imports import Import
-from driftgate.languages.script import COMPONENT_SUFFIXES, SCRIPT_SUFFIXES
 from driftgate.languages.script.component import scan_component
 from driftgate.languages.script.mdx import scan_mdx
 from driftgate.languages.script.scanner import scan_script
+from driftgate.languages.script.specifiers import COMPONENT_SUFFIXES, SCRIPT_SUFFIXES
 
 
 def scan(path: str, source: bytes) -> list[Import]:

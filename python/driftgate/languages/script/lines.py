@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from driftgate.languages.files import join
-from driftgate.languages.script import SCRIPT_SUFFIXES
-from driftgate.languages.script.specifiers import builtin_name, is_relative
+from driftgate.languages.script.specifiers import SCRIPT_SUFFIXES, builtin_name, is_relative
 from driftgate.languages.target import Target
 from driftgate.trees.paths import and_above, child, folder_of
 

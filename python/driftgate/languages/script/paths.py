@@ -6,12 +6,11 @@ from functools import cached_property
 
 from driftgate.languages.config_files import table
 from driftgate.languages.files import Files, is_outside, join
-from driftgate.languages.script import SCRIPT_SUFFIXES
 from driftgate.languages.script.entry_points import EntryPoints, entry_paths
 from driftgate.languages.script.frameworks import HAVE_PLATFORM_FILES, PLATFORMS
 from driftgate.languages.script.lookup import Lookup, split_extension
 from driftgate.languages.script.packages import Package, Packages
-from driftgate.languages.script.specifiers import DECLARATIONS
+from driftgate.languages.script.specifiers import DECLARATIONS, SCRIPT_SUFFIXES
 from driftgate.languages.target import Target, Targets
 from driftgate.memo import Memo
 from driftgate.trees.paths import MAX_PATH_LENGTH, child, folder_of, name_of

@@ -12,6 +12,8 @@ NODE_BUILTINS = frozenset(
     timers timers/promises tls trace_events tty url util util/types v8 vm wasi worker_threads zlib""".split()  # noqa: SIM905
 )
 
+SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+COMPONENT_SUFFIXES = (".vue", ".svelte", ".astro")
 DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 
 _ASSET_ENDINGS = frozenset(

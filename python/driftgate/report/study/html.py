@@ -20,7 +20,7 @@ from driftgate.scoring.sequential import Stopping
 from driftgate.scoring.table import Item
 from driftgate.study.layout import patch_file
 from driftgate.study.results.compute import Results
-from driftgate.trees.diff import parse_diff
+from driftgate.trees.diff_reader import parse_diff
 
 _SIZE_LIMITS = (5, 10, 20, 50, 200)
 _SIZE_NAMES = ("up to 5", "6 to 10", "11 to 20", "21 to 50", "51 to 200", "over 200")

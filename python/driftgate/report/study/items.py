@@ -13,7 +13,7 @@ from driftgate.scoring.sequential import Stopping
 from driftgate.scoring.table import NOT_RUN, Item, Outcome
 from driftgate.study.layout import patch_file
 from driftgate.study.results.compute import Results
-from driftgate.trees.diff import parse_diff
+from driftgate.trees.diff_reader import parse_diff
 
 MOST_CHARACTERS = 50_000
 """Of one diff or one review. The page says where the rest is."""

@@ -41,4 +41,4 @@ class Kind(Protocol):
 
 
 def load_kind(name: str) -> Kind:
-    return cast(Kind, import_module(f"{__name__}.{name}"))
+    return cast(Kind, import_module(f"driftgate.rules.kinds.{name}"))

@@ -18,7 +18,7 @@ from driftgate.study.generate.source import Source
 from driftgate.study.generate.twins import Twins, describe
 from driftgate.trees.changed import ChangedTree, FileChange
 from driftgate.trees.commits import read_commits
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.git_trees import CommitTree
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.renames import find_renames

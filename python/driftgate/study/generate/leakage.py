@@ -12,7 +12,7 @@ from collections.abc import Sequence, Set
 
 from driftgate.records.documents import Record
 from driftgate.study.generate.item import NewItem
-from driftgate.trees.diff import parse_diff
+from driftgate.trees.diff_reader import parse_diff
 from driftgate.trees.paths import parents
 
 _FOLDS = 5

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from random import Random
 
-from driftgate.check.cascade_table import read_cascade_table
+from driftgate.check.prose.cascade_table import read_cascade_table
 from driftgate.errors import InputError
 from driftgate.records.documents import Record, dump_json, dump_record
 from driftgate.records.tables import write_table

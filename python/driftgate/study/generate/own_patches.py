@@ -11,7 +11,7 @@ from driftgate.study.derived.own_labels import LABEL_SPELLINGS
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked, needed_files
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.folder import read_file
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.patch import apply_patch

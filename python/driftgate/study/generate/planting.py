@@ -16,7 +16,7 @@ from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked, masked_tree
 from driftgate.study.generate.source import Source
 from driftgate.trees.changed import ChangedTree, FileChange
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.paths import name_of, parents
 from driftgate.trees.tree import Tree
 

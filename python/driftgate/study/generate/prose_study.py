@@ -7,7 +7,7 @@ from random import Random
 
 import tomlkit
 
-from driftgate.check.cascade_table import read_cascade_table
+from driftgate.check.prose.cascade_table import read_cascade_table
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
 from driftgate.gates.cascade.rulings import Policy
@@ -33,7 +33,7 @@ from driftgate.study.generate.registration import draft_registration
 from driftgate.study.generate.source import Source
 from driftgate.study.layout import TOML_RULES
 from driftgate.study.registration.choices import RunChoices, is_on_loopback
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 
 OWN_GATE = "check"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from driftgate.check.samples import sample_code, sample_path, sample_text
+from driftgate.check.inspection.samples import sample_code, sample_path, sample_text
 from driftgate.rules.rule import Rule
 from driftgate.study.generate.draft import NOUNS, Draft, Snippet
 from driftgate.study.generate.language import Language

@@ -29,7 +29,7 @@ from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.subjects import Subjects
 from driftgate.study.generate.text_planters import CodePlanter, FilePlanter, NamePlanter, PatternPlanter
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.diff import write_diff
+from driftgate.trees.diff_writer import write_diff
 
 _TRIES_FOR_A_TWIN = 6
 _HOSTS_FOR_A_FRAME = 4

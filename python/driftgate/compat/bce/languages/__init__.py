@@ -10,7 +10,8 @@ from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Language, Resolver, Settings
 from driftgate.languages.python import Python
-from driftgate.languages.script import SCRIPT_SUFFIXES, Script
+from driftgate.languages.script import Script
+from driftgate.languages.script.specifiers import SCRIPT_SUFFIXES
 
 
 def bce_languages(

@@ -7,7 +7,7 @@ from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from driftgate.check.samples import sample_code, sample_path, sample_text
+from driftgate.check.inspection.samples import sample_code, sample_path, sample_text
 from driftgate.graph.import_graph import ImportGraph
 from driftgate.languages import LANGUAGES, language_of
 from driftgate.languages.lines import lines_of

@@ -7,8 +7,8 @@ from typing import Any
 
 import tomlkit
 
-from driftgate.check.containers import TEST_PATTERNS, Layout, Siblings, is_index, literal
-from driftgate.check.layering import MOST_EXCEPTIONS, STRAY_RATIO, Dependency, Layering, Order
+from driftgate.check.proposing.containers import TEST_PATTERNS, Layout, Siblings, is_index, literal
+from driftgate.check.proposing.layering import MOST_EXCEPTIONS, STRAY_RATIO, Dependency, Layering, Order
 from driftgate.check.rule_files import RULE_FILE, RuleFile
 from driftgate.errors import InputError
 from driftgate.graph.digraph import Digraph

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from driftgate.check.containers import Layout
-from driftgate.check.loaded import Loaded, graph_for
+from driftgate.check.inspection.loaded import Loaded, graph_for
+from driftgate.check.proposing.containers import Layout
 from driftgate.errors import InputError
 from driftgate.rules.finding import VIOLATION, WARN, Finding
 from driftgate.trees.paths import child

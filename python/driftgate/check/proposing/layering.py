@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain, combinations, product
 from typing import NamedTuple
 
-from driftgate.check.containers import Container
+from driftgate.check.proposing.containers import Container
 from driftgate.graph.digraph import Digraph
 
 MOST_EXCEPTIONS = 3

@@ -13,7 +13,9 @@ from driftgate.trees.tree import Tree
 def check_prose_settings(rules: RuleSet) -> None:
     """Raises InputError if a rule file's settings for prose rules are not valid."""
     if rules.cascade:
-        from driftgate.check.cascade_table import read_cascade_table  # Most rule files have no such table.
+        from driftgate.check.prose.cascade_table import (
+            read_cascade_table,  # Most rule files have no such table.
+        )
 
         read_cascade_table(rules)
 
@@ -28,7 +30,7 @@ def with_prose(
     ]
     if not rule_sets and not is_dry_run:
         return result
-    from driftgate.check.prose_upkeep import added_waivers, changed_sources, outdated_evidence
+    from driftgate.check.prose.upkeep import added_waivers, changed_sources, outdated_evidence
 
     touched = (
         {path for each in tree.changes for path in each if path} if isinstance(tree, ChangedTree) else None
@@ -48,7 +50,7 @@ def with_prose(
         return result._replace(prose=[*result.prose, *skipped])
     if not is_dry_run and not any(names for _, names in applying):
         return result
-    from driftgate.check.prose import ProseJudge  # It loads the gates.
+    from driftgate.check.prose.judge import ProseJudge  # It loads the gates.
 
     with ProseJudge(options) as judge:
         for rules, names in applying:

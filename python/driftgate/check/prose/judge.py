@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from driftgate.check.cascade_table import CascadeTable, read_cascade_table
-from driftgate.check.prose_cache import AnswerCache
-from driftgate.check.prose_courier import CheckCourier
-from driftgate.check.prose_findings import findings_of, located, why_unjudged
-from driftgate.check.prose_preview import preview_of
+from driftgate.check.prose.cache import AnswerCache
+from driftgate.check.prose.cascade_table import CascadeTable, read_cascade_table
+from driftgate.check.prose.courier import CheckCourier
+from driftgate.check.prose.findings import findings_of, located, why_unjudged
+from driftgate.check.prose.preview import preview_of
 from driftgate.check.result import CheckResult, Problem, ProseResult
 from driftgate.errors import InputError
 from driftgate.gates.cascade.inquiry import Inquiry, Subject

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from driftgate.check.comparison import files_on_disk, find_repository
-from driftgate.check.proposal import Proposal, propose
+from driftgate.check.proposing.proposal import Proposal, propose
+from driftgate.check.proposing.rule_writer import comment, rule_text
 from driftgate.check.rule_files import RULE_FILE
-from driftgate.check.rule_writer import comment, rule_text
 from driftgate.compat.instructions import Instructions, find_instructions
 from driftgate.compat.peers import convert_all
 from driftgate.compat.peers.conversion import PeerRule, Table

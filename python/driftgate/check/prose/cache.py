@@ -8,13 +8,13 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from driftgate import __version__
 from driftgate.cache_folder import cache_folder
 from driftgate.gates.cascade.inquiry import TOO_LONG, Request
 from driftgate.gates.cascade.parts import paths_of
 from driftgate.gates.cascade.rulings import Reading
 from driftgate.records.hashing import sha256
 from driftgate.scoring.decide import probability
+from driftgate.version import __version__
 
 _KEPT_SECONDS = 30 * 24 * 3600
 

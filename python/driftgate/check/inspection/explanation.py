@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import pairwise
 from typing import NamedTuple
 
-from driftgate.check.loaded import Loaded, graph_for
+from driftgate.check.inspection.loaded import Loaded, graph_for
 from driftgate.errors import InputError, SourceError
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import ImportGraph

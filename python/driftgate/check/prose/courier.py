@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 
-from driftgate.check.cascade_table import CascadeTable
-from driftgate.check.prose_cache import AnswerCache
+from driftgate.check.prose.cache import AnswerCache
+from driftgate.check.prose.cascade_table import CascadeTable
 from driftgate.gates.cascade.inquiry import USUAL_STATE_BYTES, Request
 from driftgate.gates.cascade.rulings import Reading
 from driftgate.gates.cascade.stages import NoCall, Stage

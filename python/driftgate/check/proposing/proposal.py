@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from driftgate.check.inference import Inference, Table, rule_file_of
-from driftgate.check.layering import Layering
+from driftgate.check.proposing.inference import Inference, Table, rule_file_of
+from driftgate.check.proposing.layering import Layering
 from driftgate.check.replay import replay_rule_files
 from driftgate.check.rule_files import RULE_FILE
 from driftgate.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from driftgate.check.cascade_table import DEFAULT_MAX_SPEND_USD, PRICES, snake, table_keys
+from driftgate.check.prose.cascade_table import DEFAULT_MAX_SPEND_USD, PRICES, snake, table_keys
 from driftgate.errors import InputError
 from driftgate.gates.cascade.settings import (
     DEFAULT_KINDS,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Set
 from hashlib import sha256
 from typing import Any
 
-from driftgate.check.cascade_table import read_cascade_table
+from driftgate.check.prose.cascade_table import read_cascade_table
 from driftgate.errors import InputError
 from driftgate.gates.cascade.settings import models_of
 from driftgate.graph.source_file import WAIVER_MARK

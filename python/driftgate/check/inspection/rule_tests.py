@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from typing import Literal, NamedTuple
 
-from driftgate.check.loaded import Loaded
-from driftgate.check.plants import Site, forbids_anything, plants
+from driftgate.check.inspection.loaded import Loaded
+from driftgate.check.inspection.plants import Site, forbids_anything, plants
 from driftgate.graph.import_graph import ImportGraph
 from driftgate.languages.lines import lines_of
 from driftgate.rules.breach import Breach

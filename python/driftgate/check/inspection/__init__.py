@@ -1,0 +1,1 @@
+"""What `explain`, `graph` and `test` say of the rules, with no change to check."""

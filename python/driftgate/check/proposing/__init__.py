@@ -1,0 +1,1 @@
+"""The first rule file, as `init` writes it."""
