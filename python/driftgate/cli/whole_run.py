@@ -22,6 +22,7 @@ from driftgate.cli.suite_output import print_suite, run_and_score
 from driftgate.errors import InputError, Mismatch
 from driftgate.gates.gate import Options
 from driftgate.records.documents import Record
+from driftgate.report.whole_run import summary
 from driftgate.runs.findings import Findings
 from driftgate.study.copy import bundled_experiments
 from driftgate.study.derived.derive import derive_baselines, derive_inputs, derive_labels
@@ -41,6 +42,8 @@ def run_all(folder: Path | None, options: Mapping[str, Any], *, as_json: bool) -
     )
     if as_json:
         print_json({"experiments": outcomes})
+    else:
+        say(f"\n{summary(outcomes)}")
     if any(outcome["audit"]["mismatches"] for outcome in outcomes.values()):
         raise click.exceptions.Exit(1)
     if any(outcome["paused"] for outcome in outcomes.values()):
