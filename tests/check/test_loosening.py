@@ -4,6 +4,7 @@ import pytest
 
 from driftgate.check.loosening import loosenings
 from driftgate.compat.rule_files import load_rules
+from driftgate.rules.kinds import KINDS, load_kind
 
 BAN = 'forbid_imports = "b/**"\n'
 LAYERS = 'layers = ["a/**", "b/**", "c/**"]\n'
@@ -74,6 +75,8 @@ def named(before, after, moves=None, stale=()):
             'require_imports = "b/x.ts"',
             'require_imports = "b/x.ts"\nrequire_packages = "zod"',
         ),
+        ("transitive", 'require_imports = "b/x.ts"', 'require_imports = "b/x.ts"\ntransitive = true'),
+        ("require_importers", "require_importers = {at_least = 2}", "require_importers = {at_least = 1}"),
         ("forbid_dependencies", 'forbid_dependencies = ["dev", "peer"]', 'forbid_dependencies = ["dev"]'),
         ("forbid_unresolved", BAN + "forbid_unresolved = true", BAN),
         ("forbid_orphans", BAN + "forbid_orphans = true", BAN),
@@ -98,6 +101,8 @@ def test_loosening_a_key_is_named_and_tightening_it_is_not(key, strict, loose):
         (LAYERS, 'layers = ["a/**", ["b/**", "c/**"]]'),
         (LAYERS, 'layers = [["a/**", "c/x.ts"], "b/**", "c/**"]'),
         ("forbid_cycles = true", 'forbid_cycles = "packages"'),
+        (BAN + 'require_packages = "zod"\ntransitive = true', BAN + 'require_packages = "zod"'),
+        (BAN + 'require_packages = "zod"', BAN + 'require_packages = "zod"\ntransitive = true'),
         ('forbid_pattern = "x"', 'forbid_pattern = "xy"'),
         ('text = "Be kind."', 'text = "Be."'),
         ('forbid_code = "eval($X)"', 'forbid_code = "eval($X)"\nlanguage = "python"'),
@@ -135,3 +140,8 @@ def test_a_glob_may_follow_its_files_and_go_nowhere_else():
         '`forbid_imports` no longer covers "storage/**"'
     ]
     assert named('forbid_imports = "**/*.spec.ts"', BAN, {}, ["**/*.spec.ts"])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_kind_says_how_each_of_its_demands_loosens(kind):
+    assert set(KINDS[kind]) <= load_kind(kind).KEYS.keys()

@@ -8,14 +8,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from driftgate.languages import SOURCE_SUFFIXES
-from driftgate.rules.path_patterns import REGEX
+from driftgate.rules.path_patterns import REGEX, literal_start
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.globs import Globs, fixed_start
 from driftgate.trees.paths import parents
-
-GOVERNING_KEYS = ("in", "layers")
-"""With nothing under these, a rule passes without looking."""
-_MEANT_TO_MATCH_NOTHING = ("forbid_files",)
 
 
 class Unmatched(NamedTuple):
@@ -25,6 +21,8 @@ class Unmatched(NamedTuple):
     """As it was written, but from the repository's root."""
     has_other_files: bool
     """It does match files, but none whose imports can be read."""
+    governs: bool
+    """With nothing under its key, the rule passes without looking."""
 
 
 def unmatched_globs(rules: RuleSet, paths: Sequence[str]) -> list[Unmatched]:
@@ -36,18 +34,14 @@ def unmatched_globs(rules: RuleSet, paths: Sequence[str]) -> list[Unmatched]:
         first, *others = same_table
         needs_source = all(rule.reads_imports for rule in (first, *others))
         for key, globs in first.named_globs() if name in rules.tables else ():
-            for written, choices in () if key in _MEANT_TO_MATCH_NOTHING else globs.by_spelling().items():
+            about = rules.keys[name][key]
+            for written, choices in () if about.may_match_nothing else globs.by_spelling().items():
                 matching = _matching(choices, paths)
                 one = next(matching, None)
                 suffixes = SOURCE_SUFFIXES if needs_source and key == "in" and written[0] != "!" else ""
                 if one is None or not any(path.endswith(suffixes) for path in chain([one], matching)):
-                    found.append(Unmatched(name, key, written, one is not None))
+                    found.append(Unmatched(name, key, written, one is not None, about.governs))
     return list(dict.fromkeys(found))
-
-
-def literal_start(glob: str) -> str:
-    """What every path that a glob matches starts with."""
-    return "" if glob.startswith(REGEX) else fixed_start(glob).partition("<")[0].partition("{")[0]
 
 
 def followed(glob: str, moves: Mapping[str, str]) -> str:

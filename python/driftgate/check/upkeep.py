@@ -7,17 +7,17 @@ one is named.
 from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
+from driftgate.check.loosening import loosenings
 from driftgate.check.rule_files import RuleFile, Versions
 from driftgate.check.unmatched import (
-    GOVERNING_KEYS,
     Unmatched,
     followed,
     likely_spelling,
-    literal_start,
     unmatched_globs,
 )
 from driftgate.languages import why_untied
 from driftgate.rules.finding import Finding
+from driftgate.rules.path_patterns import literal_start
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.commits import Commit, read_commits
@@ -88,8 +88,6 @@ class Upkeep:
         return Finding(_WHOLE_FILE, "", 0, file.error, kind="error")
 
     def _loosened(self, before: RuleFile, after: RuleFile) -> Iterator[Finding]:
-        from driftgate.check.loosening import loosenings  # Few changes edit a rule file.
-
         assert after.rules
         if before.rules is None:
             message = "the rule file could not be read before this change, so the mended rules were applied."
@@ -109,12 +107,12 @@ class Upkeep:
         assert after.rules
         unmatched = self._without_generated(self._worth_telling(after.rules))
         by_glob: dict[str, list[Unmatched]] = {}
-        for each in sorted(unmatched, key=lambda each: each.key not in GOVERNING_KEYS):
+        for each in sorted(unmatched, key=lambda each: not each.governs):
             by_glob.setdefault(each.glob, []).append(each)
         earlier = self._earlier_globs(before, after) if by_glob else set()
         for glob, (first, *others) in by_glob.items():
             written = _from_folder(glob, after.folder)
-            is_new = earlier is not None and (first.key in GOVERNING_KEYS, written) not in earlier
+            is_new = earlier is not None and (first.governs, written) not in earlier
             files = "file in a language that driftgate reads" if first.has_other_files else "file"
             message = (
                 f'"{written}" under `{first.key}` matches no {files}. {self._advice(first, after, is_new)}'
@@ -122,7 +120,7 @@ class Upkeep:
             also = sorted({each.rule for each in others} - {first.rule})
             if also:
                 message += f" It is also in {', '.join(also)}."
-            is_error = is_new and first.key in GOVERNING_KEYS
+            is_error = is_new and first.governs
             yield Finding(
                 first.rule,
                 after.path,
@@ -155,8 +153,9 @@ class Upkeep:
         if before is after or before.rules is None:
             return None
         return {
-            (key in GOVERNING_KEYS, _from_folder(written, before.folder))
+            (before.rules.keys[rule.id][key].governs, _from_folder(written, before.folder))
             for rule in (*before.rules.rules, *before.rules.prose)
+            if rule.id in before.rules.keys
             for key, globs in rule.named_globs()
             for written in globs.by_spelling()
         }

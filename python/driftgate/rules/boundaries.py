@@ -16,6 +16,7 @@ from driftgate.rules.breach import Breach
 from driftgate.rules.chains import Chains, shortened
 from driftgate.rules.finding import UNVERIFIED, Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.keys import Key, exceptions, switch
 from driftgate.rules.modules import Modules, describe_import
 from driftgate.rules.policy import FREE, Barrier, Offence, Policy
 from driftgate.rules.rule import AddedCode
@@ -23,7 +24,7 @@ from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 from driftgate.trees.paths import child, parents
 
-BOUNDARY_KEYS = (*FILTER_KEYS, "allow_imports", "transitive")
+BOUNDARY_KEYS = {**FILTER_KEYS, "allow_imports": Key(exceptions), "transitive": Key(switch())}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

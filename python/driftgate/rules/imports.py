@@ -10,12 +10,13 @@ from driftgate.graph.source_file import Edge, SourceFile
 from driftgate.languages.imports import Kind
 from driftgate.memo import Memo
 from driftgate.rules.finding import ERROR, Finding
+from driftgate.rules.keys import Key, exceptions
 from driftgate.rules.modules import Modules
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import NOTHING, Globs
 
-FILTER_KEYS = ("ignore_kinds", "allow_edges", "allow_specifiers")
+FILTER_KEYS = dict.fromkeys(("ignore_kinds", "allow_edges", "allow_specifiers"), Key(exceptions))
 _RUNTIME = "runtime"
 
 

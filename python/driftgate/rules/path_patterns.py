@@ -4,13 +4,15 @@
 JavaScript regular expression. `<name>` and `<name:glob>`, or a named group, capture a part of the path.
 """
 
+import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache
 
-from driftgate.trees.globs import EVERYTHING, Globs, as_regex
+from driftgate.trees.globs import EVERYTHING, Globs, as_regex, fixed_start
 
 REGEX = "re:"
+LONGEST_GLOB = 1_000
 _CAPTURE = re.compile(r"<([A-Za-z_]\w*)(?::([^<>]+))?>", re.ASCII)
 _NAME_IN_REGEX = re.compile(r"(?<!\(\?)(?<!\\k)<([A-Za-z_]\w*)>", re.ASCII)
 
@@ -128,3 +130,29 @@ def _filled(pattern: str, captures: Mapping[str, str]) -> str:
         return re.sub(r"[^\w/]", r"\\\g<0>", value) if is_regex else re.sub(r"[*<]|^!", "?", value)
 
     return (_NAME_IN_REGEX if is_regex else _CAPTURE).sub(literal, pattern)
+
+
+def literal_start(glob: str) -> str:
+    """What every path that a glob matches starts with."""
+    return "" if glob.startswith(REGEX) else fixed_start(glob).partition("<")[0].partition("{")[0]
+
+
+def without_braces(glob: str) -> Iterator[str]:
+    """Each glob that the `{a,b}` choices of one stand for."""
+    pending = [glob]
+    while pending:
+        glob = pending.pop()
+        if "{" in glob and len(glob) <= LONGEST_GLOB and (braces := re.search(r"\{([^{},]*,[^{}]*)\}", glob)):
+            before, after = glob[: braces.start()], glob[braces.end() :]
+            pending += [before + choice + after for choice in reversed(braces[1].split(","))]
+        else:
+            yield glob
+
+
+def from_root(folder: str, entry: str) -> str:
+    """An entry of the rule file in `folder`, as a pattern from the repository's root."""
+    bare = entry.removeprefix("!")
+    if bare.startswith(REGEX):
+        return entry
+    path = posixpath.normpath(f"{folder}/{bare}") if folder else bare.removeprefix("./")
+    return entry.removesuffix(bare) + path

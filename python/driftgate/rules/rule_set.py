@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from driftgate.graph.import_graph import GraphOptions
 from driftgate.languages.language import Settings
 from driftgate.rules.finding import Finding
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import Rule
 from driftgate.trees.globs import EVERYTHING, Globs
 from driftgate.trees.tree import Tree
@@ -26,6 +27,8 @@ class RuleSet:
     """The `[cascade]` table, as written."""
     tables: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Each `[[rule]]` table as written, by its id."""
+    keys: Mapping[str, Mapping[str, Key]] = field(default_factory=dict)
+    """The keys that each of those tables may have, by its id."""
     settings: Settings = Settings()  # noqa: RUF009 - it is a tuple.
     universe: Globs = EVERYTHING
     """The files that these rules can govern at all."""

@@ -1,21 +1,16 @@
 """One `[[rule]]` table, and the values that every kind of rule reads from it."""
 
-import posixpath
-import re
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from driftgate.errors import InputError
 from driftgate.rules.fields import Fields
-from driftgate.rules.path_patterns import REGEX, path_patterns
+from driftgate.rules.path_patterns import LONGEST_GLOB, REGEX, from_root, path_patterns, without_braces
 from driftgate.rules.rule import SEVERITY_WEIGHTS, Example, Scope
 from driftgate.trees.globs import Globs
 from driftgate.trees.paths import child, path_problem
 
-COMMON_KEYS = ("id", "in", "except", "why", "severity", "level", "source", "unverified", "waivers", "example")
-LONGEST_GLOB = 1_000
 MOST_BRACE_CHOICES = 256
 
 
@@ -66,7 +61,9 @@ class RuleTable(Fields):
 
     def globs(self, key: str, under: str = "") -> Globs:
         """Paths from the rule file's folder. `under` is the rule's key, if this table is inside it."""
-        globs = self._patterns(key, [self._from_root(entry) for entry in self.entries(key)], self.folder)
+        globs = self._patterns(
+            key, [from_root(self.folder, entry) for entry in self.entries(key)], self.folder
+        )
         if globs and (under or key, globs) not in self.written:
             self.written.append((under or key, globs))
         return globs
@@ -89,13 +86,6 @@ class RuleTable(Fields):
         part = RuleTable(values, self.place + place, self.folder)
         part.written = self.written
         return part
-
-    def _from_root(self, entry: str) -> str:
-        bare = entry.removeprefix("!")
-        if bare.startswith(REGEX):
-            return entry
-        path = posixpath.normpath(f"{self.folder}/{bare}") if self.folder else bare.removeprefix("./")
-        return entry.removesuffix(bare) + path
 
     def _patterns(self, key: str, entries: list[str], folder: str) -> Globs:
         if entries and entries[0].startswith("!"):
@@ -125,7 +115,7 @@ class RuleTable(Fields):
         others = example.table("files") if "files" in example else Fields({}, example.place)
 
         def located(key: str, path: str) -> str:
-            whole = self._from_root(path)
+            whole = from_root(self.folder, path)
             if problem := path_problem(whole):
                 example.refuse(key, f'"{path}" {problem}')
             return whole
@@ -136,14 +126,3 @@ class RuleTable(Fields):
             example.choice("expect", ("fail", "pass")) == "fail",
             {located("files", path): others.text(path, may_be_empty=True) for path in others.values},
         )
-
-
-def without_braces(glob: str) -> Iterator[str]:
-    pending = [glob]
-    while pending:
-        glob = pending.pop()
-        if "{" in glob and len(glob) <= LONGEST_GLOB and (braces := re.search(r"\{([^{},]*,[^{}]*)\}", glob)):
-            before, after = glob[: braces.start()], glob[braces.end() :]
-            pending += [before + choice + after for choice in reversed(braces[1].split(","))]
-        else:
-            yield glob

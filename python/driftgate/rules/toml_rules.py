@@ -3,16 +3,17 @@
 import posixpath
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from driftgate.errors import InputError
 from driftgate.languages.language import Settings
 from driftgate.rules.fields import Fields
+from driftgate.rules.keys import COMMON_KEYS, Key, any_change
 from driftgate.rules.kinds import DEMANDS, KINDS, load_kind
 from driftgate.rules.rule_set import RuleSet
-from driftgate.rules.table import COMMON_KEYS, RuleTable
+from driftgate.rules.table import RuleTable
 
 LARGEST_FILE = 1_000_000
 
@@ -39,14 +40,27 @@ def load_toml(data: bytes, source: str, folder: str) -> RuleSet:
         prose=tuple(rule for kind, rule in rules if kind == "prose"),
         cascade=top.table("cascade").values if "cascade" in top else {},
         tables=tables,
+        keys={name: _keys_of(_kinds_in(table)) for name, table in tables.items()},
         settings=_settings(RuleTable(top.values.get("resolve", {}), f"{source}: resolve.", folder)),
     )
 
 
 def rule_keys() -> list[str]:
     """Every key that a `[[rule]]` table may have."""
-    options = (key for kind in KINDS for key in load_kind(kind).OPTIONS)
-    return list(dict.fromkeys([*COMMON_KEYS, *DEMANDS, *options]))
+    return list(dict.fromkeys([*COMMON_KEYS, *DEMANDS, *_keys_of(KINDS)]))
+
+
+def _kinds_in(table: Mapping[str, Any]) -> list[str]:
+    return [name for name, demands in KINDS.items() if any(key in table for key in demands)]
+
+
+def _keys_of(kinds: Iterable[str]) -> dict[str, Key]:
+    keys = dict(COMMON_KEYS)
+    for kind in kinds:
+        for name, key in load_kind(kind).KEYS.items():
+            # `transitive` tightens one kind and loosens another.
+            keys[name] = key if keys.get(name, key) == key else Key(any_change)
+    return keys
 
 
 def _parse(data: bytes, source: str) -> dict[str, Any]:
@@ -73,14 +87,14 @@ def _quote_line(data: bytes, complaint: str) -> str:
 
 def _rules(table: RuleTable) -> Iterator[tuple[str, Any]]:
     """One rule for each demand that the table makes, with the name of its kind."""
-    kinds = {name: load_kind(name) for name, demands in KINDS.items() if any(key in table for key in demands)}
-    known = {*COMMON_KEYS, *DEMANDS, *(key for kind in kinds.values() for key in kind.OPTIONS)}
+    kinds = _kinds_in(table.values)
+    known = _keys_of(kinds)
     for key in table.values:
         if key not in known:
             table.allow_only(rule_keys())
-            needed = [each for name in KINDS if key in load_kind(name).OPTIONS for each in KINDS[name]]
+            needed = [each for name in KINDS if key in load_kind(name).KEYS for each in KINDS[name]]
             table.refuse(key, f"does nothing without {' or '.join(needed)}")
-    rules = [(name, rule) for name, kind in kinds.items() for rule in kind.read(table)]
+    rules = [(name, rule) for name in kinds for rule in load_kind(name).read(table)]
     if not rules:
         raise InputError(f"{table.place}demands nothing. Give it one of {', '.join(DEMANDS)}.")
     return ((name, replace(rule, written=tuple(table.written))) for name, rule in rules)

@@ -1,9 +1,10 @@
 """One module for each kind of rule, with its keys, its wording and its check."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import Protocol, cast
 
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 
@@ -33,8 +34,8 @@ DEMANDS = tuple(key for keys in KINDS.values() for key in keys)
 class Kind(Protocol):
     """What such a module has."""
 
-    OPTIONS: tuple[str, ...]
-    """Its keys beyond those in `KINDS`."""
+    KEYS: Mapping[str, Key]
+    """Its keys: those in `KINDS`, and the options that go with them."""
 
     def read(self, table: RuleTable) -> Iterable[Rule]:
         """The rules of this kind that a table states. Raises InputError."""

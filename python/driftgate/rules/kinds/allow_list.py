@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from driftgate.rules import keys
 from driftgate.rules.boundaries import BOUNDARY_KEYS, BoundaryRule, boundary_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.modules import Modules
 from driftgate.rules.policy import Barrier
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import EVERYTHING, Globs
 
-OPTIONS = BOUNDARY_KEYS
+KEYS = {**BOUNDARY_KEYS, "only_imports": Key(keys.allow_list), "only_packages": Key(keys.allow_list)}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import shorten
 
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.code_patterns import CodePattern
 from driftgate.rules.finding import UNVERIFIED, Finding
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import AddedCode, Rule, TextRule
 from driftgate.rules.table import RuleTable
 
-OPTIONS = ("language",)
+KEYS = {"forbid_code": Key(keys.forbidding), "language": Key(keys.any_change)}
 
 _LONGEST_QUOTE = 80
 

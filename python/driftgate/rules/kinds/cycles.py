@@ -16,18 +16,20 @@ from driftgate.graph.import_graph import GraphChange, ImportGraph
 from driftgate.graph.source_file import Edge
 from driftgate.languages import LANGUAGES, language_of
 from driftgate.memo import Memo
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.chains import shortened
 from driftgate.rules.finding import UNVERIFIED, VIOLATION, WAIVER, Finding
 from driftgate.rules.groups import group_of
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.rules.waivers import split_waived
 from driftgate.trees.globs import Globs
 from driftgate.trees.paths import and_above, child, folder_of
 
-OPTIONS = FILTER_KEYS
+KEYS = {**FILTER_KEYS, "forbid_cycles": Key(keys.demand)}
 
 # Showing a shortest way round for every import of a huge knot would take quadratic time.
 _LONGEST_SEARCH = 100

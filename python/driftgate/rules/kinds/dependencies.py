@@ -5,14 +5,22 @@ from dataclasses import dataclass
 
 from driftgate.graph.source_file import SourceFile
 from driftgate.languages.target import Target
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.modules import Modules, describe_import, identity
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 
-OPTIONS = (*FILTER_KEYS, "allow_imports", "allow_packages")
+KEYS = {
+    **FILTER_KEYS,
+    "forbid_dependencies": Key(keys.forbidding),
+    "forbid_unresolved": Key(keys.switch()),
+    "allow_imports": Key(keys.exceptions),
+    "allow_packages": Key(keys.exceptions),
+}
 
 _DECLARED_AS = {
     "undeclared": "not declared as a dependency",

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.js_regex import JsRegex
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import NameRule, Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 from driftgate.trees.paths import name_of
 
-OPTIONS = ()
+KEYS = {"forbid_files": Key(keys.forbidding, may_match_nothing=True), "require_name": Key(keys.demand)}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from driftgate.rules import keys
 from driftgate.rules.boundaries import BOUNDARY_KEYS, BoundaryRule, boundary_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.modules import Modules
 from driftgate.rules.policy import Barrier
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 
-OPTIONS = (*BOUNDARY_KEYS, "allow_packages")
+KEYS = {
+    **BOUNDARY_KEYS,
+    "forbid_imports": Key(keys.forbidding),
+    "forbid_packages": Key(keys.forbidding),
+    "allow_packages": Key(keys.exceptions),
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

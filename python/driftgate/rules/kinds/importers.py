@@ -3,16 +3,29 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from driftgate.graph.import_graph import ImportGraph
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 
-OPTIONS = FILTER_KEYS
+
+def _loosening(edit: keys.Edit) -> str | None:
+    """Asking more of the same importers lets nothing through."""
+    is_raised = (
+        edit.before.get("from") == edit.after.get("from")
+        and edit.before["at_least"] <= edit.after["at_least"]
+    )
+    return None if is_raised else keys.any_change(edit)
+
+
+KEYS = {**FILTER_KEYS, "require_importers": Key(partial(keys.demand, compare=_loosening))}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,5 +56,5 @@ def read(table: RuleTable) -> Iterator[Rule]:
     at_least = part.values.get("at_least")
     if type(at_least) is not int or at_least < 1:
         part.expected("at_least", "a whole number from 1")
-    importers = part.globs("from") or table.everything
+    importers = part.globs("from", "require_importers") or table.everything
     yield RequiredImporters(**import_fields(table), importers=importers, at_least=at_least)

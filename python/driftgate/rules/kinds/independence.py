@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from driftgate.rules import keys
 from driftgate.rules.boundaries import BOUNDARY_KEYS, BoundaryRule, boundary_fields
 from driftgate.rules.groups import Group, group_of
+from driftgate.rules.keys import Key
 from driftgate.rules.policy import Barrier
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 
-OPTIONS = BOUNDARY_KEYS
+KEYS = {**BOUNDARY_KEYS, "independent": Key(keys.groups(is_ordered=False))}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -5,16 +5,22 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from driftgate.graph.source_file import SourceFile
+from driftgate.rules import keys
 from driftgate.rules.boundaries import BOUNDARY_KEYS, BoundaryRule, boundary_fields
 from driftgate.rules.finding import Finding
 from driftgate.rules.groups import Group, group_of
+from driftgate.rules.keys import Key
 from driftgate.rules.modules import Modules
 from driftgate.rules.policy import Barrier
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 
-OPTIONS = (*BOUNDARY_KEYS, "exhaustive")
+KEYS = {
+    **BOUNDARY_KEYS,
+    "layers": Key(keys.groups(is_ordered=True), governs=True),
+    "exhaustive": Key(keys.switch()),
+}
 
 
 class Layer(NamedTuple):

@@ -7,16 +7,24 @@ from driftgate.graph.source_file import Edge, SourceFile
 from driftgate.languages import language_of
 from driftgate.languages.imports import Import
 from driftgate.languages.target import Target
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.modules import Modules
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 from driftgate.trees.paths import child
 
-OPTIONS = (*FILTER_KEYS, "allow_imports", "ignore_case")
+KEYS = {
+    **FILTER_KEYS,
+    "forbid_names": Key(keys.forbidding),
+    "only_names": Key(keys.demand),
+    "allow_imports": Key(keys.exceptions),
+    "ignore_case": Key(keys.any_change),
+}
 
 _EVERY_NAME = "*"
 

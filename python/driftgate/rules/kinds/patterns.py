@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from driftgate.errors import InputError, SourceError
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.js_regex import JsRegex
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import AddedCode, Rule, TextRule
 from driftgate.rules.table import RuleTable
 
-OPTIONS = ()
+KEYS = {"forbid_pattern": Key(keys.demand)}
 
 _LONGEST_QUOTE = 80
 

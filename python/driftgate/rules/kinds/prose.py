@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
+from driftgate.rules import keys
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.changed import FileChange
@@ -14,7 +16,14 @@ from driftgate.trees.changed import FileChange
 if TYPE_CHECKING:
     from driftgate.rules.code_patterns import CodePattern
 
-OPTIONS = ("match", "language", "whole_change", "threshold", "evidence")
+KEYS = {
+    "text": Key(keys.demand),
+    "match": Key(keys.any_change),
+    "language": Key(keys.any_change),
+    "whole_change": Key(keys.any_change),
+    "threshold": Key(keys.any_change),
+    "evidence": Key(keys.no_effect),
+}
 
 _EVIDENCE_KEYS = ("study", "wording", "model")
 _LOCK_FILES = (".lock", ".lockb", "-lock.json", "-lock.yaml", "/npm-shrinkwrap.json", "/go.sum")

@@ -3,15 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from driftgate.rules import keys
 from driftgate.rules.boundaries import BoundaryRule
 from driftgate.rules.imports import FILTER_KEYS, import_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.modules import Modules
 from driftgate.rules.policy import Barrier
 from driftgate.rules.rule import Rule, Scope
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 
-OPTIONS = FILTER_KEYS
+KEYS = {
+    **FILTER_KEYS,
+    "only_importable_by": Key(keys.paired_with("entry_points")),
+    "entry_points": Key(keys.paired_with("only_importable_by")),
+}
 
 _Captures = tuple[tuple[str, str], ...]
 

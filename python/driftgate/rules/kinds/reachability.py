@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import ImportGraph
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 from driftgate.trees.paths import folder_of, walk
 
-OPTIONS = FILTER_KEYS
+KEYS = {**FILTER_KEYS, "forbid_orphans": Key(keys.switch()), "reachable_from": Key(keys.allow_list)}
 
 
 class _Usage(ImportRule):

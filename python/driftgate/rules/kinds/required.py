@@ -6,14 +6,21 @@ from dataclasses import dataclass
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import ImportGraph
 from driftgate.graph.source_file import SourceFile
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.finding import UNVERIFIED, VIOLATION, Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.modules import Modules
 from driftgate.rules.rule import AddedCode, Rule
 from driftgate.rules.table import RuleTable
 
-OPTIONS = (*FILTER_KEYS, "transitive")
+KEYS = {
+    **FILTER_KEYS,
+    "require_imports": Key(keys.paired_with("require_packages")),
+    "require_packages": Key(keys.paired_with("require_imports")),
+    "transitive": Key(keys.switch(False, strict=False)),
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from driftgate.graph.source_file import SourceFile
+from driftgate.rules import keys
 from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
+from driftgate.rules.keys import Key
 from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 
-OPTIONS = (*FILTER_KEYS, "ignore_case")
+KEYS = {**FILTER_KEYS, "forbid_specifiers": Key(keys.forbidding), "ignore_case": Key(keys.any_change)}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

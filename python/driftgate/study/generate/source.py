@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from driftgate.check.comparison import files_on_disk, find_repository
-from driftgate.check.unmatched import GOVERNING_KEYS, unmatched_globs
+from driftgate.check.unmatched import unmatched_globs
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
 from driftgate.rules.rule_set import RuleSet
@@ -46,8 +46,8 @@ class Source:
         tree = self.tree_at(self.head) if self.head else files_on_disk(str(self.folder), None)
         if not tree.paths():
             raise InputError(f"{self.folder}: has no committed files")
-        for rule, key, glob, _ in unmatched_globs(self.rules, sorted(tree.paths())):
-            if key in GOVERNING_KEYS:
+        for rule, key, glob, _, governs in unmatched_globs(self.rules, sorted(tree.paths())):
+            if governs:
                 which = "only the last commit of" if self.head else "the files in"
                 raise InputError(
                     f'{self.rules.source}: rule "{rule}": {key}: "{glob}" matches no file to check. '
