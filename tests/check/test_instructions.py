@@ -1,6 +1,8 @@
 """Reading AGENTS.md and its kin."""
 
+import json
 import tomllib
+from contextlib import chdir
 
 import pytest
 import tomlkit
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 
 from driftgate.compat.instructions import brief, find_instructions
 from driftgate.trees.memory import MemoryTree
+from tests.support.cli import run
 
 AGENTS = """\
 # AGENTS.md
@@ -103,6 +106,76 @@ def test_a_file_that_gives_no_rule_is_listed_with_the_cause(content, reason):
     found = read({".cursor/rules/a.mdc": content})
     assert found.tables == []
     assert reason in found.left_out[0].reason
+
+
+def test_init_lists_all_that_became_no_rule(repo):
+    repo.commit({"AGENTS.md": AGENTS, "driftgate.toml": None})
+    with chdir(repo.root):
+        assert "  AGENTS.md:7: Run the tests first.\n" in run("init").output
+        document = json.loads(run("init", "--dry-run", "--json").stdout)
+    assert [each["source"] for each in document["descriptions"]] == ["AGENTS.md:3"]
+
+
+def test_a_page_about_agents_is_no_instruction_file():
+    names = [
+        "Agents.md",
+        "docs/agents.md",
+        "docs/providers/gemini.md",
+        "web/.claude/claude.md",
+        "web/AGENTS.MD",
+    ]
+    assert set(read(dict.fromkeys(names, RULE)).files) == {
+        "Agents.md",
+        "web/.claude/claude.md",
+        "web/AGENTS.MD",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        (
+            "- No index files. Import from the module itself.",
+            ["No index files. Import from the module itself."],
+        ),
+        ("- Never sleep.\n- Exception: a retry may.", ["Never sleep. Exception: a retry may."]),
+        ("- Never sleep in code.\n  - Unless it retries.", ["Never sleep in code. Unless it retries."]),
+        (
+            "- Raise the narrowest error:\n  - `OSError`\n  - `KeyError`",
+            ["Raise the narrowest error: `OSError`; `KeyError`"],
+        ),
+        ("Avoid `eval`. To find it:\n\n```sh\ngrep eval\n```", ["Avoid `eval`."]),
+        ("- NOTE: All constants are upper case", ["NOTE: All constants are upper case"]),
+        ("- **BANNED** `goto`", ["BANNED `goto`"]),
+        (
+            "- Do not edit `api.json`: a bot's PR writes it.",
+            ["Do not edit `api.json`: a bot's PR writes it."],
+        ),
+        ("## Payment workflow\n- Use `charge()` once.", ["Payment workflow: Use `charge()` once."]),
+        ("- For carts, prices, or taxes, read the billing guide.", []),
+        ("- Always pass `--locked` to the installer.", []),
+        ("- `# lint: no fix` is a marker.", []),
+        ("What the marks mean:\n\n- `dead`: it is never called.", []),
+        ("## Skills\n### `tidy`\nAlways keep the notes short.", []),
+    ],
+)
+def test_an_instruction_stays_whole_and_only_those_about_code_are_rules(text, rules):
+    assert [each["text"] for each in read({"AGENTS.md": text}).tables] == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "is_whole"),
+    [
+        ("Every new endpoint must have a test.", True),
+        ("Update the schema in the same commit.", True),
+        ("When adding a setting, update `docs/settings.md`.", True),
+        ("Never add tests for private functions.", False),
+        ("Write tests as plain functions.", False),
+    ],
+)
+def test_an_instruction_that_needs_a_second_file_sees_the_whole_change(text, is_whole):
+    [table] = read({"AGENTS.md": f"- {text}"}).tables
+    assert table.get("whole_change", False) == is_whole
 
 
 def test_links_copies_and_imports_give_each_rule_once():

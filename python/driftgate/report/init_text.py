@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from textwrap import shorten
 
 from driftgate.check.proposing.first_rules import FirstRules
+from driftgate.compat.instructions.tables import Instructions
 from driftgate.compat.peers.conversion import PeerRule
 from driftgate.report.check_mermaid import render_mermaid
 from driftgate.report.text import counted, plain
 
+_LISTED_CHARACTERS = 100
 _HEADINGS = {
     "partial": "Converted, but not exactly:",
     "unconverted": "Not converted:",
@@ -30,9 +33,19 @@ def findings(rules: FirstRules) -> Iterator[str]:
             yield "The folders here keep no layers, so there is no graph to draw."
         for path, reason in rules.proposal.left_out.items():
             yield plain(f"Left out {path}: {reason}")
-    left_out = Counter(each.reason for each in rules.instructions.left_out)
-    for reason, count in left_out.items():
-        yield plain(f"Left out {counted(count, 'instruction')} for agents: {reason}")
+    yield from _instructions_left_out(rules.instructions)
+
+
+def _instructions_left_out(instructions: Instructions) -> Iterator[str]:
+    """Each one is listed, since the sorting makes mistakes that only a reader can catch."""
+    by_reason = defaultdict(list)
+    for each in instructions.left_out:
+        by_reason[each.reason].append(f"  {each.source}: {shorten(each.text, _LISTED_CHARACTERS)}")
+    for reason, lines in by_reason.items():
+        yield from map(plain, (f"Left out of the instructions for agents, because {reason}:", *lines))
+    if instructions.facts:
+        passages = counted(len(instructions.facts), "passage")
+        yield f"Read {passages} as description, not as instructions. `init --dry-run --json` lists them."
 
 
 def differences(peer_rules: list[PeerRule]) -> Iterator[str]:
@@ -68,4 +81,5 @@ def as_document(rules: FirstRules) -> dict[str, object]:
             for each in rules.peer_rules
         ],
         "instructionsLeftOut": [each._asdict() for each in rules.instructions.left_out],
+        "descriptions": [{"source": each.source, "text": each.text} for each in rules.instructions.facts],
     }

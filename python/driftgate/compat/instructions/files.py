@@ -16,7 +16,8 @@ _FOLDER = r"(?P<folder>(?:[^./][^/]*/)*?)"
 _NAMES = {
     re.compile(_FOLDER + name, re.IGNORECASE): key
     for name, key in (
-        (r"(?:\.(?:claude|agents|github|gemini)/)?(?:AGENTS|CLAUDE|GEMINI)\.md", None),
+        # Below the root, a name in another letter case is a page about agents, such as docs/agents.md.
+        (r"(?:\.(?:claude|agents|github|gemini)/|^|(?=(?-i:[A-Z]{6})))(?:AGENTS|CLAUDE|GEMINI)\.md", None),
         (r"(?:\.cursorrules|\.github/copilot-instructions\.md)", None),
         (r"\.cursor/rules/.+\.mdc?", "globs"),
         (r"\.github/instructions/.+\.instructions\.md", "applyto"),

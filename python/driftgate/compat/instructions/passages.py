@@ -30,6 +30,7 @@ class Passage(NamedTuple):
     is_whole: bool = False
     """It holds its own list or code, and must not be cut into sentences."""
     shows_commands: bool = False
+    """Its last sentence introduces a block of shell commands."""
 
 
 def passages(text: str) -> list[Passage]:
@@ -63,7 +64,7 @@ def _blocks(
                 yield _with_code(passage, following)
             elif following and following.type.endswith("_list") and introduces:
                 whole = f"{passage.text} {'; '.join(_text(item) for item in following.children)}"
-                if _completes(following, passage.text) and len(whole) <= _LONGEST_JOINED:
+                if _completes(following, passage) and len(whole) <= _LONGEST_JOINED:
                     joined = following
                     yield passage._replace(text=whole, is_whole=True)
                     continue
@@ -82,12 +83,13 @@ def _blocks(
             yield from _blocks(node.children, headings, lead_in, is_item=is_item)
 
 
-def _completes(items: SyntaxTreeNode, lead_in: str) -> bool:
+def _completes(items: SyntaxTreeNode, passage: Passage) -> bool:
     """Whether a list is the rest of a sentence, as in "Imports must be ordered: builtins; packages"."""
+    lead_in = passage.text
     is_sentence = lead_in.endswith(":") and len(lead_in.split()) > 3
     is_generic = re.search(r"\b(?:rules|guidelines|conventions|principles|following|these)\b", lead_in)
     has_verb = re.search(r"\b(?:must|should|never|use|not)\b", lead_in, re.IGNORECASE)
-    return is_sentence and bool(has_verb) and not is_generic and len(items.children) > 1
+    return is_sentence and (passage.is_item or bool(has_verb)) and not is_generic and len(items.children) > 1
 
 
 def _with_code(passage: Passage, fence: SyntaxTreeNode) -> Passage:

@@ -27,6 +27,7 @@ _CODE_VERBS = _any_of(
     " employ enforce maintain preserve update register load cache guard normali[sz]e convert encode hash"
     " encrypt initiali[sz]e close fail stick rely depend model represent compose design adhere optimi[sz]e"
     " enable disable configure support emit send filter paginate assert comment type give move focus reject"
+    " infer refactor"
 )
 _CONDUCT_VERBS = _any_of(
     "run re-?run execute install ask commit push rebase merge read re-?read review think explain respond"
@@ -45,16 +46,18 @@ _DEMAND = re.compile(
     r"\b(?:must(?:n['\u2019]t)?|should(?:n['\u2019]t)?|shall|never|always|do not|don['\u2019]t|avoid"
     r"|prefer(?:red)?"
     r"|may (?:not|only)|(?:is|are) (?:required|forbidden|banned|prohibited|mandatory)|not allowed|needs? to"
-    rf"|ha(?:s|ve) to|belongs? in|go(?:es)? (?:in|through)|only \w+ may)\b|{_OPENING}no \S"
-    r"|^\W*(?:every|all) ",
+    rf"|ha(?:s|ve) to|belongs? in|go(?:es)? (?:in|at|through)|only \w+ may)\b|{_OPENING}no \S"
+    r"|^\W*(?:\w+: )?(?:every|all|forbidden|banned|required)\b",
     re.IGNORECASE,
 )
 _CONDUCT = re.compile(
     rf"(?:^\W*|^[^:]{{1,40}}: |^(?:if|when|before|after|for|once)\b[^,]{{1,120}}, |\b(?:you|we|agents?)"
     rf" (?:must|should)(?: not)? |\b(?:sure|remember|forget) to ){_ADVERBS}{_CONDUCT_VERBS}(?:$|[ .,])"
     r"(?!(?:sql|raw|quer|with (?:a )?(?:json|status|http|\d)|.{0,30}\b(?:env|secrets?|keys"
-    r"|credentials|config)))"
-    r"|\b(?:commit (?:messages?|titles?|subjects?)|conventional commits?|pull requests?|PRs?|force[- ]push"
+    r"|credentials|config|comments?|docstrings?)|.*\bnarrate the code))"
+    r"|^(?:if|when|before|for)\b.{1,300}, (?:read|see|consult|check the \w* ?docs?|inspect|run|ask) "
+    r"|\b(?:commit (?:messages?|titles?|subjects?)|conventional commits?|force[- ]push"
+    r"|(?<!same )(?:pull requests?|PRs?)|final (?:response|answer|message)|wait for the user"
     r"|branch names?|(?:feature|main|new) branch|sign-?off|your (?:responses?|answers?|repl(?:y|ies)|work)"
     r"|(?:ask|tell|with|inform) the user|before (?:you )?(?:commit|push|finish|submitt|start|open|mak)\w*"
     r"|step[- ]by[- ]step|(?:tests|checks|CI) (?:must |should )?pass|be (?:concise|brief|terse|honest)"
@@ -62,7 +65,7 @@ _CONDUCT = re.compile(
     r"|(?:^|\W)(?:git|gh|npm|npx|pnpm|yarn|bun|uv|pip|poetry|cargo|docker)(?:`|[,.]?$| (?:run"
     r"|install|add|test"
     r"|build|commit|push|sync|dev|lint|exec|for|instead|not)\b)|`(?:git|gh|npm|npx|pnpm|yarn|make"
-    r"|just|nx|uv) ",
+    r"|just|nx|uv) |`\$[a-z]+-|\b(?:pass|with|add) `--",
     re.IGNORECASE,
 )
 _NO_DEMAND = re.compile(
@@ -71,13 +74,15 @@ _NO_DEMAND = re.compile(
 _CODE_NOUN = re.compile(
     r"\b(?:imports?|exports?|functions?|methods?|class(?:es)?|components?|variables?|handlers?"
     r"|modules?|types?"
-    r"|hard-?cod\w+|secrets?|exceptions?|queries|SQL)\b"
+    r"|hard-?cod\w+|secrets?|exceptions?|queries|SQL)\b|`[\w.]*[a-z][A-Z(]"
 )
 _CONDUCT_HEADING = re.compile(
-    r"\b(?:commands?|setup|install\w*|getting started|quick ?start|workflows?|git|commits?"
+    r"\b(?:commands?|setup|install\w*|getting started|quick ?start|git|commits?"
+    r"|(?:^|dev\w* |agent |review )workflows?"
     r"|pull requests?|PRs?"
     r"|communicat\w+|responses? (?:style|format)|tone|persona|role|releas\w+|troubleshooting|debugging"
-    r"|how to work|CI|running|verification|contribut\w+|playbook)\b",
+    r"|how to work|CI|running|verification|contribut\w+|playbook|skills?|reporting|\w*plans?"
+    r"|(?:code )?review (?:rules|guidelines|process)|^(?:code )?reviews?$)\b",
     re.IGNORECASE,
 )
 _RULE_HEADING = re.compile(
@@ -86,6 +91,12 @@ _RULE_HEADING = re.compile(
     r"|dos|avoid|never|always|forbidden|anti-?patterns?|requirements|formatting|must)\b",
     re.IGNORECASE,
 )
+_DESCRIBING_TITLE = re.compile(r" (?:can|includes|has|means?):\s*$|^why\b", re.IGNORECASE)
+_EXCEPTION = re.compile(
+    r"\W*(?:the )?(?:only |one )?(?:exceptions?:|except (?:when|for|in)\b|unless\b)", re.I
+)
+_UNTOUCHABLE = re.compile(r"\W*(?:do not|don['\u2019]t|never) (?:\w+ly |hand-)?(?:edit|modify) `", re.I)
+_CODE_SPAN = re.compile(r"`[^`]*`")
 _SENTENCE_END = re.compile(
     r"`[^`]*`|(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)([.!?]\s+"
     r"|(?<=[a-z)`])\n(?=[A-Z][a-z]+ [a-z`]))(?=[A-Z`])"
@@ -115,28 +126,41 @@ class Statement(NamedTuple):
         return sha256(self.text.encode()).hexdigest()[:8]
 
 
-def statements(text: str) -> Iterator[Statement]:
+def statements(text: str) -> list[Statement]:
     """Everything that a document says, in order."""
     is_english = len(_ENGLISH.findall(text)) * 400 > len(text) or text.isascii()
+    found: list[Statement] = []
     for passage in passages(text):
         heading = passage.headings[-1].rstrip(":") if passage.headings else ""
         is_telling = heading and not _TITLE.search(heading)
         context = " ".join(f"{heading[:80] + ':' if is_telling else ''} {passage.lead_in}".split())
         for line, sort, said in _grouped(passage, is_english):
-            yield Statement(line, sort, said, context)
+            if found and _is_exception_to(found[-1], said, context):
+                found[-1] = found[-1]._replace(own_text=f"{found[-1].own_text} {said}")
+            else:
+                found.append(Statement(line, sort, said, context))
+    return found
+
+
+def _is_exception_to(rule: Statement, said: str, context: str) -> bool:
+    """Without its exception, a rule would accuse the code that its author allows."""
+    fits = len(rule.text) + len(said) < MAX_RULE_CHARACTERS
+    return rule.sort == "code" and context.startswith(rule.context) and fits and bool(_EXCEPTION.match(said))
 
 
 def _grouped(passage: Passage, is_english: bool) -> list[tuple[int, Sort, str]]:
-    """Each instruction, with the sentences around it that explain it."""
+    """Each instruction, with the sentences around it that explain it. A list item is one instruction."""
     groups: list[tuple[int, Sort, str]] = []
+    room = MAX_RULE_CHARACTERS * 2 / 3 if passage.is_item else MAX_RULE_CHARACTERS / 3
     for line, sentence in _sentences(passage):
         sort = _sort(sentence, passage, is_english, is_first=not groups)
         if groups:
             first_line, earlier, said = groups[-1]
-            explains = sort == "fact" or (sort == earlier and bool(_GOES_ON.match(sentence)))
+            goes_on = passage.is_item or bool(_GOES_ON.match(sentence))
+            explains = sort == "fact" or (sort == earlier and goes_on)
             if explains or (earlier == "fact" and sort == "code"):
                 whole = f"{said} {sentence}"
-                if len(whole) <= MAX_RULE_CHARACTERS / 3:
+                if len(whole) <= room:
                     groups[-1] = first_line, earlier if explains else sort, whole
                     continue
         groups.append((line, sort, sentence))
@@ -156,20 +180,26 @@ def _sort(sentence: str, passage: Passage, is_english: bool, *, is_first: bool) 
     sentence = sentence[:MAX_RULE_CHARACTERS]
     if not is_english:
         return "code" if passage.is_item and is_first else "fact"
-    if (
-        _NO_DEMAND.match(sentence)
-        or sentence.endswith("?")
-        or passage.lead_in.endswith((" can:", " includes:"))
-    ):
+    heading = _telling_heading(passage)
+    describes = _DESCRIBING_TITLE.search(passage.lead_in) or _DESCRIBING_TITLE.search(heading)
+    if describes or _NO_DEMAND.match(sentence) or sentence.endswith("?"):
         return "fact"
-    if passage.shows_commands or _CONDUCT.search(sentence):
+    if _UNTOUCHABLE.match(sentence):
+        return "code"
+    if (passage.shows_commands and sentence.endswith(":")) or _CONDUCT.search(sentence):
         return "conduct"
-    # Only the nearest heading and a short lead-in say what kind of list this is.
-    heading = passage.headings[-1] if passage.headings else ""
+    # A long lead-in says too much to tell what kind of list this is.
     titles = f"{heading} {passage.lead_in if len(passage.lead_in.split()) < 8 else ''}"
     is_listed_rule = passage.is_item and is_first and _RULE_HEADING.search(titles)
-    if not (is_listed_rule or _DEMAND.search(sentence) or _IMPERATIVE.search(sentence)):
+    words = _CODE_SPAN.sub("`code`", sentence)
+    if not (is_listed_rule or _DEMAND.search(words) or _IMPERATIVE.search(words)):
         return "fact"
-    if _CONDUCT_HEADING.search(titles) and not _CODE_NOUN.search(sentence):
+    if _CONDUCT_HEADING.search(titles.strip()) and not _CODE_NOUN.search(sentence):
         return "conduct"
     return "fact" if sentence.endswith(":") or (len(sentence.split()) < 2 and not is_listed_rule) else "code"
+
+
+def _telling_heading(passage: Passage) -> str:
+    """The nearest heading. One that only names a tool or a command takes its meaning from the one above."""
+    plain = [each for each in passage.headings if not _CODE_SPAN.fullmatch(each)]
+    return plain[-1] if plain else ""

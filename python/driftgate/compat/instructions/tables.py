@@ -21,6 +21,14 @@ _WORDS_IN_ID = 4
 _FILLER = re.compile(
     r"a|an|the|to|of|for|in|on|and|or|is|are|be|with|that|all|always|should|must|when|it|s|t"
 )
+# "New code has a test": a judge that saw one file alone would accuse every change.
+_NEEDS_ANOTHER_FILE = re.compile(
+    r"\b(?:in the same (?:PR|pull request|commit|change)|^when (?:adding|modifying|changing)\b.*, update `"
+    r"|(?<!not )(?<!n't )(?<!never )(?:ha(?:ve|s)|comes? with|needs?|requires?|add|update|write|include)"
+    r" (?:an? |the )?(?:(?:matching|corresponding|unit|regression) )*"
+    r"(?:tests?|changesets?|changelog|docs|documentation)(?=$|[.,;]| (?:for|when|with|entry)\b))",
+    re.IGNORECASE,
+)
 
 
 class LeftOut(NamedTuple):
@@ -79,9 +87,9 @@ def _add(
     else:
         name = _new_id(statement, ids)
         ids.add(name)
-        found.tables.append(
-            {"id": name, "level": "warn", **scope, "text": text, "source": f"{source} #{statement.digest}"}
-        )
+        together = {"whole_change": True} if _NEEDS_ANOTHER_FILE.search(statement.own_text) else {}
+        cited = f"{source} #{statement.digest}"
+        found.tables.append({"id": name, "level": "warn", **scope, **together, "text": text, "source": cited})
 
 
 def _scope(file: InstructionFile, tree: Tree) -> dict[str, list[str]] | None:
@@ -137,7 +145,7 @@ To sharpen these rules, give your coding agent this brief:
        path = "a path that the rule governs"
        code = "..."
        expect = "fail"  # or "pass"
-     An exact rule needs one of each. A prose rule needs about 20 different ones of each, written in
+     An exact rule needs one of each. A prose rule needs about 25 different ones of each, written in
      this repository's style, with no comment or name that gives the answer away.
   5. Run `driftgate test` and `driftgate check --all --exact-only` until both pass.
 """
