@@ -152,6 +152,23 @@ def test_a_rule_about_the_whole_change_sees_its_files_together_and_no_rule_sees_
     assert [adds(state, word) for word in ("code", "test", "pinned", "kept")] == [True, True, False, False]
 
 
+def test_a_rule_about_the_whole_change_is_never_asked_about_a_piece_of_it(repo, judge):
+    judge.p = lambda rule, diff: 0.01 if adds(diff, "test") else 0.99
+    rule = {"id": "tested", "text": "New code comes with a test.", "whole_change": True}
+    repo.commit({"driftgate.toml": rule_file([rule], judge.table())})
+    repo.write({"a.ts": "code();\n" * 3000, "b.ts": "test();\n" * 3000})
+    assert "the whole change is over 32,000 bytes" in refusal(repo.root, SPEND)
+    repo.write({"a.ts": "code();\n", "b.ts": "more();\n"})
+    assert found(repo.root, SPEND) == ["a.ts:1"]
+    assert len(judge.requests) == 1
+
+
+def test_a_warning_names_the_file_that_went_unjudged(repo, judge):
+    repo.commit({"driftgate.toml": rule_file([THIN | {"level": "warn"}], judge.table())})
+    repo.write({"src/http/a.ts": "one();\n", "src/http/z.ts": "f();" * 10_000})
+    assert [each["path"] for each in check(repo.root, SPEND)["warnings"]] == ["src/http/z.ts"]
+
+
 def test_a_dry_run_shows_what_a_real_one_sends(repo, judge):
     repo.commit({"driftgate.toml": rule_file([THIN], judge.table())})
     repo.write({HANDLER: 'discount("x");\nconst password = "hunter2";\n'})
@@ -261,6 +278,16 @@ def test_a_rule_whose_source_has_changed_is_reported(repo):
     assert stale() == stale("--all", "--exact-only") == ["never-use-var"]
     repo.write({"AGENTS.md": None})
     assert len(stale("--exact-only")) == 2
+
+
+def test_a_change_that_updates_a_rule_with_its_source_is_not_told_that_it_is_stale(repo):
+    def files(text):
+        tables = find_instructions(MemoryTree({"AGENTS.md": text.encode()})).tables
+        return {"AGENTS.md": text, "driftgate.toml": rule_file(tables)}
+
+    repo.commit(files("- Never use `var` in new code.\n"))
+    repo.write(files("- Never use `var` in any code.\n"))
+    assert "stale-rule" not in dict(warned(repo.root, "--exact-only"))
 
 
 @pytest.mark.parametrize("match", [{}, {"match": "call($$$)"}])

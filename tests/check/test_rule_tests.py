@@ -127,6 +127,10 @@ def test_what_cannot_be_tested_is_said_and_does_not_fail(tmp_path):
     assert lines[0].startswith("skip [no-classes] no violation could be planted")
     assert lines[1].startswith("skip [words] example 1: only a model")
     assert lines[2] == "0 passed, 0 failed, 2 skipped."
+    repo.write({"driftgate.toml": prose + example("a.ts", "y", "pass") + example("a.ts", "z", "pass")})
+    with chdir(tmp_path):
+        skipped, summary = run("test").stdout.splitlines()
+    assert (skipped.startswith("skip [words] examples 1 to 3:"), summary[-10:]) == (True, "3 skipped.")
     repo.write({"driftgate.toml": by_kind + example("a.ts", "class A {}", "fail")})
     assert [status for _, status, _ in results(tmp_path)] == ["passed", "passed"]
 

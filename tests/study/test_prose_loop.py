@@ -150,6 +150,7 @@ def test_the_rule_file_gets_the_levels_and_warns_when_they_are_outdated(loop, tu
     tuned.write({"driftgate.toml": text.replace("Never call discount", "Never ever call discount")})
     [(_, message)] = warned(tuned.root, "--all", "--exact-only")
     assert "its wording has changed" in message
+    assert ("stale-rule", message) in warned(tuned.root, "--exact-only")
     with chdir(tuned.root):
         assert "good has changed since the study" in run("tune", loop[1], "--write").stdout
     tuned.write({"driftgate.toml": text.replace('model = "jev-1.13.0"', 'model = "jev-2"')})

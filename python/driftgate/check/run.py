@@ -33,6 +33,8 @@ class ExactCheck(NamedTuple):
     rule_sets: Sequence[RuleSet]
     tree: Tree
     """A ChangedTree, unless the whole tree was checked."""
+    edited_rule_sets: Sequence[RuleSet]
+    """The rules as the change leaves them. `rule_sets` are those that judge it."""
 
 
 def current_rule_files(location: Location, tree: Tree, named: str | None) -> list[Versions]:
@@ -138,4 +140,5 @@ def _finished(
 ) -> ExactCheck:
     applying = [each.applying for each in rule_files]
     result = result._replace(rule_files=[file.applied() for file in applying]).with_findings(findings)
-    return ExactCheck(result, [file.rules for file in applying if file.rules], tree)
+    edited = [each.after.rules for each in rule_files if each.after and each.after.rules]
+    return ExactCheck(result, [file.rules for file in applying if file.rules], tree, edited)

@@ -36,7 +36,7 @@ def _abridged(findings: Iterable[Finding], is_whole_tree: bool) -> Iterator[str]
     """
     alike: Counter[str] = Counter()
     for each in findings:
-        group = f"[{each.rule}]" if each.chain else "Stale globs:" if each.kind == "stale-rule" else ""
+        group = f"[{each.rule}]" if each.chain else "Stale rules:" if each.kind == "stale-rule" else ""
         alike[group] += bool(group) and not is_whole_tree
         if alike[group] <= _MOST_ALIKE:
             yield finding_line(each)

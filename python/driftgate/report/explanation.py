@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from driftgate.check.inspection.explanation import Explanation, Route
@@ -38,8 +39,16 @@ def render_rule_tests(tests: Sequence[RuleTest]) -> str:
     files = list(dict.fromkeys(test.file for test in tests))
     for file in files:
         lines += [f"{file}:"] if files[1:] else []
-        for test in (each for each in tests if each.file == file):
-            example = f"example {test.example}: " if test.example else ""
+        in_file = (each for each in tests if each.file == file)
+        # A prose rule has dozens of examples, all skipped for the same reason.
+        for _, alike in groupby(
+            in_file, lambda each: each._replace(example=0) if each.status == "skipped" else each
+        ):
+            test, *others = alike
+            numbers = (
+                f"examples {test.example} to {others[-1].example}" if others else f"example {test.example}"
+            )
+            example = f"{numbers}: " if test.example else ""
             lines.append(f"{_MARKS[test.status]} [{test.rule}] {example}{test.message}")
     counts = Counter[str](test.status for test in tests)
     return _text([*lines, ", ".join(f"{counts[status]:,} {status}" for status in _MARKS) + "."])

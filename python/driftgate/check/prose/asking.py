@@ -21,14 +21,21 @@ def check_prose_settings(rules: RuleSet) -> None:
 
 
 def with_prose(
-    result: CheckResult, rule_sets: Sequence[RuleSet], tree: Tree, options: Mapping[str, Any] | None
+    result: CheckResult,
+    rule_sets: Sequence[RuleSet],
+    tree: Tree,
+    edited_rule_sets: Sequence[RuleSet],
+    options: Mapping[str, Any] | None,
 ) -> CheckResult:
     """Adds what the prose rules say of a change, or of a whole tree. With no `options`, none is asked."""
     is_dry_run = bool(options and options.get("dry_run"))
-    rule_sets = [
-        each for each in rule_sets if each.prose or any("source" in table for table in each.tables.values())
+    rule_sets = [each for each in rule_sets if each.prose]
+    edited_rule_sets = [
+        each
+        for each in edited_rule_sets
+        if each.prose or any("source" in table for table in each.tables.values())
     ]
-    if not rule_sets and not is_dry_run:
+    if not (rule_sets or edited_rule_sets or is_dry_run):
         return result
     from driftgate.check.prose.upkeep import added_waivers, changed_sources, outdated_evidence
 
@@ -37,12 +44,14 @@ def with_prose(
     )
     changed = tree if isinstance(tree, ChangedTree) else _all_new(tree)
     applying = [(rules, _applying(rules, changed)) for rules in rule_sets]
-    for rules, names in applying:
-        # An agent's hook runs at every edit, and asks no prose rule then.
-        asked = set() if options is None else set(names)
+    # An agent's hook runs at every edit, and asks no prose rule then.
+    asked = set() if options is None else {name for _, names in applying for name in names}
+    # The change that outdates a rule is the one to be told, and the one that mends it is not.
+    for rules in edited_rule_sets:
         result = result.with_findings(
             [*changed_sources(rules, tree, touched, asked), *outdated_evidence(rules)]
         )
+    for rules in rule_sets:
         result = result if touched is None else result.with_findings(added_waivers(rules, changed))
     if options is None or (result.violations and not is_dry_run):
         reason = "an exact rule already fails" if result.violations else "only exact rules were asked for"

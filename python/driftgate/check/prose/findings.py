@@ -27,12 +27,13 @@ def located(inquiry: Inquiry, rejected: Sequence[tuple[Subject, Ruling]]) -> dic
     """By rule, its rejections, each narrowed to one hunk or node where that can be told.
 
     The first stage is asked again about each hunk of a part that it rejected. That changes no verdict.
+    A rule about the whole change is not, since one hunk cannot show whether it holds.
     """
     wide = [
         (subject, hunk)
         for subject, ruling in rejected
         for each in ruling.grounds
-        if each.stage == TYPED and len(single_hunks(each.part)) > 1
+        if each.stage == TYPED and not subject.is_indivisible and len(single_hunks(each.part)) > 1
         for hunk in single_hunks(each.part)
     ]
     closer = inquiry.ask_first(wide) if wide else []
@@ -67,9 +68,14 @@ def findings_of(rule: ProseRule, rejections: Sequence[Reading]) -> Iterator[Find
         yield Finding(rule.id, path, line, message, kind, rule.severity, subject=where, ref=f"{path}#L{line}")
 
 
+def telling_ground(ruling: Ruling) -> Reading:
+    """The reading that best explains why a rule is undecided."""
+    return next((each for each in ruling.grounds if each.failure == ruling.failure), ruling.grounds[0])
+
+
 def why_unjudged(ruling: Ruling) -> str:
     """The reason, with its remedy."""
-    ground = next((each for each in ruling.grounds if each.failure == ruling.failure), ruling.grounds[0])
+    ground = telling_ground(ruling)
     if ground.remedy:
         return ground.remedy
     if ground.stage == TYPED:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Self
 from driftgate.check.prose.cache import AnswerCache
 from driftgate.check.prose.cascade_table import CascadeTable, read_cascade_table
 from driftgate.check.prose.courier import CheckCourier
-from driftgate.check.prose.findings import findings_of, located, why_unjudged
+from driftgate.check.prose.findings import findings_of, located, telling_ground, why_unjudged
 from driftgate.check.prose.preview import preview_of
 from driftgate.check.result import CheckResult, Problem, ProseResult
 from driftgate.errors import InputError
-from driftgate.gates.cascade.inquiry import Inquiry, Subject
+from driftgate.gates.cascade.inquiry import Inquiry
 from driftgate.gates.cascade.masking import mask_change
 from driftgate.gates.cascade.rulings import Policy, Ruling
 from driftgate.gates.cascade.settings import DEFAULT_QUESTION, REVIEWER, TYPED
@@ -62,7 +62,9 @@ class ProseJudge:
         if not rules.cascade:
             subjects = subjects_of(rules.prose, masked, {"instructions": DEFAULT_QUESTION}, Policy())
             unjudged = [ProseResult(each.rule, "unjudged", _NO_TABLE) for each in subjects]
-            return _with_results(result, rules, subjects, unjudged)
+            return _with_results(
+                result, rules, {each.rule: each.files[0].path for each in subjects}, unjudged
+            )
         table, stages, courier = self._cascade(rules)
         question = {"type": "noul", "instructions": table.question}
         subjects = subjects_of(rules.prose, masked, question, Policy.of(table.settings, {}))
@@ -75,7 +77,7 @@ class ProseJudge:
         if self._dry_run:
             # Whatever the cache holds, a dry run gives no verdict.
             skipped = [ProseResult(each.rule, "skipped", "this is a dry run") for each in subjects]
-            return _with_results(result, rules, subjects, skipped)
+            return _with_results(result, rules, {}, skipped)
         findings = [each for rule in rules.prose for each in findings_of(rule, rejections.get(rule.id, ()))]
         result = result.with_findings(findings)
         self._calls += len(inquiry.calls)
@@ -89,7 +91,8 @@ class ProseJudge:
             }
             result = result._replace(cascade=record)
         results = [_result(each.rule, rulings[each.rule], inquiry) for each in subjects]
-        return _with_results(result, rules, subjects, results)
+        paths = {rule: telling_ground(each).paths[0] for rule, each in rulings.items() if not each.decision}
+        return _with_results(result, rules, paths, results)
 
     def preview(self) -> dict[str, Any]:
         """What a dry run would have sent so far."""
@@ -128,11 +131,10 @@ def _result(rule: str, ruling: Ruling, inquiry: Inquiry) -> ProseResult:
 
 
 def _with_results(
-    result: CheckResult, rules: RuleSet, subjects: Sequence[Subject], results: Sequence[ProseResult]
+    result: CheckResult, rules: RuleSet, paths: Mapping[str, str], results: Sequence[ProseResult]
 ) -> CheckResult:
-    """A rule that nothing judged is an error if it may block, and a warning if it may not."""
+    """A rule that nothing judged is an error if it may block, and otherwise a warning at its path."""
     levels = {rule.id: rule.level for rule in rules.prose}
-    paths = {each.rule: each.files[0].path for each in subjects}
     errors, by_reason = [], dict[str, list[str]]()
     for each in results:
         if each.status == "unjudged" and levels[each.rule] == "warn":

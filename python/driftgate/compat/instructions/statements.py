@@ -54,7 +54,7 @@ _CONDUCT = re.compile(
     rf"(?:^\W*|^[^:]{{1,40}}: |^(?:if|when|before|after|for|once)\b[^,]{{1,120}}, |\b(?:you|we|agents?)"
     rf" (?:must|should)(?: not)? |\b(?:sure|remember|forget) to ){_ADVERBS}{_CONDUCT_VERBS}(?:$|[ .,])"
     r"(?!(?:sql|raw|quer|with (?:a )?(?:json|status|http|\d)|.{0,30}\b(?:env|secrets?|keys"
-    r"|credentials|config|comments?|docstrings?)|.*\bnarrate the code))"
+    r"|credentials|config|comments?|docstrings?)))"
     r"|^(?:if|when|before|for)\b.{1,300}, (?:read|see|consult|check the \w* ?docs?|inspect|run|ask) "
     r"|\b(?:commit (?:messages?|titles?|subjects?)|conventional commits?|force[- ]push"
     r"|(?<!same )(?:pull requests?|PRs?)|final (?:response|answer|message)|wait for the user"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
@@ -48,7 +48,12 @@ class Subject(NamedTuple):
     files: Part
     policy: Policy
     together: bool = False
-    """Its files share a part while they fit. Otherwise each file is asked about alone."""
+    """Its files share a part. Otherwise each file is asked about alone."""
+
+    @property
+    def is_indivisible(self) -> bool:
+        """Shown the code without its test, a judge of "new code has a test" would accuse it."""
+        return self.together and self.own_question is not None
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,11 @@ class Inquiry:
     readings: list[Reading] = field(default_factory=list)
     _failures: dict[str, list[str]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        # Many rules share each file, which is split and written out once.
+        self._split = cache(split_diff)
+        self._part_text, self._shown_text = cache(part_text), cache(shown_text)
+
     @property
     def max_state_bytes(self) -> int:
         limit: int = self.settings.get("maxStateBytes") or self.stages[TYPED].kind.max_state_bytes or 0
@@ -120,8 +130,10 @@ class Inquiry:
 
     def parts_of(self, subject: Subject) -> list[Part]:
         """The subject's files, split to fit the first stage."""
+        if subject.is_indivisible:
+            return [subject.files]
         groups = [subject.files] if subject.together else [(file,) for file in subject.files]
-        return [part for files in groups for part in split_diff(files, self._room(subject))]
+        return [part for files in groups for part in self._split(files, self._room(subject))]
 
     def ask_first(self, asked: Iterable[tuple[Subject, Part]]) -> list[Reading]:
         """The first stage's readings. A part that it finds too long is halved and asked again."""
@@ -140,7 +152,7 @@ class Inquiry:
 
     def _halves(self, subject: Subject, reading: Reading) -> list[Part]:
         """A hunk goes whole to a reviewer, if there is one. A registered state keeps its hunks too."""
-        if reading.failure not in (*TOO_LONG, TOO_LARGE):
+        if reading.failure not in (*TOO_LONG, TOO_LARGE) or subject.is_indivisible:
             return []
         may_cut = REVIEWER not in self.stages and subject.own_question is not None
         return halve(reading.part) or (halve_hunk(reading.part) if may_cut else [])
@@ -163,8 +175,9 @@ class Inquiry:
         known, requests = [], []
         sharing: dict[Part, list[Subject]] = {}
         for subject, part in asked:
-            if len(part_text(part)) > self._room(subject):
-                remark = f"a hunk is over {self.max_state_bytes:,} bytes"
+            if len(self._part_text(part)) > self._room(subject):
+                what = "the whole change" if subject.is_indivisible else "a hunk"
+                remark = f"{what} is over {self.max_state_bytes:,} bytes"
                 known.append(
                     Reading(subject.rule, TYPED, paths_of(part), None, None, TOO_LARGE, part, remark)
                 )
@@ -186,7 +199,8 @@ class Inquiry:
         first = subjects[0]
         is_registered_state = first.own_question is None
         if stage.kind.typed:
-            diff, base = (part_text if is_registered_state else shown_text)(part), self.changed.base
+            text_of = self._part_text if is_registered_state else self._shown_text
+            diff, base = text_of(part), self.changed.base
         elif is_registered_state and paths_of(part) == paths_of(first.files):
             diff, base = part_text(first.files), self.changed.base
         else:

@@ -67,7 +67,7 @@ def _concerned(rule: ProseRule, diff: FileDiff, masked: ChangedTree) -> FileDiff
     spans = _matching_spans(rule, diff.new_path, source)
     if spans is None:
         # A waiver in a hunk's context is about other code.
-        kept = [each for each in diff.hunks if waived.isdisjoint(changed_lines(each))]
+        kept = [each for each in diff.hunks if not waived or waived.isdisjoint(changed_lines(each))]
     else:
         kept = [each for each in _nodes(diff, source, spans) if waived.isdisjoint(all_lines(each))]
     return diff._replace(hunks=tuple(kept)) if kept else None
