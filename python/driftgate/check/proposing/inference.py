@@ -92,17 +92,16 @@ class Inference:
         return list(filter(None, map(self._independence_rule, large)))[:_MOST_INDEPENDENT]
 
     def cycle_rules(self) -> Iterator[tuple[Table, str]]:
-        """One rule for the folders that have no cycle, or else none that exists while the code loads."""
+        """One rule for the folders that have no cycle while the code loads.
+
+        A type-only or lazy import is the usual cure for a cycle, so it must not count as one.
+        """
         roots = self._layout.roots()
-        options = []
-        for ignored in ({}, {"ignore_kinds": _NOT_AT_LOAD}):
-            trial = self._cycle_table(roots) | ignored
-            cyclic = {each for finding in self._findings(trial) for each in and_above(finding.path)}
-            clean = [root for root in roots if root not in cyclic]
-            options.append((sum(map(self._layout.size, clean)), self._cycle_table(clean) | ignored))
-        size, table = max(options, key=lambda each: each[0])
-        if size >= _SMALLEST_SHARE * len(self._layout.code):
-            yield table, "These files are part of no import cycle"
+        findings = self._findings(self._cycle_table(roots))
+        cyclic = {each for finding in findings for each in and_above(finding.path)}
+        clean = [root for root in roots if root not in cyclic]
+        if sum(map(self._layout.size, clean)) >= _SMALLEST_SHARE * len(self._layout.code):
+            yield self._cycle_table(clean), "These files are part of no import cycle as they load"
 
     def _read(self, path: str) -> None:
         file = self._graph.file(self._folder + path)
@@ -134,7 +133,8 @@ class Inference:
         for root in roots:
             by_parent[folder_of(root).partition("/")[0]].append(child(literal(root), "**"))
         globs = [_joined("", each) for each in by_parent.values()]
-        return self._table("no-cycles", "", globs, inside) | {"forbid_cycles": True}
+        table = self._table("no-cycles", "", globs, inside)
+        return table | {"forbid_cycles": True, "ignore_kinds": _NOT_AT_LOAD}
 
     def _independence_rule(self, siblings: Siblings) -> tuple[Table, str] | None:
         """Leaves out the siblings that the others share, and one that puts them together."""
