@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from driftgate.errors import SourceError
 from driftgate.graph.cache import GraphCache, StoredGraph, VersionedTree
 from driftgate.graph.invalidation import PathChanges, path_changes
 from driftgate.graph.linker import Linker, leads_out, read
@@ -82,9 +83,12 @@ class ImportGraph:
 
     def mentions_waiver(self, path: str) -> bool:
         file = self._files.get(path)
-        if file is None:
+        if file is not None:
+            return file.mentions_waiver
+        try:
             return self.tree.link_target(path) is None and WAIVER_MARK.encode() in self.read(path)
-        return file.mentions_waiver
+        except SourceError:  # A rule that needs the file says so itself.
+            return False
 
     def file(self, path: str) -> SourceFile:
         """A source file. Any other path, or one that is not in the tree, gives a file with no imports."""
@@ -140,6 +144,8 @@ class ImportGraph:
         after.load([*suspects, *self.options.watched.select(touched)])
         after._is_complete = True
         redirected = {path for path in suspects if not after._files[path].leads_as(known[path])}
+        # The others stay the same objects, which hold what rules have worked out from them.
+        after._files.update((path, known[path]) for path in suspects - redirected)
         return GraphChange(self, after, paths, touched | redirected)
 
     def settle_on(self, tree: Tree) -> None:
@@ -163,7 +169,8 @@ class ImportGraph:
             self.load(self._outdated)
             watched = repr(self.options.watched) if self._is_complete else ""
             stored = StoredGraph(tree.identity, self._versions, self._files, self._asked(), watched)
-            self._cache.write(repr(self.options.settings), stored)
+            if self._is_lasting():
+                self._cache.write(repr(self.options.settings), stored)
             self._unsaved = 0
 
     def remembered(self, question: str, work_out: Callable[[], str]) -> str:
@@ -176,7 +183,8 @@ class ImportGraph:
         stored_key, _, answer = (self._cache.answer.read("") or "").partition("\n")
         if stored_key != key:
             answer = work_out()
-            self._cache.answer.write("", f"{key}\n{answer}")
+            if self._is_lasting():
+                self._cache.answer.write("", f"{key}\n{answer}")
         return answer
 
     @cached_property
@@ -186,6 +194,10 @@ class ImportGraph:
     @cached_property
     def _versions(self) -> Mapping[str, str]:
         return self.tree.versions() if isinstance(self.tree, VersionedTree) else {}
+
+    def _is_lasting(self) -> bool:
+        """Whether reading the same tree again would give the same files."""
+        return all(file.unreadable.is_lasting for file in self._files.values() if file.unreadable)
 
     def _asked(self) -> Set[str]:
         """Every question on whose answer one of this graph's files may depend."""

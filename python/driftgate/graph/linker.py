@@ -12,6 +12,7 @@ from driftgate.languages.imports import Import
 from driftgate.languages.language import Language, Resolver, Settings
 from driftgate.languages.target import Targets
 from driftgate.memo import Memo
+from driftgate.trees.git_trees import MissingObject
 from driftgate.trees.paths import follow_links
 from driftgate.trees.tree import Tree
 
@@ -93,6 +94,7 @@ class Linker:
             file = SourceFile(path, [Edge(each, resolvers[language].resolve(path, each)) for each in imports])
         except SourceError as error:
             file = SourceFile(path, ())
-            file.unreadable = Unreadable(error.path, error.line, error.problem)
+            is_lasting = not isinstance(error, MissingObject)
+            file.unreadable = Unreadable(error.path, error.line, error.problem, is_lasting)
         file.mentions_waiver = mentions_waiver
         return file

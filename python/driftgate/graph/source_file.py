@@ -31,6 +31,8 @@ class Unreadable(NamedTuple):
     path: str
     line: int
     problem: str
+    is_lasting: bool = True
+    """Whether the same tree will always give this problem. If not, it must not be cached."""
 
 
 class SourceFile:

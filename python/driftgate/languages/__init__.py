@@ -6,9 +6,10 @@ from driftgate.languages.imports import Import
 from driftgate.languages.language import Language
 from driftgate.languages.python import PYTHON_SUFFIXES, Python
 from driftgate.languages.script import Script
-from driftgate.languages.script.specifiers import SCRIPT_SUFFIXES
+from driftgate.languages.script.specifiers import DECLARATIONS, SCRIPT_SUFFIXES
 
 __all__ = [
+    "DECLARATIONS",
     "LANGUAGES",
     "PYTHON_SUFFIXES",
     "SCRIPT_SUFFIXES",

@@ -49,8 +49,7 @@ class BoundaryRule(ImportRule):
 
     def policy(self, path: str) -> Policy:
         """What one checked file may import."""
-        rule = self.for_file(path)
-        return rule._policies[rule.position(path)]
+        return self._policy_by_path[path]
 
     def applies_to(self, path: str) -> bool:
         return self.checked.governs(path) and bool(self.policy(path).barriers)
@@ -82,17 +81,22 @@ class BoundaryRule(ImportRule):
             for steps, line, end in self._chains(graph, policy, sharing[0]).indirect(set(sharing)):
                 chain = shortened((*steps, _name(end.target)))
                 problem = f"reaches {chain[-1]} through {' -> '.join(chain)}"
-                yield self._offence(steps[0], line, problem, end, chain=chain)
+                # One import that cannot be followed is one doubt, however many files lead to it.
+                is_doubt = not end.is_sure and not self.blocks_unverified
+                family = f"{steps[-1]} -> {chain[-1]}" if is_doubt else ""
+                yield self._offence(steps[0], line, problem, end, chain=chain, family=family)
 
     def suspects(self, change: GraphChange, rewired: Set[str]) -> Collection[str]:
-        """A new chain passes through a file whose steps have changed, and leads to something forbidden."""
+        """A new chain takes a step that is new, and leads to something forbidden."""
         suspects = []
-        for policy, sharing in self._by_policy(self.checked.select(change.after.tree.paths())).items():
+        checked = filter(self._is_checked.__getitem__, change.after.tree.paths())
+        for policy, sharing in self._by_policy(checked).items():
             before, after = (
                 self._chains(graph, policy, sharing[0]) for graph in (change.before, change.after)
             )
-            changed = [path for path in rewired if before.steps[path] != after.steps[path]]
-            if after.ends_from(changed):
+            gained = [after.steps[path].beyond(before.steps[path]) for path in rewired]
+            entered = {path for steps in gained for path in (*steps.sure, *steps.unsure)}
+            if any(steps.ends for steps in gained) or after.ends_from(entered):
                 suspects += sharing
         return suspects
 
@@ -131,10 +135,22 @@ class BoundaryRule(ImportRule):
     def _policies(self) -> dict[Hashable, Policy]:
         return Memo(lambda position: Policy(self.barriers(position), self.allowed))
 
+    @cached_property
+    def _is_checked(self) -> dict[str, bool]:
+        return Memo(self.checked.governs)
+
+    @cached_property
+    def _policy_by_path(self) -> dict[str, Policy]:
+        def policy(path: str) -> Policy:
+            rule = self.for_file(path)
+            return rule._policies[rule.position(path)]
+
+        return Memo(policy)
+
     def _by_policy(self, paths: Iterable[str]) -> dict[Policy, list[str]]:
         sharing = defaultdict(list)
         for path in paths:
-            sharing[self.policy(path)].append(path)
+            sharing[self._policy_by_path[path]].append(path)
         return {policy: paths for policy, paths in sharing.items() if policy.barriers}
 
     def _chains(self, graph: ImportGraph, policy: Policy, path: str) -> Chains:

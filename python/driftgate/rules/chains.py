@@ -26,6 +26,10 @@ class Steps(NamedTuple):
     """The files that a computed or an ambiguous import may load."""
     ends: Set[Offence] = frozenset()
 
+    def beyond(self, earlier: "Steps") -> "Steps":
+        """The steps that an earlier version of the file did not take."""
+        return Steps(self.sure - earlier.sure, self.unsure - earlier.unsure, self.ends - earlier.ends)
+
 
 class Chain(NamedTuple):
     paths: tuple[str, ...]
@@ -121,10 +125,17 @@ class Chains:
         if file.unreadable:
             unknown = Target("unresolved", path, "it cannot be read")
             return Steps(frozenset(), ends=frozenset(self._policy.offences((unknown,))))
+        if self._policy in file.memo:
+            known: Steps = file.memo[self._policy]
+            return known
         is_plain = not self._rule.filter and not file.mentions_waiver
         if is_plain and not any(map(self._policy.standing.__getitem__, file.targets)):
             return Steps(file.modules)
-        return self._steps_of(self._edges(path)[0])
+        steps = self._steps_of(self._edges(path)[0])
+        # Where a computed import may lead depends on the tree. All else holds for as long as the file does.
+        if not any(target.kind == "path-prefix" for target in file.targets):
+            file.memo[self._policy] = steps
+        return steps
 
     def _steps_of(self, edges: Iterable[Edge]) -> Steps:
         policy, sure, unsure, ends = self._policy, set(), set[str](), set[Offence]()

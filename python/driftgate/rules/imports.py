@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self, get_args
 
 from driftgate.graph.import_graph import ImportGraph
 from driftgate.graph.source_file import Edge, SourceFile
+from driftgate.languages import DECLARATIONS
 from driftgate.languages.imports import Kind
 from driftgate.memo import Memo
 from driftgate.rules.finding import ERROR, Finding
@@ -72,6 +73,9 @@ class ImportFilter(NamedTuple):
                 or self.specifiers.matches(origin.specifier)
             ):
                 continue
+            if len(targets) > 1 and "type-only" in self.kinds:
+                # Declarations beside the code that they describe give the import only its types.
+                targets = tuple(each for each in targets if not each.name.endswith(DECLARATIONS)) or targets
             if allowed:
                 excused = [target for target in targets if any(each.covers(target) for each in allowed)]
                 # The other spellings of a file that is not there go with the one that is excused.
@@ -101,7 +105,7 @@ class ImportRule(Rule):
         graph.load(paths)
         for file in map(graph.file, paths):
             if file.unreadable:
-                culprit, line, problem = file.unreadable
+                culprit, line, problem, _ = file.unreadable
                 yield self.finding(file.path, line, problem, kind=ERROR, target=culprit)
             else:
                 yield from self.for_file(file.path).check_imports(file)

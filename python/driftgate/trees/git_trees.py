@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Set
 from functools import cached_property
 
-from driftgate.errors import InputError
+from driftgate.errors import InputError, SourceError
 from driftgate.trees.git import Folder, Git, GitError, git
 from driftgate.trees.paths import LazyPaths, check_size, child, decode_path, read_through_links
 
@@ -23,6 +23,10 @@ Entries = dict[str, Entry | None]
 def file_entry(mode: str, object_id: str) -> Entry | None:
     """None for a mode that is no file's: a folder, a submodule, or nothing."""
     return None if mode in _NO_FILE else (mode, object_id)
+
+
+class MissingObject(SourceError):
+    """A file that git lists and does not have, as in a partial clone. It may be there next time."""
 
 
 class Objects:
@@ -59,7 +63,7 @@ class Objects:
         header = process.stdout.readline().split()
         try:
             if len(header) != 3:
-                raise InputError(f"{path}: the repository lacks its object {object_id}. Run `git fetch`.")
+                raise MissingObject(path, 1, f"the repository lacks its object {object_id}. Run `git fetch`.")
             check_size(path, int(header[2]))
         except InputError:
             self._readers.pop(owner).stop()
@@ -153,8 +157,9 @@ class CommitTree(StoredTree):
     def followed_by(self, commit: str, entries: Entries) -> "CommitTree":
         """The tree of a commit that differs from this one by these entries. It is not listed afresh."""
         following = CommitTree(self.objects, commit)
-        if self._listed:
-            following._listed = (self._listed - entries.keys()) | {path for path in entries if entries[path]}
+        listed = set(self._listed or self._list())
+        listed -= entries.keys()
+        following._listed = listed | {path for path in entries if entries[path]}
         return following
 
     def start_listing(self) -> Git:

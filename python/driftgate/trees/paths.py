@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cached_property
 
-from driftgate.errors import InputError
+from driftgate.errors import SourceError
 from driftgate.trees.tree import Tree
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -156,6 +156,6 @@ def read_through_links(tree: Tree, path: str) -> bytes:
 
 def check_size(path: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise InputError(
-            f"{path}: {size:,} bytes is over the limit of {MAX_FILE_BYTES // 2**20} MiB for a file"
+        raise SourceError(
+            path, 1, f"{size:,} bytes is over the limit of {MAX_FILE_BYTES // 2**20} MiB for a file"
         )
