@@ -74,7 +74,7 @@ def test_a_file_past_the_limit_is_refused_and_the_next_is_still_read(tmp_path, m
     Repo(tmp_path, {"large": "x" * 101, "small": "x"})
     monkeypatch.setattr(paths, "MAX_FILE_BYTES", 100)
     for tree in (FolderTree(tmp_path), CommitTree(tmp_path, "HEAD")):
-        with pytest.raises(InputError, match="large: 101 bytes is over the limit"):
+        with pytest.raises(InputError, match="large:1: 101 bytes is over the limit"):
             tree.read("large")
         assert tree.read("small") == b"x"
 
