@@ -15,6 +15,7 @@ _KNOWN = """
     crispy_forms django-crispy-forms; cv2 opencv-python opencv-python-headless opencv-contrib-python
     dateutil python-dateutil; debug_toolbar django-debug-toolbar; decouple python-decouple
     discord discord-py; django_filters django-filter; dns dnspython; docx python-docx; dotenv python-dotenv
+    djgeojson django-geojson; djmoney django-money
     engineio python-engineio; environ django-environ; faiss faiss-cpu faiss-gpu; fitz pymupdf; gi pygobject
     git gitpython; github pygithub; gitlab python-gitlab; google.api_core google-api-core
     google.auth google-auth; google.oauth2 google-auth; google.protobuf protobuf
