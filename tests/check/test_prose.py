@@ -163,6 +163,15 @@ def test_a_rule_about_the_whole_change_is_never_asked_about_a_piece_of_it(repo, 
     assert len(judge.requests) == 1
 
 
+def test_adding_an_example_that_breaks_a_rule_does_not_break_it(repo, judge):
+    rule = {"id": "thin", "text": THIN["text"]}
+    repo.commit({"driftgate.toml": rule_file([rule], judge.table())})
+    example = {"path": HANDLER, "code": "discount();", "expect": "fail"}
+    repo.write({"driftgate.toml": rule_file([rule | {"example": [example]}], judge.table())})
+    check(repo.root, SPEND)
+    assert judge.requests == []
+
+
 def test_a_warning_names_the_file_that_went_unjudged(repo, judge):
     repo.commit({"driftgate.toml": rule_file([THIN | {"level": "warn"}], judge.table())})
     repo.write({"src/http/a.ts": "one();\n", "src/http/z.ts": "f();" * 10_000})
@@ -324,3 +333,11 @@ def test_a_judge_that_is_named_in_one_option_gives_a_table_that_check_takes(repo
     repo.write({HANDLER: "a();\n"})
     preview = check(repo.root, "--dry-run")["preview"]
     assert (len(preview["requests"]), preview["usd"] is None) == (1, judge == "messages:m")
+
+
+@pytest.mark.parametrize(("scope", "exit_code"), [({}, 0), ({"in": "driftgate.toml"}, 1)])
+def test_a_forbidden_pattern_is_not_found_in_its_own_rule_unless_it_names_the_file(repo, scope, exit_code):
+    repo.commit({"driftgate.toml": rule_file([{"id": "done", "forbid_pattern": "FIXME", **scope}])})
+    check(repo.root, "--all", exit_code=exit_code)
+    repo.write({HANDLER: "// FIXME\n"})
+    check(repo.root, exit_code=1 - exit_code)

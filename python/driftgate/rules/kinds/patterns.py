@@ -1,5 +1,6 @@
 """`forbid_pattern`: no line may match a regular expression."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -28,6 +29,10 @@ class ForbiddenPattern(TextRule):
         return Breach("line", pattern=self.pattern)
 
     def check_text(self, path: str, data: bytes) -> Iterator[Finding]:
+        folder, name = posixpath.split(path)
+        # A rule file spells out the pattern, and examples that match it. Only a glob that names it counts.
+        if name == "driftgate.toml" and self.applies_to(posixpath.join(folder, "any")):
+            return
         if not any(literal.encode() in data for literal in self.pattern.literals):
             return
         lines = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")

@@ -26,7 +26,16 @@ KEYS = {
 }
 
 _EVIDENCE_KEYS = ("study", "wording", "model")
-_LOCK_FILES = (".lock", ".lockb", "-lock.json", "-lock.yaml", "/npm-shrinkwrap.json", "/go.sum")
+# A lock file is long, and no one writes it. A rule file holds examples that break its rules on purpose.
+_NOT_CODE = (
+    ".lock",
+    ".lockb",
+    "-lock.json",
+    "-lock.yaml",
+    "/npm-shrinkwrap.json",
+    "/go.sum",
+    "/driftgate.toml",
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -54,12 +63,13 @@ class ProseRule(Rule):
 
     def concerns(self, change: FileChange) -> bool:
         """Whether the rule governs a file before or after a change."""
-        return any(self.applies_to(path) and not self._is_stray_lock_file(path) for path in change if path)
+        return any(self.applies_to(path) and not self._is_passed_over(path) for path in change if path)
 
-    def _is_stray_lock_file(self, path: str) -> bool:
-        """A lock file is long, and no one writes it. It counts only where a glob picks it by name."""
-        is_lock_file = f"/{path}".endswith(_LOCK_FILES)
-        return is_lock_file and self.applies_to(posixpath.join(posixpath.dirname(path), "any"))
+    def _is_passed_over(self, path: str) -> bool:
+        """A lock file or a rule file counts only where a glob picks it by name."""
+        return f"/{path}".endswith(_NOT_CODE) and self.applies_to(
+            posixpath.join(posixpath.dirname(path), "any")
+        )
 
 
 def read(table: RuleTable) -> Iterator[ProseRule]:
