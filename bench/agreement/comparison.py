@@ -21,7 +21,8 @@ class Verdict(NamedTuple):
     """The names of the tool's rules that report it."""
 
 
-def compare(root, tool_name, folder="", within=("",), count=200, seed=0):
+def compare(root, tool_name, folder="", within=("",), count=200, seed=0, plants=None):
+    """Tries `plants`, or else `count` random ones."""
     tool, prefix = TOOLS[tool_name], f"{folder}/" * bool(folder)
     tree = files_on_disk(str(root), find_repository(str(root)))
     tables = [each for each in first_rules(str(root), lambda _: None).converted if tool.owns(each["source"])]
@@ -39,9 +40,8 @@ def compare(root, tool_name, folder="", within=("",), count=200, seed=0):
     else:
         candidates = script_plants(Random(seed), read, paths, 3 * count, tree.paths(), spelled_out(tables))
     # dependency-cruiser takes two imports of one thing in a file for one.
-    plants = list({(each.path, each.specifier.removeprefix("node:")): each for each in candidates}.values())[
-        :count
-    ]
+    distinct = {(each.path, each.specifier.removeprefix("node:")): each for each in candidates}
+    plants = plants or list(distinct.values())[:count]
 
     def reported(findings):
         return frozenset(labels[each.rule] for each in findings if each.kind in ("violation", "warn"))

@@ -50,6 +50,8 @@ BREAKABLE = [
     LOW + 'forbid_names = { specifier = "zod", names = ["any*"] }',
     LOW + 'only_names = { module = "src/high", names = ["api"] }',
     LOW + "require_importers = { at_least = 2 }",
+    LOW + 'keep_lazy = "src/<name>/**"\n[[rule.example]]\npath = "src/low/x.ts"\nexpect = "fail"\n'
+    'code = "import(\'../high/y\'); import \'../high/y\';"\nfiles = { "src/high/y.ts" = "" }',
     'forbid_files = "**/legacy/**"',
     LOW + "require_name = '^[a-z_]+\\.'",
     LOW + "forbid_pattern = 'env\\.[A-Z]+\\b'",
@@ -71,7 +73,7 @@ def test_every_kind_of_rule_is_shown_to_be_able_to_fail(tmp_path, language):
     rules = "".join(f'[[rule]]\nid = "{number}"\n{rule}\n' for number, rule in enumerate(BREAKABLE))
     repo = Repo(tmp_path, TREES[language] | {"driftgate.toml": rules, ".gitignore": "generated/\n"})
     tests = driftgate.Project(tmp_path).test()
-    assert len(tests) == len(BREAKABLE)
+    assert sum(each.example is None for each in tests) == len(BREAKABLE)
     assert [BREAKABLE[int(each.rule)] for each in tests if each.status != "passed"] == []
     assert repo.git("status", "--porcelain") == b""
 

@@ -1,10 +1,12 @@
 """Converted rules give the verdicts of the original tools, really run, on imports planted in small trees."""
 
 import json
+import re
 
 import pytest
 
 from bench.agreement.comparison import compare
+from bench.agreement.plants import Plant
 from tests.support.peers import peer
 from tests.support.repos import Repo
 
@@ -312,6 +314,67 @@ export default [{ files: ["**/*.ts"], languageOptions: { parser }, plugins: { "@
   ] }],
 } }];
 """
+
+
+def assert_same_verdicts(root, files, node_modules, plants, expected):
+    """`plants` are files, each with an import to add. `expected` are those that both tools report."""
+    repo = Repo(root, {**files, ".gitignore": "node_modules\n"})
+    (root / "node_modules").symlink_to(TOOLS / node_modules / "node_modules")
+    verdicts = compare(repo.root, "eslint", plants=[Plant(path, code, "") for path, code in plants])
+    assert [(each.plant[:2], each.ours) for each in verdicts] == [
+        (each.plant[:2], each.theirs) for each in verdicts
+    ]
+    assert [each.plant[:2] for each in verdicts if each.theirs] == expected
+
+
+def test_nx_entry_points_lazy_libraries_and_declared_dependencies(tmp_path):
+    names = ("shell", "page", "chart", "state", "base", "forms")
+    files = script_files(*(f"libs/{name}/src/{part}" for name in names for part in ("index", "inner")))
+    files |= script_files("libs/page/src/extra", "libs/forms/testing/index", "libs/forms/testing/fake")
+    aliases = {f"@shop/{name}": [f"./libs/{name}/src/index.ts"] for name in names}
+    aliases["@shop/page/extra"] = ["./libs/page/src/extra.ts"]
+    aliases["@shop/forms/testing"] = ["./libs/forms/testing/index.ts"]
+    manifests = {
+        "page": {"exports": {".": "./src/index.ts", "./extra": {"default": "./src/extra.ts"}}},
+        "state": {"dependencies": {"@shop/base": "*"}},
+    }
+    for name in names:
+        files[f"libs/{name}/project.json"] = json.dumps({"name": name, "projectType": "library"})
+        manifest = {"name": f"@shop/{name}", "version": "1.0.0", **manifests.get(name, {})}
+        files[f"libs/{name}/package.json"] = json.dumps(manifest)
+    files |= {
+        "nx.json": '{"pluginsConfig": {"@nx/js": {"analyzeSourceFiles": true}}}',
+        "package.json": '{"name": "shop", "workspaces": ["libs/*"]}',
+        "tsconfig.base.json": json.dumps({"compilerOptions": {"paths": aliases}}),
+        "tsconfig.json": '{"extends": "./tsconfig.base.json"}',
+        "eslint.config.mjs": re.sub(r"\{ allow:.*\] \}\]", "{}]", NX, flags=re.DOTALL),
+        "libs/forms/testing/ng-package.json": '{"lib": {"entryFile": "index.ts"}}',
+        "libs/shell/src/routes.ts": 'import("@shop/page");\n',
+        "libs/page/src/plot.ts": 'import("@shop/chart");\n',
+        "libs/forms/src/uses.ts": 'import "@shop/state";\n',
+    }
+    broken = [
+        ("libs/shell/src/inner.ts", 'import "@shop/page";'),
+        ("libs/shell/src/inner.ts", 'import { value as a } from "@shop/chart";'),
+        ("libs/shell/src/inner.ts", 'import "libs/base/src/index";'),
+        ("libs/page/src/inner.ts", 'import "@shop/page";'),
+        ("libs/forms/testing/fake.ts", 'import "@shop/forms/testing";'),
+        ("libs/forms/src/inner.ts", 'import "@shop/forms";'),
+        ("libs/base/src/inner.ts", 'import "@shop/state";'),
+        ("libs/base/src/inner.ts", 'import "@shop/forms";'),
+    ]
+    kept = [
+        ("libs/shell/src/inner.ts", 'import type { A } from "@shop/page";'),
+        ("libs/shell/src/inner.ts", 'export * from "@shop/page";'),
+        ("libs/shell/src/inner.ts", 'require("@shop/page");'),
+        ("libs/shell/src/inner.ts", 'import "@shop/page/extra";'),
+        ("libs/state/src/inner.ts", 'import "@shop/page";'),
+        ("libs/page/src/inner.ts", 'import "@shop/page/extra";'),
+        ("libs/page/src/extra.ts", 'import "@shop/page";'),
+        ("libs/forms/testing/fake.ts", 'import "@shop/forms";'),
+        ("libs/forms/src/inner.ts", 'import "@shop/forms/testing";'),
+    ]
+    assert_same_verdicts(tmp_path, files, "flat", broken + kept, broken)
 
 
 def test_nx(tmp_path):

@@ -233,3 +233,24 @@ def test_prose_rules_and_their_judge_follow_the_converted_ones(tmp_path):
         assert "1 converted rule and 1 prose rule" in run("init", "--judge", "jev").stdout
     assert "[cascade" in (tmp_path / "driftgate.toml").read_text()
     check(tmp_path, "--all", "--exact-only")
+
+
+def test_a_program_that_fails_for_want_of_a_package_names_it(convert, with_node):
+    program = 'import ts from "typescript"; throw new Error(ts.readConfigFile("x").error.messageText);'
+    converted = convert(APP | cruiser(DB_RULE) | {"eslint.config.mjs": program})
+    assert "depends on typescript, which is not installed" in converted.reasons()
+
+
+def test_a_change_to_a_manifest_or_a_lazy_import_alone_can_break_an_nx_rule(convert):
+    files = {
+        "nx.json": "{}",
+        "package.json": '{"workspaces": ["libs/*"]}',
+        ".eslintrc.json": json.dumps({"rules": {"@nx/enforce-module-boundaries": "error"}}),
+        **{f"libs/{name}/package.json": json.dumps({"name": name, "main": "index.js"}) for name in "ab"},
+        "libs/a/index.js": 'import "b";\n',
+        "libs/b/index.js": "",
+    }
+    converted = convert(files)
+    manifest = '{"name": "b", "main": "index.js", "dependencies": {"a": "*"}}'
+    assert converted.broken_by("libs/b/package.json", manifest) == {"nx-cycles"}
+    assert converted.broken_by("libs/a/routes.js", 'import("b");') == {"nx-lazy-loaded-libraries"}

@@ -14,6 +14,8 @@ from driftgate.rules.toml_rules import rule_keys
 from tests.support.blueprints import blueprint, forbid
 
 RULES = tomllib.loads("""
+[paths]
+a = ["b"]
 [cascade]
 [resolve]
 aliases = { a = "b" }
@@ -86,6 +88,14 @@ forbid_files = ["a"]
 require_name = "a"
 forbid_code = ["a"]
 language = "go"
+skip_without_start = true
+[[rule]]
+id = "k"
+keep_lazy = ["a", ["b"]]
+[[rule]]
+id = "l"
+forbid_cycles = "packages"
+count_declared = true
 """)
 DESCRIBED = {
     "scope": {"repositories": ["a"], "paths": ["a"]},

@@ -86,15 +86,15 @@ class _TargetTable(dict[int, Target]):
 
     def __init__(self, columns: Sequence[Sequence[Any]]) -> None:
         self._columns = columns
-        kinds, self.names, *_, guesses = columns or [()] * len(Target._fields)
+        kinds, self.names, *_, guesses, _ = columns or [()] * len(Target._fields)
         self.module_names = [
             name if kind == "module" and not is_guess else ""
             for kind, name, is_guess in zip(kinds, self.names, guesses, strict=True)
         ]
 
     def __missing__(self, number: int) -> Target:
-        kind, name, reason, package, aliases, declared, is_guess = [each[number] for each in self._columns]
-        target = self[number] = Target(kind, name, reason, package, tuple(aliases), declared, is_guess)
+        kind, name, reason, package, aliases, *rest = [each[number] for each in self._columns]
+        target = self[number] = Target(kind, name, reason, package, tuple(aliases), *rest)
         return target
 
 

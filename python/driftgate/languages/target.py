@@ -48,6 +48,8 @@ class Target(NamedTuple):
     """Of a third-party package: runtime, dev, optional, peer or undeclared. Empty if unknown."""
     is_guess: bool = False
     """Whether it is one of several candidates, of which only one is meant."""
+    is_duplicate: bool = False
+    """Whether the package.json that declares it has it in several lists."""
 
 
 Targets = tuple[Target, ...]

@@ -59,7 +59,7 @@ class Comparison:
         )
 
     def _suspects(self, rule: Rule) -> list[str] | None:
-        if not rule.uses_graph or not self._rewired:
+        if not rule.uses_graph or not (self._rewired or any(map(rule.consults, self._touched))):
             return None
         after = self._change.after
         with_waivers = (path for path in after.sources(self._rewired) if after.file(path).mentions_waiver)

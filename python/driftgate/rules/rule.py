@@ -128,6 +128,10 @@ class Rule:
         """What these subjects show together with other files."""
         return ()
 
+    def consults(self, path: str) -> bool:
+        """Whether `check_graph` reads this file, apart from its imports."""
+        return False
+
     def suspects(self, change: GraphChange, rewired: Set[str]) -> Collection[str]:
         """Paths in which `check_graph` may find more than before. Narrowing them only saves time.
 

@@ -12,6 +12,7 @@ from driftgate.languages.language import Settings
 from driftgate.rules.fields import Fields
 from driftgate.rules.keys import COMMON_KEYS, Key, any_change
 from driftgate.rules.kinds import DEMANDS, KINDS, load_kind
+from driftgate.rules.named_paths import NamedPaths
 from driftgate.rules.rule_set import RuleSet
 from driftgate.rules.table import RuleTable
 
@@ -21,19 +22,20 @@ LARGEST_FILE = 1_000_000
 def load_toml(data: bytes, source: str, folder: str) -> RuleSet:
     """The rules of a file named `source`, whose paths start in `folder`. Raises InputError."""
     top = Fields(_parse(data, source), f"{source}: ")
-    top.allow_only(("rule", "cascade", "resolve"))
+    top.allow_only(("rule", "cascade", "resolve", "paths"))
     if not isinstance(top.values.get("rule"), list) or not top.values["rule"]:
         top.expected("rule", "at least one [[rule]] table, in double brackets")
     tables: dict[str, Any] = {}
     rules: list[tuple[str, Any]] = []
+    named = NamedPaths(Fields(top.values.get("paths", {}), f"{source}: paths."))
     for table in top.tables("rule"):
         if "id" not in table:
             table.allow_only(rule_keys())
         name = table.text("id")
         if name in tables:
             table.refuse("id", f'two rules are named "{name}"')
-        tables[name] = table.values
-        rules += _rules(RuleTable(table.values, f'{source}: rule "{name}": ', folder))
+        tables[name] = named.expanded(table.values)
+        rules += _rules(RuleTable(tables[name], f'{source}: rule "{name}": ', folder))
     return RuleSet(
         source=source,
         rules=tuple(rule for kind, rule in rules if kind != "prose"),

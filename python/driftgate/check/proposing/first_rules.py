@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from driftgate.check.comparison import files_on_disk, find_repository
 from driftgate.check.proposing.proposal import Proposal, propose
-from driftgate.check.proposing.rule_writer import comment, rule_text
+from driftgate.check.proposing.rule_writer import comment, paths_text, rule_text
+from driftgate.check.proposing.shared_paths import with_shared_paths
 from driftgate.check.rule_files import RULE_FILE
 from driftgate.compat.instructions import Instructions, find_instructions
 from driftgate.compat.peers import convert_all
@@ -54,9 +55,7 @@ def first_rules(location: str, announce: Callable[[str], None]) -> FirstRules:
     project = Project(tree, prefix, location, announce)
     peer_rules = [_checked(project, each) for each in convert_all(project)]
     converted = list(_with_ids(peer_rules))
-    text = "".join(
-        rule_text(table, [f"Differs from its source: {each}." for each in gaps]) for table, gaps in converted
-    )
+    text = _converted_text(converted)
     text, proposal, problem = comment(_CONVERTED) + text if text else "", None, ""
     if not converted:
         try:
@@ -77,6 +76,17 @@ def first_rules(location: str, announce: Callable[[str], None]) -> FirstRules:
     if instructions.tables:
         text += "\n" + comment(_PROSE) + "".join(map(rule_text, instructions.tables))
     return FirstRules(text.lstrip(), peer_rules, [table for table, _ in converted], proposal, instructions)
+
+
+def _converted_text(converted: list[tuple[Table, tuple[str, ...]]]) -> str:
+    """Neighbours that come from one rule say only once how they differ from it."""
+    named, tables = with_shared_paths([table for table, _ in converted])
+    text, said = paths_text(named), None
+    for table, (_, gaps) in zip(tables, converted, strict=True):
+        new = () if said == (table["source"], gaps) else gaps
+        text += rule_text(table, [f"Differs from its source: {each}." for each in new])
+        said = table["source"], gaps
+    return text
 
 
 def _what_is_lost(rule: PeerRule) -> str:

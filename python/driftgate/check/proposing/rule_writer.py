@@ -13,14 +13,23 @@ _NOTES = {"layers": "from the top; none may import from one above it"}
 
 def rule_text(table: Mapping[str, Any], comments: Iterable[str] = ()) -> str:
     """One `[[rule]]`, after an empty line and any comments."""
-    rule = tomlkit.table()
-    for key, value in table.items():
+    return "\n" + "".join(map(comment, comments)) + tomlkit.dumps({"rule": [_table(table)]})
+
+
+def paths_text(named: Mapping[str, list[str]]) -> str:
+    """The `[paths]` table, after an empty line; or nothing."""
+    return "\n" + tomlkit.dumps({"paths": _table(named)}) if named else ""
+
+
+def _table(values: Mapping[str, Any]) -> Item:
+    table = tomlkit.table()
+    for key, value in values.items():
         item = _item(value)
         if isinstance(item, Array) and (key in _NOTES or len(f"{key} = {item.as_string()}") > _WIDTH):
             item = _lines(value, is_packed=key not in _NOTES)
             item = item.comment(_NOTES[key]) if key in _NOTES else item
-        rule[key] = item
-    return "\n" + "".join(map(comment, comments)) + tomlkit.dumps({"rule": [rule]})
+        table[key] = item
+    return table
 
 
 def comment(text: str) -> str:

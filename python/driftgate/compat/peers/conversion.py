@@ -12,6 +12,10 @@ class Inexact(InputError):
     """Part of a configuration cannot be converted. The message is the reason."""
 
 
+class Idle(InputError):
+    """The original tool never reports this rule. The message is the reason."""
+
+
 class PeerRule(NamedTuple):
     """One rule of another tool, and what became of it."""
 
@@ -42,7 +46,7 @@ def attempt(file: str, name: str, convert: Callable[[list[str]], Iterable[Table]
     try:
         tables = tuple(convert(gaps))
     except InputError as error:
-        return PeerRule(file, name, gaps=(str(error),))
+        return PeerRule(file, name, gaps=(str(error),), is_idle=isinstance(error, Idle))
     except RecursionError:
         return PeerRule(file, name, gaps=("a pattern is too long",))
     if not tables and not gaps:

@@ -31,9 +31,12 @@ class Package:
         self.dependencies: dict[str, str] = {}
         """Where each comes from, as in `workspace:*` or `npm:pg@8`. A plain range of versions is empty."""
         self.kinds: dict[str, str] = {}
+        self.duplicates: set[str] = set()
+        """The dependencies that are in several lists."""
         for field, kind in _DEPENDENCY_FIELDS.items():
             listed = {key: _origin(str(version)) for key, version in table(manifest, field).items()}
             self.manifest[field] = listed
+            self.duplicates |= listed.keys() & self.dependencies.keys()
             self.dependencies |= listed
             self.kinds |= dict.fromkeys(listed, kind)
 
@@ -115,13 +118,14 @@ class Packages:
         """The folder of the nearest package, or else the root."""
         return next((package.folder for package in self.around(folder)), "")
 
-    def declaration(self, folder: str, name: str) -> tuple[str, str]:
-        """A dependency's kind and origin in the nearest package that declares it, or else its types."""
+    def declaration(self, folder: str, name: str) -> tuple[str, str, bool]:
+        """The kind and origin of a dependency, or else of its types, and whether it is a duplicate."""
         for key in (name, "@types/" + name.removeprefix("@").replace("/", "__")):
             for package in self.around(folder):
                 if key in package.kinds:
-                    return package.kinds[key], package.dependencies[key] if key == name else ""
-        return "", ""
+                    origin = package.dependencies[key] if key == name else ""
+                    return package.kinds[key], origin, key in package.duplicates
+        return "", "", False
 
     def is_declared(self, folder: str, name: str) -> bool:
         """Whether a package around the folder has this name, or depends on it."""

@@ -141,10 +141,13 @@ class ScriptResolver:
         member = self._workspaces.find(folder, name)
         if member:
             return self._in_member(paths, member, specifier, subpath)
-        kind, version = self._packages.declaration(folder, name)
+        kind, version, is_duplicate = self._packages.declaration(folder, name)
         if version.startswith(("npm:", "jsr:")):
-            return (third_party(version[4:], kind, subpath, known_as=name),)
-        return (Target("package", name, package=specifier, declared=kind),) if kind else ()
+            return (
+                third_party(version[4:], kind, subpath, known_as=name)._replace(is_duplicate=is_duplicate),
+            )
+        target = Target("package", name, package=specifier, declared=kind, is_duplicate=is_duplicate)
+        return (target,) if kind else ()
 
     def _package(self, paths: Paths, folder: str, specifier: str) -> Targets:
         """For a name that is certainly a package's, declared or not."""

@@ -15,6 +15,7 @@ KINDS = {
     "independence": ("independent",),
     "protection": ("only_importable_by", "entry_points"),
     "cycles": ("forbid_cycles",),
+    "laziness": ("keep_lazy",),
     "required": ("require_imports", "require_packages"),
     "reachability": ("forbid_orphans", "reachable_from"),
     "dependencies": ("forbid_dependencies", "forbid_unresolved"),

@@ -6,15 +6,19 @@ imports between governed files.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import filterfalse, islice
 from os.path import commonprefix
 
+from driftgate.errors import SourceError
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import GraphChange, ImportGraph
 from driftgate.graph.source_file import Edge
 from driftgate.languages import LANGUAGES, language_of
+from driftgate.languages.config_files import parse_object
+from driftgate.languages.script.packages import Package
 from driftgate.memo import Memo
 from driftgate.rules import keys
 from driftgate.rules.breach import Breach
@@ -27,9 +31,9 @@ from driftgate.rules.rule import Rule
 from driftgate.rules.table import RuleTable
 from driftgate.rules.waivers import split_waived
 from driftgate.trees.globs import Globs
-from driftgate.trees.paths import and_above, child, folder_of
+from driftgate.trees.paths import and_above, child, folder_of, name_of
 
-KEYS = {**FILTER_KEYS, "forbid_cycles": Key(keys.demand)}
+KEYS = {**FILTER_KEYS, "forbid_cycles": Key(keys.demand), "count_declared": Key(keys.switch())}
 
 # Showing a shortest way round for every import of a huge knot would take quadratic time.
 _LONGEST_SEARCH = 100
@@ -139,10 +143,13 @@ class FileCycles(_Cycles):
 class GroupCycles(_Cycles):
     between: str | tuple[Globs, ...]
     """A list of groups, or the word for `folders` or `packages`."""
+    counts_declared: bool = False
+    """Whether a package.json that lists another group's package leads there, as an import does."""
 
     def describe(self) -> str:
         groups = self.between if isinstance(self.between, str) else " | ".join(map(str, self.between))
-        return f"{self.files} must not form an import cycle between {groups}.{self.filter}"
+        declared = " What a package.json lists counts as imported." if self.counts_declared else ""
+        return f"{self.files} must not form an import cycle between {groups}.{declared}{self.filter}"
 
     def check_graph(self, graph: ImportGraph, paths: Sequence[str]) -> Iterator[Finding]:
         governed = self.subjects(graph, graph.tree.paths())
@@ -152,6 +159,10 @@ class GroupCycles(_Cycles):
         for own in crossings.values():
             for _, _, source, destination, is_waived in own:
                 successors[source].update(() if is_waived else [destination])
+        for manifest, listed in self._declared(graph):
+            groups = self._groups(graph, manifest, listed)
+            if groups:
+                successors[groups[0]].add(groups[1])
         digraph = Digraph(lambda group: successors.get(group, set()))
         components = digraph.components(list(successors))
         for path in paths:
@@ -167,6 +178,19 @@ class GroupCycles(_Cycles):
                     yield self.finding(
                         path, line, problem, target=target, chain=chain, family=f"{source} -> {destination}"
                     )
+
+    def consults(self, path: str) -> bool:
+        return self.counts_declared and name_of(path) == "package.json" and self.files.governs(path)
+
+    def _declared(self, graph: ImportGraph) -> Iterator[tuple[str, str]]:
+        """Each governed package.json, with that of each governed package that it lists."""
+        packages = {}
+        for path in filter(self.consults, graph.tree.paths()):
+            with suppress(SourceError):  # The imports that depend on it report it.
+                packages[path] = Package(folder_of(path), parse_object(graph.read(path), path))
+        by_name = {packages[path].name: path for path in sorted(packages, reverse=True)}
+        for path, package in packages.items():
+            yield from ((path, by_name[name]) for name in package.dependencies.keys() & by_name.keys())
 
     def _crossings(self, graph: ImportGraph, path: str) -> list[tuple[str, int, str, str, bool]]:
         """A file's imports of other groups: the target, the line, both groups, and whether it is waived."""
@@ -212,11 +236,15 @@ def _siblings(importer: str, target: str) -> tuple[str, str] | None:
 
 def read(table: RuleTable) -> Iterator[Rule]:
     value = table.values["forbid_cycles"]
+    counts_declared = table.flag("count_declared", False)
+    if counts_declared and isinstance(value, bool):
+        table.refuse("count_declared", "does nothing for cycles between files")
     if value is True:
         yield FileCycles(**import_fields(table))
     elif value in ("folders", "packages"):
-        yield GroupCycles(**import_fields(table), between=value)
+        yield GroupCycles(**import_fields(table), between=value, counts_declared=counts_declared)
     elif isinstance(value, list) or (isinstance(value, str) and "<" in value):
-        yield GroupCycles(**import_fields(table), between=table.groups("forbid_cycles"))
+        groups = table.groups("forbid_cycles")
+        yield GroupCycles(**import_fields(table), between=groups, counts_declared=counts_declared)
     elif value is not False:
         table.expected("forbid_cycles", 'true or false, "folders", "packages", or a list of groups')

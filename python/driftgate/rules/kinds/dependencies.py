@@ -27,6 +27,7 @@ _DECLARED_AS = {
     "dev": "declared only for development",
     "optional": "declared only as optional",
     "peer": "declared only as a peer",
+    "duplicate": "in several lists of a package.json",
 }
 
 
@@ -49,7 +50,7 @@ class Dependencies(ImportRule):
             # An import that may as well lead to a file is not shown to need the package.
             if targets and all(map(self._offends, targets)):
                 problem = (
-                    f"{describe_import(origin, targets[0])}, which is {_DECLARED_AS[targets[0].declared]}"
+                    f"{describe_import(origin, targets[0])}, which is {_DECLARED_AS[self._way(targets[0])]}"
                 )
                 yield self.finding(file.path, origin.line, problem, **identity(targets[0]))
 
@@ -57,7 +58,10 @@ class Dependencies(ImportRule):
         return self.files.governs(importer) and self._offends(target)
 
     def _offends(self, target: Target) -> bool:
-        return target.declared in self.forbidden and not self.allowed.covers(target)
+        return self._way(target) in self.forbidden and not self.allowed.covers(target)
+
+    def _way(self, target: Target) -> str:
+        return "duplicate" if target.is_duplicate and "duplicate" in self.forbidden else target.declared
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

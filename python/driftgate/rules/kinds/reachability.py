@@ -16,7 +16,12 @@ from driftgate.rules.table import RuleTable
 from driftgate.trees.globs import Globs
 from driftgate.trees.paths import folder_of, walk
 
-KEYS = {**FILTER_KEYS, "forbid_orphans": Key(keys.switch()), "reachable_from": Key(keys.allow_list)}
+KEYS = {
+    **FILTER_KEYS,
+    "forbid_orphans": Key(keys.switch()),
+    "reachable_from": Key(keys.allow_list),
+    "skip_without_start": Key(keys.switch(strict=False)),
+}
 
 
 class _Usage(ImportRule):
@@ -62,9 +67,12 @@ class NoOrphans(_Usage):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Reachable(_Usage):
     starts: Globs
+    skips_without_start: bool
+    """Whether files are left alone while nothing matches their `starts`."""
 
     def describe(self) -> str:
-        return f"{self.files} must each be reached by imports from {self.starts}.{self.filter}"
+        condition = ", if there is one" if self.skips_without_start else ""
+        return f"{self.files} must each be reached by imports from {self.starts}{condition}.{self.filter}"
 
     def check_graph(self, graph: ImportGraph, paths: Sequence[str]) -> Iterator[Finding]:
         imports = Digraph(lambda path: self.may_use(graph, path), graph.load)
@@ -73,11 +81,17 @@ class Reachable(_Usage):
             by_starts[self.for_file(path).starts].append(path)
         for starts, own in by_starts.items():
             reached = imports.reach(starts.select(graph.tree.paths()))
-            yield from (self.finding(path, 1, "is not reached") for path in own if path not in reached)
+            if reached or not self.skips_without_start:
+                yield from (self.finding(path, 1, "is not reached") for path in own if path not in reached)
 
 
 def read(table: RuleTable) -> Iterator[Rule]:
     if table.flag("forbid_orphans", False):
         yield NoOrphans(**import_fields(table))
     if "reachable_from" in table:
-        yield Reachable(**import_fields(table), starts=table.globs("reachable_from"))
+        skips = table.flag("skip_without_start", False)
+        yield Reachable(
+            **import_fields(table), starts=table.globs("reachable_from"), skips_without_start=skips
+        )
+    elif "skip_without_start" in table:
+        table.refuse("skip_without_start", "does nothing without reachable_from")

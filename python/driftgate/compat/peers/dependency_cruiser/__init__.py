@@ -26,7 +26,7 @@ from driftgate.compat.peers.dependency_cruiser.targets import (
 )
 from driftgate.compat.peers.node import PROGRAM_ENDINGS, known
 from driftgate.compat.peers.paths.ancestors import ANY_OF_THEM, CAPTURED_FOLDERS
-from driftgate.compat.peers.paths.patterns import ANY, CAPTURE, REGEX, STAR, as_regex, capture
+from driftgate.compat.peers.paths.patterns import ANY, CAPTURE, REGEX, STAR
 from driftgate.compat.peers.paths.regexes import regex_paths
 from driftgate.compat.peers.paths.sets import EVERYTHING, Paths
 from driftgate.compat.peers.project import Project, own_configs, prefix_of
@@ -123,11 +123,13 @@ def _forbidden(cruise: Cruise, name: str, rule: Table, gaps: list[str]) -> Itera
             raise Inexact("it forbids the files that are not orphans")
         yield {**cruise.importers(importers), "forbid_orphans": True, **cruise.graph()}
     elif to.get("reachable") is False:
-        yield _unreachable(cruise, to, groups, importers, gaps)
+        yield _unreachable(cruise, to, groups, importers)
     elif to.get("ancestor"):
         yield _ancestors(cruise, to, importers)
     elif to.get("circular"):
         yield _cycles(cruise, to, importers, gaps)
+    elif to.get("moreThanOneDependencyType"):
+        yield from _duplicates(cruise, name, to, groups, importers, gaps)
     elif not _can_never_match(cruise, to):
         harmless = [key for key in ("couldNotResolve", "exoticallyRequired") if to.get(key) is False]
         refuse_others(
@@ -195,6 +197,19 @@ def _is_about_packages(targets: Targets) -> bool:
     return all(re.fullmatch(rf"{ANY}[\w-]+\.[cm]?js", each) for is_in, each in targets.files.entries if is_in)
 
 
+def _duplicates(
+    cruise: Cruise, name: str, to: Table, groups: Groups, importers: Paths, gaps: list[str]
+) -> Iterator[Table]:
+    """Imports of a package that is in several lists of package.json."""
+    refuse_others(to, ("moreThanOneDependencyType", "pathNot", "dependencyTypesNot", "dynamic"))
+    if not DECLARATIONS.keys().isdisjoint(texts(to, "dependencyTypesNot")):
+        raise Inexact("it is about duplicates only in certain lists of package.json")
+    targets = targets_of(cruise, name, to, groups, gaps)
+    if targets.declarations:
+        demands = {"forbid_dependencies": ["duplicate"], "allow_packages": targets.spared}
+        yield {**cruise.importers(importers), **demands, **targets.unseen}
+
+
 def _ancestors(cruise: Cruise, to: Table, importers: Paths) -> Table:
     """Imports of a file that lies directly in a folder above the importer's own."""
     refuse_others(to, ("ancestor", "pathNot"))
@@ -227,37 +242,25 @@ def _cycles(cruise: Cruise, to: Table, importers: Paths, gaps: list[str]) -> Tab
     return {**governed, "forbid_cycles": True, **unseen}
 
 
-def _unreachable(cruise: Cruise, to: Table, groups: Groups, starts: Paths, gaps: list[str]) -> Table:
+def _unreachable(cruise: Cruise, to: Table, groups: Groups, starts: Paths) -> Table:
     """Here the governed files are those of `to`, so a capture moves there."""
     refuse_others(to, (*_PATH_KEYS, "reachable"))
     governed = groups.paths(texts(to, "path") or [""]) - groups.paths(texts(to, "pathNot"))
-    plain_starts = Paths(tuple((is_in, CAPTURE.sub(STAR, each)) for is_in, each in starts.entries))
-    found = [path for path in cruise.own if path in plain_starts and path not in cruise.excluded]
-    if not found:
-        raise Inexact("no file matches its `from`")
     if groups.references:
-        pattern = starts.entries[0][1]
-        marks = CAPTURE.findall(pattern)
-        if len(marks) != 1 or ":" in marks[0] or pattern.startswith(REGEX):
+        marks = CAPTURE.findall(starts.entries[0][1]) if starts else []
+        if len(marks) != 1 or ":" in marks[0] or starts.entries[0][1].startswith(REGEX):
             raise Inexact("reachability is converted only with one group that is one name")
-        before, after = map(as_regex, pattern.split(marks[0]))
-        matches = (re.search(f"{before[:-1]}([^/]*)/", path) for path in found)
-        values = sorted({each[1] for each in matches if each and after.startswith("^/")})
-        if not values:
-            raise Inexact("reachability is converted only with one group that is one folder")
-        defined = capture(
-            f"{marks[0][1:-1]}:{{{','.join(values)}}}" if values[1:] else f"{marks[0][1:-1]}:{values[0]}"
-        )
+        if any(is_in and marks[0] not in each for is_in, each in governed.entries):
+            raise Inexact("reachability is converted only if each path of `to` has the group")
         governed = Paths(
             tuple(
-                (is_in, each.replace(marks[0], defined if is_in else STAR))
-                for is_in, each in governed.entries
+                (is_in, each if is_in else each.replace(marks[0], STAR)) for is_in, each in governed.entries
             )
         )
-        gaps.append("it governs only the folders that have such a starting file today")
     return {
         **cruise.importers(governed),
         "reachable_from": cruise.files(starts),
+        "skip_without_start": True,
         **cruise.graph(),
     }
 

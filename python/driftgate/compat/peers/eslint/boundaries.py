@@ -9,6 +9,7 @@ from driftgate.compat.peers.eslint.selectors import Policy, entries, kinds, poli
 from driftgate.compat.peers.eslint.usage import Converter, Usage, whole
 from driftgate.compat.peers.paths.patterns import ANY, capture
 from driftgate.compat.peers.paths.sets import EVERYTHING, Paths
+from driftgate.compat.peers.paths.spelling import folded
 from driftgate.compat.peers.paths.wildcards import glob_paths
 from driftgate.languages.config_files import table as table_at
 from driftgate.trees.paths import and_above, child
@@ -75,7 +76,7 @@ def _dependencies(usage: Usage, gaps: list[str]) -> Iterator[Table]:
                 for kind in _UNSEEN_BY
             }
             for unseen, forbidden in _merged(by_kind):
-                if any(each.type == element.type for each in elements.owner.values()) and forbidden:
+                if element in elements.owner.values() and forbidden:
                     yield {
                         "id": f"boundaries {element.type}",
                         "why": _message(options),
@@ -84,10 +85,9 @@ def _dependencies(usage: Usage, gaps: list[str]) -> Iterator[Table]:
                         "allow_imports": (EVERYTHING.under(elements.prefix) - elements.seen).globs(),
                         "ignore_kinds": _unseen_kinds(usage) + unseen,
                     }
-        if element not in elements.owner.values():
-            gaps.append(
-                f"no file is a {element.type} by the pattern {element.pattern} yet, so it has no rule"
-            )
+    empty = [each.pattern for each in elements.all if each not in elements.owner.values()]
+    if empty:
+        gaps.append(f"elements that have no file yet are not governed: {', '.join(folded(sorted(empty)))}")
 
 
 def _message(options: Table) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from driftgate.compat.peers.conversion import Inexact, Table, text
+from driftgate.compat.peers.conversion import Idle, Inexact, Table, text
 from driftgate.compat.peers.eslint.usage import Converter, Usage, first_table
 from driftgate.compat.peers.paths.patterns import escaped
 from driftgate.compat.peers.paths.wildcards import glob_paths, glob_regex, is_glob
@@ -44,11 +44,16 @@ def _file_names(usage: Usage, gaps: list[str]) -> Iterator[Table]:
 
 def _folder_names(usage: Usage, gaps: list[str]) -> Iterator[Table]:
     options = usage.options
-    found = re.fullmatch(r"((?:[\w-]+/)*)\*\*(?:/\*?)?", text(options, "glob"))
+    glob = text(options, "glob")
+    # The plugin takes folders from a glob's captures, and its matcher cannot compile these with any.
+    if re.search(r"!\([^()]*(?:/[^()]*\)|\)$)", glob):
+        raise Idle("the plugin checks no folder if `!(...)` holds a slash or ends the glob")
+    found = re.fullmatch(r"((?:[\w-]+/)*)(?:(\*\*)(?:/\*?)?|(?<=/)\*/)", glob)
     if not found or options.get("ignoreWords"):
-        raise Inexact("only a convention for all the folders below one is converted")
+        raise Inexact("only a convention for the folders in one, or all those below it, is converted")
     above = f"(?:.*/)?{escaped(found[1])}" if found[1] else ""
-    misnamed = f"^{escaped(usage.prefix)}{above}(?:.*/)?(?!{_case_regex(text(options, 'case'))}/)[^/]+/"
+    above += "(?:.*/)?" if found[2] else ""
+    misnamed = f"^{escaped(usage.prefix)}{above}(?!{_case_regex(text(options, 'case'))}/)[^/]+/"
     why = text(options, "errorMessage", "") or f"Folders are named in {options['case']}."
     yield {"id": "folder-names", "why": why, "in": usage.files.globs(), "forbid_files": [f"re:{misnamed}"]}
 

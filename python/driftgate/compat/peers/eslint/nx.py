@@ -1,7 +1,7 @@
 """Nx's enforce-module-boundaries: the constraints on tags, and what it checks in every workspace."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import Any
 
 from driftgate.compat.peers.conversion import Inexact, Table, refuse_others, table, tables, text, texts
@@ -32,7 +32,7 @@ def _parts(options: list[Any]) -> Iterator[tuple[str, Any]]:
         "imports of itself": None if config.get("allowCircularSelfDependency") else ignored,
         "cycles": ignored,
         "imports of apps": {},
-        "lazy-loaded libraries": {},
+        "lazy-loaded libraries": {"exceptions": config.get("checkDynamicDependenciesExceptions")},
         "buildable libraries": {"buildTargets": config.get("buildTargets")}
         if config.get("enforceBuildableLibDependency")
         else None,
@@ -78,6 +78,16 @@ class _Workspace:
                 else EVERYTHING - self.usage.files
             ).globs(),
         }
+
+    def groups(self) -> list[list[str]]:
+        """One group for each project."""
+        outer = [each for each in self.projects if self.holds_others(each) or not each.prefix]
+        names = [each.prefix.rstrip("/") for each in self.projects if each not in outer]
+        groups = [
+            [f"<project:{each}>/**" for each in folded(names)],
+            *(self.files(each.__eq__).globs() for each in outer),
+        ]
+        return [each for each in groups if each]
 
     def _is_nested(self) -> bool:
         return any(self.holds_others(each) for each in self.projects)
@@ -125,36 +135,50 @@ def _relative_imports(workspace: _Workspace, options: Table, gaps: list[str]) ->
     why = "Another project is imported by its name, not by a relative path."
     for rule in workspace.forbid(bool, EVERYTHING):
         yield {"why": why, **rule, "unseen": EVERYTHING - _RELATIVE}
+    layout = table(workspace.config, "workspaceLayout")
+    folders = (text(layout, "libsDir", "libs"), text(layout, "appsDir", "apps"))
+    absolute = Paths.of(*(f"{start}{folder}/{ANY}" for start in ("", "/") for folder in folders))
+    why = "A project is imported by its name, not by its path in the workspace."
+    yield {
+        "id": "nx absolute imports",
+        "why": why,
+        **workspace.governed(bool),
+        "forbid_specifiers": absolute.globs(),
+    }
 
 
 def _imports_of_itself(workspace: _Workspace, options: Table, gaps: list[str]) -> Iterator[Table]:
-    def is_simple(project: NxProject) -> bool:
-        return not (project.has_many_entries or workspace.holds_others(project) or not project.prefix)
+    """One entry point of a project may import another by name."""
 
-    if not all(map(is_simple, workspace.projects)):
-        gaps.append("projects that have several entry points, or that hold other projects, are not governed")
-    why = "Within a project, imports are relative."
-    unseen = _RELATIVE | Paths.of(".", "..")
-    yield {
-        "why": why,
-        **workspace.governed(is_simple, captured=True),
-        "forbid_imports": _OWN.globs(),
-        "unseen": unseen,
-    }
+    def is_simple(project: NxProject) -> bool:
+        return not (project.entry_points or workspace.holds_others(project) or not project.prefix)
+
+    if options["ignoredCircularDependencies"]:
+        gaps.append("`ignoredCircularDependencies` is not converted")
+    shared = {"why": "Within a project, imports are relative.", "unseen": _RELATIVE | Paths.of(".", "..")}
+    yield {**shared, **workspace.governed(is_simple, captured=True), "forbid_imports": _OWN.globs()}
+    for project in filterfalse(is_simple, workspace.projects):
+        rest = workspace.files(project.__eq__)
+        for pattern in reversed([ANY, *project.entry_points]):
+            part = rest & Paths.of(pattern)
+            rest -= part
+            yield {**shared, "in": (part & workspace.usage.files).globs(), "forbid_imports": part.globs()}
 
 
 def _cycles(workspace: _Workspace, options: Table, gaps: list[str]) -> Iterator[Table]:
     if options["ignoredCircularDependencies"]:
         raise Inexact("`ignoredCircularDependencies` is not converted; see `forbid_cycles` and `allow_edges`")
-    if any(each.declares_projects and each.kind == "lib" for each in workspace.projects):
-        gaps.append("only imports make a cycle here, not `implicitDependencies` or the lists in package.json")
-    outer = [each for each in workspace.projects if workspace.holds_others(each) or not each.prefix]
-    names = [each.prefix.rstrip("/") for each in workspace.projects if each not in outer]
-    groups = [
-        [f"<project:{each}>/**" for each in folded(names)],
-        *(workspace.files(each.__eq__).globs() for each in outer),
-    ]
-    yield {"in": workspace.files(bool).globs(), "forbid_cycles": [each for each in groups if each]}
+    # Any cycle through an app has an import of one, which is reported anyway.
+    if any(each.has_implicit_dependencies and each.kind == "lib" for each in workspace.projects):
+        gaps.append("a library's `implicitDependencies` are no part of a cycle here")
+    counts_declared = table(table(workspace.config, "pluginsConfig"), "@nx/js").get(
+        "analyzePackageJson", True
+    )
+    yield {
+        "in": workspace.files(bool).globs(),
+        "forbid_cycles": workspace.groups(),
+        "count_declared": bool(counts_declared),
+    }
 
 
 def _imports_of_apps(workspace: _Workspace, options: Table, gaps: list[str]) -> Iterator[Table]:
@@ -163,7 +187,14 @@ def _imports_of_apps(workspace: _Workspace, options: Table, gaps: list[str]) -> 
 
 
 def _lazy_libraries(workspace: _Workspace, options: Table, gaps: list[str]) -> Iterator[Table]:
-    raise Inexact("a rule cannot depend on whether other files import a library dynamically")
+    yield {
+        "why": "A library that is loaded lazily is not also imported.",
+        **workspace.governed(bool),
+        "keep_lazy": workspace.groups(),
+        "allow_imports": Paths.of(*(each for own in workspace.projects for each in own.entry_points)).globs(),
+        "ignore_kinds": ["re-export", "require"],
+        "unseen": regex_paths(*map(_allowed_regex, texts(options, "exceptions"))),
+    }
 
 
 def _buildable(workspace: _Workspace, options: Table, gaps: list[str]) -> Iterator[Table]:

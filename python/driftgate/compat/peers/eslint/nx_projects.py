@@ -1,11 +1,13 @@
 """The projects of an Nx workspace, as far as its files declare them."""
 
+import posixpath
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from driftgate.compat.peers.conversion import Inexact, Table, table, text, texts
-from driftgate.compat.peers.node import workspaces
+from driftgate.compat.peers.paths.patterns import ANY
 from driftgate.compat.peers.paths.sets import Paths
 from driftgate.compat.peers.paths.wildcards import ordered_paths
 from driftgate.compat.peers.project import Project, prefix_of
@@ -19,9 +21,9 @@ class NxProject(NamedTuple):
     kind: str
     """app, e2e or lib. An app that exposes modules to others counts as a lib."""
     targets: list[str]
-    has_many_entries: bool
-    declares_projects: bool
-    """Whether it lists other projects that it depends on, apart from importing them."""
+    entry_points: list[str]
+    """Patterns for its secondary entry points, each a file or an Angular folder, the outer ones first."""
+    has_implicit_dependencies: bool
 
     def has_tag(self, wanted: str) -> bool:
         """`wanted` may be `*`, a glob, or a regular expression between slashes."""
@@ -77,25 +79,22 @@ def _project(project: Project, prefix: str, members: Paths) -> NxProject:
             texts(settings, "includedScripts") if "includedScripts" in settings else table(package, "scripts")
         )
     name = text(settings, "name", "") or text(package, "name", "") or prefix.rstrip("/")
-    exported = [
-        key for key in table_at(package, "exports") if key.startswith("./") and key != "./package.json"
-    ]
-    nested = [
-        path
-        for path in project.named("ng-package.json")
-        if path.startswith(prefix) and prefix_of(path) != prefix
-    ]
-    declared = table_at(package, "dependencies") | table_at(package, "devDependencies")
-    siblings = declared.keys() & workspaces(project).keys()
+    folders = [prefix_of(path) for path in project.named("ng-package.json") if path.startswith(prefix)]
+    files = [posixpath.normpath(prefix + each) for each in _exported(package.get("exports"))]
+    entry_points = [each + ANY for each in folders if each != prefix]
+    entry_points += [each for each in dict.fromkeys(files) if each in project.paths]
     kind = _kind(project, prefix, name, text(settings, "projectType", ""), package)
-    return NxProject(
-        prefix,
-        tags,
-        kind,
-        targets,
-        bool(exported or nested),
-        bool(settings.get("implicitDependencies") or siblings),
-    )
+    return NxProject(prefix, tags, kind, targets, entry_points, bool(settings.get("implicitDependencies")))
+
+
+def _exported(exports: object, key: str = ".") -> Iterator[str]:
+    """The files of a package's subpaths. Of several conditions, Nx takes one."""
+    if isinstance(exports, str) and key != ".":
+        yield exports
+    elif isinstance(exports, dict):
+        chosen = next(filter(None, map(exports.get, ("default", "import", "require", "node"))), None)
+        for name, value in [(key, chosen)] if chosen else exports.items():
+            yield from _exported(value, name)
 
 
 def _kind(project: Project, prefix: str, name: str, declared: str, package: Table) -> str:

@@ -54,7 +54,7 @@ def evaluate(project: Project, specifier: str, importer: str, rules: str = "") -
             raise Inexact(f"its result is larger than {MAX_CONFIG_BYTES:,} bytes")
         result = json.loads(answer.read_bytes())
     if "error" in result:
-        raise Inexact(f"it failed in Node: {result['error'].replace(project.location + os.sep, '')}")
+        raise Inexact(f"it failed in Node: {known(result['error']).replace(project.location + os.sep, '')}")
     return Evaluation(result.get("value"), result["file"], result["swallowedBy"])
 
 
