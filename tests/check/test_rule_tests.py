@@ -141,3 +141,10 @@ def test_each_demand_of_a_rule_must_be_able_to_fail(tmp_path):
     rule = '[[rule]]\nid = "two"\nforbid_imports = "nowhere/**"\nforbid_pattern = "TODO"\n'
     Repo(tmp_path, FILES | {"driftgate.toml": rule + example("a.ts", "// TODO", "fail")})
     assert [status for _, status, _ in results(tmp_path)] == ["passed", "failed", "passed"]
+
+
+def test_each_demand_of_a_rule_is_named(tmp_path):
+    rule = f'[[rule]]\nid = "a"\n{LOW}forbid_packages = "pg"\nforbid_unresolved = true\n'
+    Repo(tmp_path, TREES["ts"] | {"driftgate.toml": rule})
+    [first, second] = (message for _, _, message in results(tmp_path))
+    assert "package pg" in first and "leads nowhere" in second

@@ -347,7 +347,10 @@ def test_nx_entry_points_lazy_libraries_and_declared_dependencies(tmp_path):
         "package.json": '{"name": "shop", "workspaces": ["libs/*"]}',
         "tsconfig.base.json": json.dumps({"compilerOptions": {"paths": aliases}}),
         "tsconfig.json": '{"extends": "./tsconfig.base.json"}',
-        "eslint.config.mjs": re.sub(r"\{ allow:.*\] \}\]", "{}]", NX, flags=re.DOTALL),
+        "eslint.config.mjs": re.sub(
+            r"\{ allow:.*\] \}\]", "{ enforceBuildableLibDependency: true }]", NX, flags=re.DOTALL
+        ),
+        "libs/chart/project.json": '{"projectType": "library", "targets": {"build": {"command": "true"}}}',
         "libs/forms/testing/ng-package.json": '{"lib": {"entryFile": "index.ts"}}',
         "libs/shell/src/routes.ts": 'import("@shop/page");\n',
         "libs/page/src/plot.ts": 'import("@shop/chart");\n',
@@ -361,6 +364,7 @@ def test_nx_entry_points_lazy_libraries_and_declared_dependencies(tmp_path):
         ("libs/forms/testing/fake.ts", 'import "@shop/forms/testing";'),
         ("libs/forms/src/inner.ts", 'import "@shop/forms";'),
         ("libs/base/src/inner.ts", 'import "@shop/state";'),
+        ("libs/chart/src/inner.ts", 'import "@shop/base";'),
         ("libs/base/src/inner.ts", 'import "@shop/forms";'),
     ]
     kept = [

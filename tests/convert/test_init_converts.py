@@ -243,14 +243,17 @@ def test_a_program_that_fails_for_want_of_a_package_names_it(convert, with_node)
 
 def test_a_change_to_a_manifest_or_a_lazy_import_alone_can_break_an_nx_rule(convert):
     files = {
-        "nx.json": "{}",
+        "nx.json": '{"plugins": ["@nx/jest/plugin", {"plugin": "@nx/eslint/plugin"}]}',
         "package.json": '{"workspaces": ["libs/*"]}',
-        ".eslintrc.json": json.dumps({"rules": {"@nx/enforce-module-boundaries": "error"}}),
+        ".eslintrc.json": json.dumps(
+            {"rules": {"@nx/enforce-module-boundaries": ["error", {"enforceBuildableLibDependency": True}]}}
+        ),
         **{f"libs/{name}/package.json": json.dumps({"name": name, "main": "index.js"}) for name in "ab"},
         "libs/a/index.js": 'import "b";\n',
         "libs/b/index.js": "",
     }
     converted = convert(files)
+    assert "unconverted" not in converted.statuses().values()
     manifest = '{"name": "b", "main": "index.js", "dependencies": {"a": "*"}}'
     assert converted.broken_by("libs/b/package.json", manifest) == {"nx-cycles"}
     assert converted.broken_by("libs/a/routes.js", 'import("b");') == {"nx-lazy-loaded-libraries"}

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from driftgate.languages import language_of
 from driftgate.languages.target import Target, Targets
 from driftgate.memo import Memo
 from driftgate.rules.modules import Modules
+from driftgate.trees.paths import folder_of, name_of
 
 SPECIAL, FREE, DOUBTFUL, FORBIDDEN = -1, 0, 1, 2
 """A special target breaks no rule itself, yet a chain does not simply go on through it."""
@@ -47,11 +49,19 @@ class Policy:
             for each in suspect
             if self.standing[each] == FORBIDDEN and (is_any_guess or not each.is_guess)
         ]
+        if any(target.kind == "missing" and not _folder_of_index(target) for target in targets):
+            sure = [each for each in sure if not self._is_only_a_wildcards_folder(each)]
         # Each file or package that it names counts. The other targets are attempts to spell one thing.
         named = [each for each in sure if each.kind in ("module", "asset", "package") and not each.is_guess]
         for target in named or sure[:1] or suspect[:1]:
             barriers = (each for each in self.barriers if each.modules.may_cover(target))
             yield Offence(target, next(barriers), bool(sure))
+
+    def _is_only_a_wildcards_folder(self, target: Target) -> bool:
+        """A missing `a/b` may be a file. That it fits `a/*/**` as a folder shows nothing; `a/b/**` does."""
+        name = name_of(_folder_of_index(target)) if target.kind == "missing" else ""
+        patterns = (pattern for barrier in self.barriers for pattern in barrier.modules.paths.patterns)
+        return bool(name) and not any(name in pattern for pattern in patterns)
 
     def _standing(self, target: Target) -> int:
         if self.allowed and self.allowed.covers(target):
@@ -64,3 +74,9 @@ class Policy:
                 DOUBTFUL if any(barrier.modules.may_cover(target) for barrier in self.barriers) else SPECIAL
             )
         return SPECIAL if target.is_guess else FREE
+
+
+def _folder_of_index(target: Target) -> str:
+    """The folder that a file stands for, if it is an index file."""
+    language, folder = language_of(target.name), folder_of(target.name)
+    return folder if language and language.module_of(target.name) == folder else ""

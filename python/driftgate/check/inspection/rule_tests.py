@@ -79,11 +79,9 @@ def _tests(
             else (number, *_verdict(example, rules, findings))
         )
     for rule in rules:
-        if rule in proven:
-            yield None, "passed", f"can fail: example {proven[rule]} breaks it"
-            continue
-        status, message = _prove(rule, graph, repository)
-        yield None, status, f"{message} ({rule.describe()})" if rules[1:] and status != "passed" else message
+        by_example: tuple[Status, str] = "passed", f"can fail: example {proven.get(rule)} breaks it"
+        status, message = by_example if rule in proven else _prove(rule, graph, repository)
+        yield None, status, f"{message} ({rule.describe()})" if rules[1:] else message
 
 
 def _verdict(example: Example, rules: Sequence[Rule], findings: list[Finding]) -> tuple[Status, str]:

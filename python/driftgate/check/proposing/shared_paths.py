@@ -23,22 +23,30 @@ def with_shared_paths(tables: list[Table]) -> tuple[dict[str, list[str]], list[T
     lists = [each for table in copies for each in _path_lists("", table)]
     named: dict[str, list[str]] = {}
     while len(named) < _MOST_NAMES:
-        counts = Counter(run for _, entries in lists for run in set(_runs(entries)))
+        counts = Counter(run for _, entries in lists for run in set(map(_unsigned, _runs(entries))))
         savings = {run: _saved(run, count) for run, count in sorted(counts.items())}
         best = max(savings, key=savings.__getitem__, default=())
         if savings.get(best, 0) < _LEAST_SAVED:
             break
-        users = [(key, entries) for key, entries in lists if best in _runs(entries)]
-        is_left_out = all(entry.startswith("!") for entry in best)
-        stem = "left-out" if is_left_out else _NAMES.get(users[0][0], "targets")
+        uses = [
+            (key, entries, run)
+            for key, entries in lists
+            for run in [each for each in _runs(entries) if _unsigned(each) == best][:1]
+        ]
+        stem = _NAMES.get(uses[0][0], "targets") if uses[0][2] == best else "left-out"
         taken = {entry for _, entries in lists for entry in entries}
         choices = (stem + f"-{number}" * (number > 1) for number in range(1, len(taken) + 2))
         name = next(each for each in choices if taken.isdisjoint((f"${each}", f"!${each}")))
-        named[name] = [entry.removeprefix("!") if is_left_out else entry for entry in best]
-        for _, entries in users:
-            at = next(at for at in range(len(entries)) if tuple(entries[at : at + len(best)]) == best)
-            entries[at : at + len(best)] = ["!" * is_left_out + f"${name}"]
+        named[name] = list(best)
+        for _, entries, run in uses:
+            at = next(at for at in range(len(entries)) if tuple(entries[at : at + len(run)]) == run)
+            entries[at : at + len(run)] = [f"${name}" if run == best else f"!${name}"]
     return named, copies
+
+
+def _unsigned(run: tuple[str, ...]) -> tuple[str, ...]:
+    """A run that only takes out is the same list as one that puts those paths in."""
+    return tuple(entry[1:] for entry in run) if all(entry.startswith("!") for entry in run) else run
 
 
 def _saved(run: tuple[str, ...], count: int) -> int:

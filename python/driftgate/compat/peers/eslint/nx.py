@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterator
 from itertools import filterfalse, pairwise
 from typing import Any
 
-from driftgate.compat.peers.conversion import Inexact, Table, refuse_others, table, tables, text, texts
+from driftgate.compat.peers.conversion import (
+    Inexact,
+    Table,
+    listed,
+    refuse_others,
+    table,
+    tables,
+    text,
+    texts,
+)
 from driftgate.compat.peers.eslint.nx_projects import NxProject, read_workspace, wildcard_regex
 from driftgate.compat.peers.eslint.usage import Converter, Usage, first_table
 from driftgate.compat.peers.paths.patterns import ANY, REGEX, capture, escaped
@@ -14,6 +23,7 @@ from driftgate.compat.peers.paths.spelling import folded
 
 _RELATIVE = Paths.of(REGEX + r"^\.\.?/")
 _OWN = Paths.of(f"{capture('project')}/{ANY}")
+_BUILDING_NOTHING = tuple(f"@nx/{name}/plugin" for name in ("eslint", "jest", "cypress", "playwright"))
 _LISTS = (
     "onlyDependOnLibsWithTags",
     "notDependOnLibsWithTags",
@@ -201,7 +211,11 @@ def _buildable(workspace: _Workspace, options: Table, gaps: list[str]) -> Iterat
     def is_buildable(project: NxProject) -> bool:
         return not set(texts(options, "buildTargets") or ["build"]).isdisjoint(project.targets)
 
-    if workspace.config.get("plugins"):
+    plugins = (
+        each.get("plugin") if isinstance(each, dict) else each
+        for each in listed(workspace.config.get("plugins"))
+    )
+    if any(each not in _BUILDING_NOTHING for each in plugins):
         raise Inexact("Nx's plugins decide which libraries can be built")
     others = workspace.files(lambda each: each.kind == "lib" and not is_buildable(each))
     for rule in workspace.forbid(lambda each: each.kind == "lib" and is_buildable(each), others):
