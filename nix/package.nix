@@ -13,7 +13,7 @@ let
   inherit (pkgs) lib;
   inherit (lib.importTOML ../pyproject.toml) project;
 
-  # Requirements with a platform marker are passed in `libraries`.
+  # Requirements with a marker are named below, or passed in `libraries`.
   plain = filter (requirement: match "driftgate.*|.*;.*" requirement == null);
   fromNixpkgs = requirement: python.pkgs.${head (match "([a-z0-9-]+).*" requirement)};
   requirements = project.dependencies ++ concatMap (extra: project.optional-dependencies.${extra}) extras;
@@ -24,7 +24,7 @@ python.pkgs.buildPythonApplication {
   src = source;
   pyproject = true;
   build-system = [ python.pkgs.hatchling ];
-  dependencies = map fromNixpkgs (plain requirements) ++ libraries;
+  dependencies = map fromNixpkgs (plain requirements ++ [ "ast-grep-py" ]) ++ libraries;
 
   makeWrapperArgs = [
     "--prefix"

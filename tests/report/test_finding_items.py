@@ -143,7 +143,7 @@ def test_filters_survive_leaving_the_page_and_one_control_clears_them(browser, d
     with opened(browser, disputed) as page:
         page.select_option("[name=label]", "RED")
         page.fill("[name=text]", "odd")
-        link, filtered = page.url, ("RED", "odd", "1 to 4 of 4")
+        link, filtered = page.evaluate("location.href"), ("RED", "odd", "1 to 4 of 4")
         for section in (None, "The record"):
             if section:
                 page.get_by_role("link", name=section).click()

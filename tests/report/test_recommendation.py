@@ -1,6 +1,7 @@
 """What every form of the report recommends, and what it says of failed calls and early stops."""
 
 import json
+import re
 
 import pytest
 
@@ -155,10 +156,9 @@ def test_a_partial_study_says_why_each_gate_did_not_run(tmp_path):
     with FakeJev() as jev:
         study = small_study(tmp_path / "study", edit=only_jev(jev.url))
         run("run", study, exit_code=2)
-    waiting = json.loads(run("score", study, "--json").stdout)["provenance"]["gates"]["jev"]["waiting"]
     run("report", study)
     for text in (run("score", study).stdout, (study / "results/report.html").read_text()):
-        assert f"jev did not run. {waiting['reason']}" in text
+        assert re.search(r"jev did not run\. It needs .*--allow-spend", text)
 
 
 def test_an_early_stop_is_shown_as_a_complete_result(tmp_path):

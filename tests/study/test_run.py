@@ -56,7 +56,7 @@ def test_nothing_is_sent_without_allow_spend(study, jev):
 def test_a_missing_key_burns_no_item(study, jev, monkeypatch):
     monkeypatch.delenv("JEV_AI_API_KEY")
     assert "JEV_AI_API_KEY is not set" in run("run", study, "--allow-spend", exit_code=2).output
-    assert (jev.requests, [line["type"] for line in journal(study)]) == ([], ["stop"])
+    assert (jev.requests, journal(study)) == ([], [])
 
 
 def test_a_wrong_key_burns_no_item(study, jev):
@@ -140,9 +140,13 @@ def test_a_study_with_no_practice_item_gets_a_built_in_one(tmp_path, jev):
 
 
 def test_why_a_gate_waits_is_recorded_once_until_it_runs(study, jev):
+    run("run", study, exit_code=2)
+    assert journal(study) == []
+    run("run", study, "--practice", "--allow-spend")
+    practised = len(journal(study))
     for _ in range(2):
         run("run", study, exit_code=2)
-    assert len(journal(study)) == 1
+    assert len(journal(study)) == practised + 1
     assert "--allow-spend" in results(study)["provenance"]["gates"]["jev"]["waiting"]["remedy"]
     run("run", study, "--allow-spend")
     assert "waiting" not in results(study)["provenance"]["gates"]["jev"]

@@ -175,7 +175,7 @@ def test_no_reply_can_keep_a_suite_from_being_scored_and_audited(tmp_path):
     run("audit", tmp_path)
 
 
-def test_a_partial_suite_says_why_until_it_is_frozen_again_or_finished(tmp_path):
+def test_a_partial_suite_says_why_and_can_still_be_frozen_again(tmp_path):
     def said():
         terminal = run("suite", "score", tmp_path).stdout
         return [terminal, *((tmp_path / f"results/report.{kind}").read_text() for kind in ("md", "html"))]
@@ -183,12 +183,10 @@ def test_a_partial_suite_says_why_until_it_is_frozen_again_or_finished(tmp_path)
     with FakeJev(lambda body: reply()) as server:
         model = {"kind": "systemone", "endpoint": server.url, "model": "m"}
         run("suite", "run", frozen_suite(tmp_path, [case("a")], model), exit_code=2)
-        reason = score(tmp_path)["configurations"]["m1"]["waiting"]["reason"]
-        assert all(f"m1: {reason[:12]}" in text and "By domain" not in text for text in said())
+        assert all("m1: It needs --allow-spend" in text and "By domain" not in text for text in said())
         run("audit", tmp_path)
         frozen_suite(tmp_path, [case("b")], model)
-        assert not any(reason[:12] in text for text in said())
         run("suite", "run", tmp_path, exit_code=2)
         run("suite", "run", tmp_path, "--allow-spend")
-    assert "waiting" not in score(tmp_path)["configurations"]["m1"]
+    assert not any("It needs" in text for text in said())
     run("audit", tmp_path)

@@ -7,7 +7,9 @@
 
 import ipaddress
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from urllib3.exceptions import LocationParseError
 from urllib3.util import Url, parse_url
@@ -80,6 +82,12 @@ def find_key(address: Address, wanted: str | None, *, chosen_by_user: bool) -> s
             remedy += " JEV_API_KEY is not sent to this reseller, since it often holds a TypeSafe key."
         raise Unavailable(f"{variable} is not set", remedy)
     return key
+
+
+def key_variable_of(settings: Mapping[str, Any]) -> str | None:
+    """The variable that a gate's settings alone show to hold its key."""
+    parts = _split(settings.get("endpoint", ""))
+    return SERVICES.get((parts and parts.host) or "") or settings.get("keyVariable")
 
 
 def keys_in_use() -> list[str]:

@@ -119,7 +119,9 @@ class CommandGate(Gate):
 
 
 def kind(settings: Settings) -> Kind:
-    return Kind(local=True, must_be_named=True, paid=bool(settings.get("paid")))
+    return Kind(
+        needs="to be named with --gate", local=True, must_be_named=True, paid=bool(settings.get("paid"))
+    )
 
 
 def create(name: str, settings: Mapping[str, Any], context: Context) -> Gate:

@@ -152,6 +152,8 @@ class Kind:
     """It runs a program that the study names, so only the command line may start it."""
     concurrent: bool = True
     """Several of its calls can be in flight at once."""
+    needs: str = "--allow-spend, and a key if it is hosted"
+    """What it cannot run without, for the report of a study in which it has not."""
     max_state_bytes: int | None = None
     cost_source: str = "as the service reports it"
     call_seconds: float | None = None

@@ -69,7 +69,14 @@ def _count_fitting(settings: Settings, options: Options, changes: Sequence[Chang
 
 def kind(settings: Settings) -> Kind:
     # Laya takes about 1,000 tokens, and refuses what it would cut.
-    return Kind(typed=True, local=True, concurrent=False, max_state_bytes=4_000, count_fitting=_count_fitting)
+    return Kind(
+        needs="Laya's weights and the `laya` extra",
+        typed=True,
+        local=True,
+        concurrent=False,
+        max_state_bytes=4_000,
+        count_fitting=_count_fitting,
+    )
 
 
 def create(name: str, settings: Mapping[str, Any], context: Context) -> Gate:

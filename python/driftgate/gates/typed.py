@@ -6,6 +6,7 @@ from typing import Any
 
 from driftgate.decisions.exchange import Exchange
 from driftgate.decisions.formats import FORMATS, TEXT_FORMATS
+from driftgate.decisions.keys import key_variable_of
 from driftgate.decisions.model import Model, Questions
 from driftgate.decisions.prompt import QUESTION_PROMPT_SHA256
 from driftgate.decisions.text_model import TextModel
@@ -86,6 +87,8 @@ def kind(settings: Settings) -> Kind:
     name = settings.get("kind", "systemone")
     # Jev takes 32,000 tokens of state, and no token is shorter than a byte. A model that takes less says so.
     typed = Kind(typed=True, paid=True, max_state_bytes=32_000, flaw=_flaw, draft=partial(_draft, name))
+    if key := key_variable_of(settings):
+        typed = replace(typed, needs=f"{key} and --allow-spend")
     if name in TEXT_FORMATS:
         return replace(typed, estimate=partial(text_estimate, written=_ANSWER_TOKENS), call_seconds=2)
     # Only the protocol's clock rule needs a Date header, which llama.cpp and some proxies do not send.

@@ -5,10 +5,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, cast
 
-from ast_grep_py import Config, SgNode, SgRoot
-
-from driftgate.errors import SourceError
+from driftgate.errors import NotInstalled, SourceError
 from driftgate.rules.table import RuleTable
+
+try:
+    from ast_grep_py import Config, SgNode, SgRoot
+except ModuleNotFoundError:
+    raise NotInstalled("Code patterns need ast-grep-py", "Install it, or use Python 3.11 to 3.14.") from None
 
 LARGEST_SOURCE = 2 * 2**20
 _ENDINGS = {

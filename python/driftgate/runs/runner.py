@@ -156,7 +156,12 @@ class Runner:
         return Stopped(detail)
 
     def note_waiting(self, gate: str, series: int, why: Unavailable) -> None:
-        """Records why a gate cannot go on, and what would let it, unless its last line already says so."""
+        """Records why a gate cannot go on, and what would let it, unless its last line already says so.
+
+        A run that starts nothing writes nothing, so that its results are the same bytes on any machine.
+        """
+        if not self.journal.entries:
+            return
         # An address's query may hold a key.
         detail, remedy = (_QUERY.sub("", without_folders(text)) for text in (why.reason, why.remedy))
         last = last_stop(self.journal, gate)

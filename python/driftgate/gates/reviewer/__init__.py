@@ -16,6 +16,7 @@ def kind(settings: Settings) -> Kind:
     return Kind(
         reviews=True,
         paid=True,
+        needs="Claude Code, ANTHROPIC_API_KEY or CLAUDE_CODE_OAUTH_TOKEN, and --allow-spend",
         cost_source="API-equivalent, as the client reports it",
         call_seconds=_USUAL_SECONDS,
         estimate=lambda price, size: (_MEAN_USD, "the mean review in EXP 005, whose diffs were small"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from driftgate.gates.kinds import kind_of
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph
 from driftgate.report.study import wording
 from driftgate.report.study.links import items_link
@@ -226,7 +227,9 @@ def _why(results: Results, name: str) -> str:
         return f"It met the registered {stop['reason']} rule; only `driftgate amend` lets it go on."
     if waiting := provenance["gates"][name].get("waiting"):
         return why_waiting(waiting)
-    return "Its run was cut off." if results.document["calls"][name]["made"] else "No run of it is on record."
+    if results.document["calls"][name]["made"]:
+        return "Its run was cut off."
+    return f"It needs {kind_of(name, results.registration['gates'][name]).needs}."
 
 
 def _steps_to_finish(results: Results) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from driftgate.decisions.questions import as_text
+from driftgate.gates.kinds import kind_of
 from driftgate.records.documents import Record
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table, link_to
 from driftgate.report.text import MISSING, counted, money, why_waiting
@@ -103,10 +104,7 @@ def _unfinished(results: Record) -> Iterator[Block]:
         return
     asked = ", ".join(f"{name} {each['calls']['made']}/{total}" for name, each in left.items())
     yield Paragraph(f"Partial. Cases asked: {asked}.", "warn")
-    if reasons := [
-        f"{name}: {why_waiting(each['waiting'])}" for name, each in left.items() if "waiting" in each
-    ]:
-        yield Bullets(reasons)
+    yield Bullets([f"{name}: {_why_unfinished(name, each)}" for name, each in left.items()])
     yield Paragraph(
         "To finish: driftgate suite run DIR, with --allow-spend for any endpoint. It repeats no call."
     )
@@ -289,3 +287,11 @@ def spell_answer(row: Record) -> Paragraph:
 def spell(value: Any) -> str:
     """A label as JSON spells it, without quotes."""
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _why_unfinished(name: str, configuration: Record) -> str:
+    if "waiting" in configuration:
+        return why_waiting(configuration["waiting"])
+    if configuration["calls"]["made"]:
+        return "Its run was cut off."
+    return f"It needs {kind_of(name, {'kind': configuration['kind']}).needs}."
