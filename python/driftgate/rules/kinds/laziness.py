@@ -1,7 +1,7 @@
 """`keep_lazy`: a group that is loaded on demand must not also be imported at the start."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from driftgate.graph.digraph import Digraph
@@ -42,7 +42,7 @@ class KeepLazy(ImportRule):
                 if "dynamic" in edge.origin.kinds and "type-only" not in edge.origin.kinds:
                     lazy[group[path]].update(filter(None, map(group.__getitem__, _modules(edge))))
         loads = Digraph(lazy.__getitem__)
-        deferred = Memo(lambda own: loads.reach([own]) - {own})
+        deferred: Mapping[str, set[str]] = Memo(lambda own: loads.reach([own]) - {own})
         for path in paths:
             for edge in self.filter.seen(graph.file(path)) if deferred[group[path]] else ():
                 is_eager = {"dynamic", "type-only"}.isdisjoint(edge.origin.kinds)
