@@ -145,3 +145,11 @@ def test_a_flat_package_is_drawn_as_its_modules(tmp_path):
     Repo(tmp_path, {f"shop/m{number}.py": f"from . import m{number + 1}\n" for number in range(7)})
     arrows = driftgate.Project(tmp_path).graph().arrows
     assert [each[:2] for each in arrows] == [(f"shop/m{n}.py", f"shop/m{n + 1}.py") for n in range(6)]
+
+
+def test_a_chain_from_a_file_that_cannot_be_read_is_refused(tmp_path):
+    rules = '[[rule]]\nid = "a"\nforbid_packages = "pg"\n'
+    Repo(tmp_path, {"driftgate.toml": rules, "a.ts": 'import "./b', "b.ts": ""})
+    with chdir(tmp_path):
+        result = run("explain", "a.ts", "b.ts", exit_code=2)
+    assert "a.ts:1" in result.output

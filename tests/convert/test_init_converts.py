@@ -257,3 +257,18 @@ def test_a_change_to_a_manifest_or_a_lazy_import_alone_can_break_an_nx_rule(conv
     manifest = '{"name": "b", "main": "index.js", "dependencies": {"a": "*"}}'
     assert converted.broken_by("libs/b/package.json", manifest) == {"nx-cycles"}
     assert converted.broken_by("libs/a/routes.js", 'import("b");') == {"nx-lazy-loaded-libraries"}
+
+
+@pytest.mark.parametrize(
+    ("declared", "status"), [({}, "partial"), ({"eslint-plugin-boundaries": "5"}, "exact")]
+)
+def test_a_guess_at_the_version_of_boundaries_is_named(convert, declared, status):
+    config = {
+        "settings": {
+            "boundaries/elements": [{"type": name, "pattern": f"src/{name}"} for name in ("ui", "db")]
+        },
+        "rules": {"boundaries/element-types": [2, {"default": "disallow"}]},
+    }
+    manifest = json.dumps({"devDependencies": declared})
+    converted = convert(APP | {".eslintrc.json": json.dumps(config), "package.json": manifest})
+    assert converted.statuses() == {"boundaries/element-types": status}

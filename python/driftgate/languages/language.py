@@ -18,6 +18,13 @@ class Settings(NamedTuple):
     """The rule file's folder."""
 
 
+class Listing(NamedTuple):
+    """A package's name, and those of the packages that its manifest lists."""
+
+    name: str = ""
+    dependencies: frozenset[str] = frozenset()
+
+
 class Resolver(Protocol):
     """Belongs to one tree, and reads only what the imports given to it need."""
 
@@ -48,6 +55,9 @@ class Language(Protocol):
 
     def relative_imports_digest(self, path: str, data: bytes) -> str:
         """The same, for only those imports that start with a dot and find their file."""
+
+    def listing(self, path: str, data: bytes) -> Listing:
+        """What one of its manifests lists, if the language can tell. Raises SourceError."""
 
     def doubt_about(self, package: str) -> str:
         """Why a rule's name for a package may match no import of it. Empty if there is no reason."""

@@ -107,7 +107,7 @@ def find_route(loaded: Sequence[Loaded], start: str, end: str) -> Route:
         raise InputError(f"{end}: no such file or folder in the project")
     unreadable = graph.file(start).unreadable
     if unreadable:
-        raise SourceError(*unreadable)
+        raise SourceError(unreadable.path, unreadable.line, unreadable.problem)
     starts = sorted(set(starts) - set(ends)) or starts
     imports = Digraph(lambda path: _imported(graph, path), graph.load)
     imports.reach(starts)

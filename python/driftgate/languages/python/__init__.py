@@ -2,7 +2,7 @@
 
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
-from driftgate.languages.language import Resolver, Settings
+from driftgate.languages.language import Listing, Resolver, Settings
 from driftgate.languages.python.config_names import MANIFESTS, is_requirements_file
 from driftgate.languages.python.distributions import doubt_about
 from driftgate.trees.paths import folder_of, name_of
@@ -38,6 +38,9 @@ class Python:
         from driftgate.languages.python.digests import settings_digest
 
         return settings_digest(path, data)
+
+    def listing(self, path: str, data: bytes) -> Listing:
+        return Listing()
 
     def doubt_about(self, package: str) -> str:
         return doubt_about(package)

@@ -1,9 +1,10 @@
 """TypeScript and JavaScript, and the formats that hold them."""
 
+from driftgate.languages.config_files import parse_object, table
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
-from driftgate.languages.language import Resolver, Settings
-from driftgate.languages.script.config_names import DENO_FILES, configures
+from driftgate.languages.language import Listing, Resolver, Settings
+from driftgate.languages.script.config_names import DENO_FILES, DEPENDENCY_FIELDS, configures
 from driftgate.languages.script.specifiers import (
     COMPONENT_SUFFIXES,
     DECLARATIONS,
@@ -43,6 +44,11 @@ class Script:
         from driftgate.languages.script.digests import relative_imports_digest
 
         return relative_imports_digest(path, data)
+
+    def listing(self, path: str, data: bytes) -> Listing:
+        manifest = parse_object(data, path) if name_of(path) == "package.json" else {}
+        names = frozenset(name for field in DEPENDENCY_FIELDS for name in table(manifest, field))
+        return Listing(str(manifest.get("name", "")), names)
 
     def doubt_about(self, package: str) -> str:
         is_possible = (

@@ -2,6 +2,13 @@
 
 from driftgate.trees.paths import name_of
 
+DEPENDENCY_FIELDS = {
+    # Of a package that is in several, the last counts.
+    "devDependencies": "dev",
+    "peerDependencies": "peer",
+    "dependencies": "runtime",
+    "optionalDependencies": "optional",
+}
 DENO_FILES = ("deno.json", "deno.jsonc")
 TOOLS = (
     *("svelte", "nuxt", "astro", "next", "docusaurus", "vite", "webpack", "rspack", "rsbuild", "rollup"),

@@ -4,18 +4,11 @@ from collections.abc import Container, Iterator
 
 from driftgate.languages.config_files import Json, parse_object, table
 from driftgate.languages.files import Files
-from driftgate.languages.script.config_names import ALIAS_FIELDS
+from driftgate.languages.script.config_names import ALIAS_FIELDS, DEPENDENCY_FIELDS
 from driftgate.languages.script.folders import inherited
 from driftgate.languages.script.specifiers import best_match
 from driftgate.trees.paths import child
 
-_DEPENDENCY_FIELDS = {
-    # Of a package that is in several, the last counts.
-    "devDependencies": "dev",
-    "peerDependencies": "peer",
-    "dependencies": "runtime",
-    "optionalDependencies": "optional",
-}
 MAIN_FIELDS = ("typings", "types", "main", "module", "browser", "react-native", "source")
 _OTHER_FIELDS = ("name", "exports", "imports", "workspaces", "tsconfig", *MAIN_FIELDS, *ALIAS_FIELDS)
 
@@ -33,7 +26,7 @@ class Package:
         self.kinds: dict[str, str] = {}
         self.duplicates: set[str] = set()
         """The dependencies that are in several lists."""
-        for field, kind in _DEPENDENCY_FIELDS.items():
+        for field, kind in DEPENDENCY_FIELDS.items():
             listed = {key: _origin(str(version)) for key, version in table(manifest, field).items()}
             self.manifest[field] = listed
             self.duplicates |= listed.keys() & self.dependencies.keys()

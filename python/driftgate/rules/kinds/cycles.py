@@ -17,8 +17,6 @@ from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import GraphChange, ImportGraph
 from driftgate.graph.source_file import Edge
 from driftgate.languages import LANGUAGES, language_of
-from driftgate.languages.config_files import parse_object
-from driftgate.languages.script.packages import Package
 from driftgate.memo import Memo
 from driftgate.rules import keys
 from driftgate.rules.breach import Breach
@@ -38,6 +36,7 @@ KEYS = {**FILTER_KEYS, "forbid_cycles": Key(keys.demand), "count_declared": Key(
 # Showing a shortest way round for every import of a huge knot would take quadratic time.
 _LONGEST_SEARCH = 100
 _WIDEST_SEARCH = 2_000
+_MANIFESTS = {name: language for language in LANGUAGES for name in language.manifests}
 
 
 class _Cycles(ImportRule):
@@ -180,17 +179,17 @@ class GroupCycles(_Cycles):
                     )
 
     def consults(self, path: str) -> bool:
-        return self.counts_declared and name_of(path) == "package.json" and self.files.governs(path)
+        return self.counts_declared and name_of(path) in _MANIFESTS and self.files.governs(path)
 
     def _declared(self, graph: ImportGraph) -> Iterator[tuple[str, str]]:
-        """Each governed package.json, with that of each governed package that it lists."""
+        """Each governed manifest, with that of each governed package that it lists."""
         packages = {}
         for path in filter(self.consults, graph.tree.paths()):
             with suppress(SourceError):  # The imports that depend on it report it.
-                packages[path] = Package(folder_of(path), parse_object(graph.read(path), path))
+                packages[path] = _MANIFESTS[name_of(path)].listing(path, graph.read(path))
         by_name = {packages[path].name: path for path in sorted(packages, reverse=True)}
         for path, package in packages.items():
-            yield from ((path, by_name[name]) for name in package.dependencies.keys() & by_name.keys())
+            yield from ((path, by_name[name]) for name in by_name.keys() & package.dependencies)
 
     def _crossings(self, graph: ImportGraph, path: str) -> list[tuple[str, int, str, str, bool]]:
         """A file's imports of other groups: the target, the line, both groups, and whether it is waived."""
@@ -211,8 +210,9 @@ class GroupCycles(_Cycles):
 
     def _group(self, graph: ImportGraph, path: str) -> str | None:
         if isinstance(self.between, str):
-            manifests = {name for language in LANGUAGES for name in language.manifests}
-            packages = (each for each in and_above(folder_of(path)) if manifests & graph.tree.children(each))
+            packages = (
+                each for each in and_above(folder_of(path)) if _MANIFESTS.keys() & graph.tree.children(each)
+            )
             return next(packages, "") or "."
         group = group_of(self.between, path)
         return group and str(group.globs(self.between))

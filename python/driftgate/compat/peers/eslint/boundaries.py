@@ -19,16 +19,19 @@ _UNSEEN_BY = {"value": ["type-only"], "type": ["runtime"]}
 _OPTIONS = ("default", "message", "rules", "policies")
 
 
-def _unseen_kinds(usage: Usage) -> list[str]:
+def _unseen_kinds(usage: Usage, gaps: list[str]) -> list[str]:
     """Before version 6 the plugin read only `import` statements, unless told otherwise."""
     nodes = texts(usage.settings, "boundaries/dependency-nodes")
     if nodes and "import" not in nodes:
         raise Inexact("`boundaries/dependency-nodes` leaves out `import`")
-    nodes = nodes or (["import"] if _version(usage) < 6 else list(_NODES))
+    version = _version(usage)
+    if not nodes and version is None:
+        gaps.append("no package.json gives the plugin's version; before 6 it read only `import` statements")
+    nodes = nodes or (["import"] if version is not None and version < 6 else list(_NODES))
     return [kind for node, kind in _NODES.items() if node not in nodes]
 
 
-def _version(usage: Usage) -> int:
+def _version(usage: Usage) -> int | None:
     for folder in and_above(usage.prefix.rstrip("/")):
         path = child(folder, "package.json")
         manifest = usage.project.json(path) if path in usage.project.paths else {}
@@ -36,7 +39,7 @@ def _version(usage: Usage) -> int:
         found = re.search(r"[0-9]{1,3}", str(declared.get("eslint-plugin-boundaries", "")))
         if found:
             return int(found[0])
-    return 7
+    return None
 
 
 def _governed(usage: Usage, elements: Elements, element: Element, instance: str, others: Paths) -> Table:
@@ -83,7 +86,7 @@ def _dependencies(usage: Usage, gaps: list[str]) -> Iterator[Table]:
                         **governed,
                         "forbid_imports": forbidden.globs(),
                         "allow_imports": (EVERYTHING.under(elements.prefix) - elements.seen).globs(),
-                        "ignore_kinds": _unseen_kinds(usage) + unseen,
+                        "ignore_kinds": _unseen_kinds(usage, gaps) + unseen,
                     }
     empty = [each.pattern for each in elements.all if each not in elements.owner.values()]
     if empty:
@@ -165,7 +168,7 @@ def _entry_points(usage: Usage, gaps: list[str]) -> Iterator[Table]:
                     "in": (Paths.of(elements.instance(element, {})[0]) - elements.later(element)).globs(),
                     "entry_points": (EVERYTHING - (private & elements.seen)).globs(),
                     "only_importable_by": (EVERYTHING - importers).globs(),
-                    "ignore_kinds": _unseen_kinds(usage) + unseen,
+                    "ignore_kinds": _unseen_kinds(usage, gaps) + unseen,
                 }
 
 
@@ -215,7 +218,7 @@ def _external(usage: Usage, gaps: list[str]) -> Iterator[Table]:
                     "in": (elements.files(element) & usage.files & elements.seen).globs(),
                     "forbid_packages": ["*"],
                     "allow_specifiers": (EVERYTHING - banned).globs(),
-                    "ignore_kinds": _unseen_kinds(usage) + unseen,
+                    "ignore_kinds": _unseen_kinds(usage, gaps) + unseen,
                 }
 
 
@@ -250,7 +253,7 @@ def _unknown_imports(usage: Usage, gaps: list[str]) -> Iterator[Table]:
         "in": (typed & usage.files & elements.seen).globs(),
         "forbid_imports": (elements.seen - typed).globs(),
     }
-    yield {"id": "no-unknown-elements", **lists, "ignore_kinds": _unseen_kinds(usage)}
+    yield {"id": "no-unknown-elements", **lists, "ignore_kinds": _unseen_kinds(usage, gaps)}
 
 
 def _ignored_imports(usage: Usage, gaps: list[str]) -> Iterator[Table]:
@@ -262,7 +265,7 @@ def _ignored_imports(usage: Usage, gaps: list[str]) -> Iterator[Table]:
             "id": "no-ignored-files",
             "in": typed.globs(),
             "forbid_imports": ignored.globs(),
-            "ignore_kinds": _unseen_kinds(usage),
+            "ignore_kinds": _unseen_kinds(usage, gaps),
         }
 
 
