@@ -56,6 +56,7 @@ runs:
           has_merge_base "$1" && return
           head=$(git rev-parse HEAD)
           if [[ $1 == origin/* ]]; then wanted="+refs/heads/${1#origin/}:refs/remotes/$1"; fi
+          if [[ $1 == HEAD[~^]* ]]; then wanted=$head; fi
           if is_shallow; then
             for depth in --depth=2 --depth=100 --unshallow; do
               fetch "$depth" -- origin "$head" "$wanted"
@@ -65,18 +66,32 @@ runs:
           fetch -- origin "$wanted"
           has_merge_base "$1"
         }
+        # A checkout has neither the other branches nor the tags under their own names.
+        known_as() {
+          local name id
+          for name in "$1" "origin/$1"; do
+            if git rev-parse --quiet --verify --end-of-options "$name" >/dev/null; then echo "$name"; return; fi
+          done
+          id=$(git ls-remote -- origin "refs/heads/$1" "refs/tags/$1" 2>/dev/null | awk 'NR == 1 { print $1 }') || true
+          echo "${id:-$1}"
+        }
+        # A push that merges the default branch, or is rebased on it, brings commits that are not its own.
+        took_in_default() {
+          [[ ${GITHUB_REF_NAME:-} != "$DEFAULT_BRANCH" ]] && reach "origin/$DEFAULT_BRANCH" &&
+            ! git merge-base --is-ancestor "$(git merge-base "origin/$DEFAULT_BRANCH" HEAD)" "$EVENT_BASE"
+        }
 
         # A shallow clone hides HEAD's parents from everything but the commit's own text.
         read -r first second _ <<<"$(git cat-file commit HEAD | sed -n '1,/^$/s/^parent //p' | tr '\n' ' ')"
         if [[ -n $BASE ]]; then
-          [[ $BASE =~ ^0+$ ]] || reach "$BASE" || true
+          [[ $BASE =~ ^0+$ ]] || { BASE=$(known_as "$BASE"); reach "$BASE"; } || true
         elif [[ -n $PULL_REQUEST_HEAD ]]; then
           # The event's base can be older than what GitHub merged into, and lack the rules added since.
           if [[ $second == "$PULL_REQUEST_HEAD" ]]; then BASE=$first; else BASE=origin/${GITHUB_BASE_REF:-}; fi
           reach "$BASE" || { BASE=$EVENT_BASE; reach "$BASE"; } || true
         elif [[ -n $EVENT_BASE ]]; then
           # A push that creates a branch replaces forty zeros, and a force-push may replace a lost commit.
-          if [[ ! $EVENT_BASE =~ ^0+$ ]] && reach "$EVENT_BASE"; then
+          if [[ ! $EVENT_BASE =~ ^0+$ ]] && reach "$EVENT_BASE" && ! took_in_default && reach "$EVENT_BASE"; then
             BASE=$EVENT_BASE
           elif [[ ${GITHUB_REF_NAME:-} != "$DEFAULT_BRANCH" ]] && reach "origin/$DEFAULT_BRANCH"; then
             BASE=origin/$DEFAULT_BRANCH

@@ -100,3 +100,29 @@ def test_a_force_push_to_the_default_branch_says_how_little_it_could_check(repo,
 def test_a_base_that_the_workflow_names(repo, act, base, status, text):
     returned, output = act(branch(repo, {A: BAD_IMPORT}), BASE=base)
     assert (returned, text in output) == (status, True), output
+
+
+@pytest.mark.parametrize("base", ["main", "v1", "HEAD~1"])
+def test_a_named_base_that_the_checkout_lacks_is_fetched(repo, act, base):
+    repo.git("tag", "--annotate", "--message=One", "v1")
+    assert_blocks_only_the_new_file(*act(branch(repo, {A: BAD_IMPORT}), BASE=base))
+
+
+@pytest.mark.parametrize("update", [("merge", "--no-edit"), ("rebase",)])
+def test_a_push_does_not_answer_for_what_it_takes_from_the_default_branch(repo, act, update):
+    before = branch(repo, {"one": ""})
+    repo.commit({"src/domain/mains.ts": BAD_IMPORT})
+    repo.git("switch", "--quiet", "topic")
+    repo.git(*update, "--quiet", "main")
+    status, output = act(repo.commit({A: BAD_IMPORT}), EVENT_BASE=before, GITHUB_REF_NAME="topic")
+    assert_blocks_only_the_new_file(status, output)
+    assert "mains.ts" not in output
+
+
+def test_a_push_to_a_branch_does_not_answer_for_its_earlier_pushes(repo, act):
+    before = branch(repo, {"src/domain/earlier.ts": BAD_IMPORT}, {"one": ""})
+    repo.commit({"two": ""})
+    repo.git("switch", "--quiet", "topic")
+    status, output = act(repo.commit({A: BAD_IMPORT}), EVENT_BASE=before, GITHUB_REF_NAME="topic")
+    assert_blocks_only_the_new_file(status, output)
+    assert "earlier.ts" not in output
