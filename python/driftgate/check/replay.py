@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from driftgate.check.comparison import Location
 from driftgate.check.result import CheckResult, Problem, ReplayedCommit
 from driftgate.check.rule_files import RuleFile
-from driftgate.check.run import current_rule_files, without_others_waivers
+from driftgate.check.run import current_rule_files, without_generated, without_others_waivers
 from driftgate.errors import InputError
 from driftgate.rules.analysis import Analysis
 from driftgate.rules.rule_set import RuleSet
@@ -66,7 +66,7 @@ def replay_rule_files(
             try:
                 analysis = analyses.pop(file, None) or Analysis(rules, parent)
                 # Had the rules existed, whoever renamed a folder would have renamed it in them too.
-                added = analysis.added(changed, follow_renames=True)
+                added = without_generated(analysis.added(changed, follow_renames=True), repository)
                 result = result.with_findings(without_others_waivers(added, file, files))
                 analyses[file] = analysis.advanced(changed, tree)
             except InputError as error:

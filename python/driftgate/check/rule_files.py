@@ -5,6 +5,7 @@ The version from before the change applies, so that a change cannot excuse itsel
 
 import os
 from collections.abc import Iterable, Sequence
+from copy import copy
 from typing import Literal, NamedTuple
 
 from driftgate.check.prose.asking import check_prose_settings
@@ -47,6 +48,14 @@ class RuleFile:
         if self.rules is None:
             raise InputError(self.error)
         return self.rules
+
+    def with_ids_of(self, later: "RuleFile") -> "RuleFile":
+        """This version, under the ids that the later one gives its rules, since waivers use those."""
+        if self.rules is None or later.rules is None:
+            return self
+        renamed = copy(self)
+        renamed.rules = self.rules.with_ids_of(later.rules)
+        return renamed
 
     def applied(self) -> AppliedRules:
         """What a result says of it."""
@@ -113,8 +122,11 @@ def versions_across(before: dict[str, RuleFile], changed: ChangedTree) -> list[V
             continue
         after.remove(new_path)
         data = changed.read(new_path)
-        is_same = (new_path, data) == (path, old.data)
-        found.append(Versions(old, old if is_same else RuleFile(new_path, data, "disk")))
+        if (new_path, data) == (path, old.data):
+            found.append(Versions(old, old))
+        else:
+            new = RuleFile(new_path, data, "disk")
+            found.append(Versions(old.with_ids_of(new), new))
     return found + [Versions(None, RuleFile(path, changed.read(path), "disk")) for path in sorted(after)]
 
 

@@ -22,7 +22,9 @@ from driftgate.rules.analysis import Analysis
 from driftgate.rules.finding import STALE_WAIVER, Finding
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
+from driftgate.trees.paths import path_problem
 from driftgate.trees.renames import find_renames
+from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
 
 
@@ -116,7 +118,14 @@ def _analysed(location: Location, file: RuleFile, tree: Tree, follow_renames: bo
         message, path, line = Problem.of(error)
         return [Finding("", path or "", line or 0, message, kind="error")]
     analysis.save()
-    return findings
+    return without_generated(findings, location.repository)
+
+
+def without_generated(findings: list[Finding], repository: Repository | None) -> list[Finding]:
+    """Drops what holds only because git-ignored code, which is never read, seems to be missing."""
+    paths = sorted({path for each in findings for path in each.unless_generated if not path_problem(path)})
+    ignored = repository.ignored(paths) if repository and paths else set()
+    return [each for each in findings if ignored.isdisjoint(each.unless_generated)]
 
 
 def without_others_waivers(

@@ -4,6 +4,7 @@ They keep two promises. Whoever breaks a rule file is stopped, and nobody after 
 one is named.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
@@ -17,11 +18,11 @@ from driftgate.check.unmatched import (
 )
 from driftgate.languages import why_untied
 from driftgate.rules.finding import Finding
-from driftgate.rules.path_patterns import literal_start
+from driftgate.rules.path_patterns import REGEX, literal_start, without_braces
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.commits import Commit, read_commits
-from driftgate.trees.paths import and_above, folder_of, path_problem
+from driftgate.trees.paths import and_above, path_problem
 from driftgate.trees.renames import find_renames, moved_paths
 from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
@@ -231,8 +232,7 @@ def _from_folder(glob: str, folder: str) -> str:
 
 
 def _sample_path(glob: str) -> str | None:
-    """The file that a glob names, or one in the folder that it names."""
-    pattern = glob.removeprefix("!")
-    start = literal_start(pattern)
-    sample = pattern if start == pattern else f"{folder_of(start)}/file"
+    """One path that a glob matches."""
+    pattern = next(without_braces(glob.removeprefix("!")))
+    sample = "" if pattern.startswith(REGEX) else re.sub(r"[*?]+|<[^<>]*>", "x", pattern.replace("**/", ""))
     return None if path_problem(sample) else sample

@@ -22,11 +22,12 @@ __all__ = [
 
 LANGUAGES: tuple[Language, ...] = (Script(), Python())
 SOURCE_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)
-UNREAD_SUFFIXES = (
+_OTHER_LANGUAGES = (
     *(".c", ".cc", ".cpp", ".cs", ".clj", ".cljs", ".coffee", ".dart", ".elm", ".erl", ".ex", ".fs"),
     *(".gjs", ".go", ".groovy", ".gts", ".hs", ".java", ".kt", ".lua", ".marko", ".php", ".pyx", ".rb"),
     *(".res", ".rs", ".scala", ".swift", ".zig"),
 )
+UNREAD_SUFFIXES = tuple(suffix for suffix in _OTHER_LANGUAGES if suffix not in SOURCE_SUFFIXES)
 """The endings of source files that have imports which driftgate cannot read."""
 
 

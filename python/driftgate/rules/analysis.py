@@ -32,7 +32,9 @@ class Analysis:
         """Everything in the tree, but for what waivers excuse."""
         question = repr((self._exact, self.rules.tables, self.rules.settings))
         rows = json.loads(self.graph.remembered(question, lambda: json.dumps(self._findings)))
-        return [finding._replace(chain=tuple(finding.chain)) for finding in map(Finding._make, rows)]
+        return [
+            Finding._make(tuple(each) if isinstance(each, list) else each for each in row) for row in rows
+        ]
 
     def after(self, changed: ChangedTree) -> list[Finding]:
         """Everything in the changed tree, as if it were read afresh."""

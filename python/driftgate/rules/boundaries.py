@@ -70,7 +70,10 @@ class BoundaryRule(ImportRule):
                 problem = describe_import(origin, offence.target)
                 # Each import that may be anything counts, since they have no target to tell them apart.
                 excerpt = "" if offence.is_sure or origin.specifier else str(origin)
-                yield self._offence(file.path, origin.line, problem, offence, excerpt=excerpt)
+                statement = " ".join((origin.specifier, *origin.names)) if offence.is_sure else ""
+                yield self._offence(
+                    file.path, origin.line, problem, offence, excerpt=excerpt, statement=statement
+                )
 
     @property
     def uses_graph(self) -> bool:

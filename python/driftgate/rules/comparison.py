@@ -39,7 +39,7 @@ class Comparison:
         graph_paths = self._suspects(later) if is_same_rule else paths
         now = evaluate(later, after, paths, graph_paths)
         if now:
-            old_paths = {self._origins.get(finding.path, finding.path) for finding in now}
+            old_paths = self.difference.former_paths({finding.path for finding in now})
             formerly = earlier.subjects(before, old_paths)
             has_families = any(finding.family for finding in now)
             in_graph = earlier.subjects(before, before.tree.paths()) if has_families else formerly

@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
+from functools import cached_property
+from itertools import product
 
 from driftgate.languages import language_of
 from driftgate.memo import Memo
 from driftgate.rules.finding import Finding
 from driftgate.trees.changed import ChangedTree
+from driftgate.trees.renames import taken_over
 from driftgate.trees.tree import Tree
 
 _Key = tuple[str, str, str, str]
@@ -21,17 +24,39 @@ class Difference:
     ) -> None:
         """`origins` gives each renamed file's old path. With `counts_imports`, a repeated import is new."""
         self._renamed = {old: new for new, old in origins.items()}
+        self._changed = changed
         self._counts_imports = counts_imports
         self._old_text, self._new_text = _texts(changed.base), _texts(changed)
 
+    def former_paths(self, paths: Set[str]) -> set[str]:
+        """The files in which these files' old findings were."""
+        moved = {old for moves in (self._renamed, self._taken_over) for old in moves if moves[old] in paths}
+        return moved.union(paths - set(self._renamed.values()))
+
+    @cached_property
+    def _taken_over(self) -> Mapping[str, str]:
+        return {} if self._counts_imports else taken_over(self._changed)
+
     def added(self, before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
         """One rule's new findings."""
-        old, new = _grouped(before, self._renamed), _grouped(after, {})
+        earlier, new = list(before), _grouped(after, {}, {})
+        # A file whose code has moved on is in both places, as an importer and as a target.
+        moves = ({**self._taken_over, **self._renamed}, self._renamed) if earlier and new else ({},)
+        old: dict[_Key, list[Finding]] = {}
+        for paths, targets in product(moves, repeat=2):
+            old |= _grouped(earlier, paths, targets)
         families = {each.family for key in old for each in (*old[key], *new.get(key, ())) if each.family}
+        # An import that already broke the rule is no worse for leading to one more file.
+        statements = {(each.kind, each.path, each.statement) for each in earlier if each.statement}
         added = []
         for key, findings in new.items():
             if key not in old:
-                added += [finding for finding in findings if finding.family not in families]
+                added += [
+                    each
+                    for each in findings
+                    if each.family not in families
+                    and (each.kind, each.path, each.statement) not in statements
+                ]
             elif findings[0].excerpt or self._counts_imports:
                 added += self._beyond(old[key], findings)
         return added
@@ -67,10 +92,13 @@ class Difference:
         return [finding for finding in new if not is_rewrapped(_FORMATTING.sub("", finding.excerpt))]
 
 
-def _grouped(findings: Iterable[Finding], renamed: Mapping[str, str]) -> dict[_Key, list[Finding]]:
+def _grouped(
+    findings: Iterable[Finding], paths: Mapping[str, str], targets: Mapping[str, str]
+) -> dict[_Key, list[Finding]]:
+    """By what makes two findings the same, once their files and targets are renamed as given."""
     groups = defaultdict(list)
     for finding in findings:
-        path, target = (renamed.get(each, each) for each in (finding.path, finding.target))
+        path, target = paths.get(finding.path, finding.path), targets.get(finding.target, finding.target)
         language = language_of(target)
         # Every way to spell one module is the same, so that creating an imported file adds nothing.
         module = language.module_of(target) if language else target

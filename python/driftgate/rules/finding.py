@@ -45,6 +45,10 @@ class Finding(NamedTuple):
     """The place as a label spells it, usually `path#L1`."""
     component: str = ""
     """The place as bce names it, such as `module:src/a.ts`."""
+    statement: str = ""
+    """The offending import as it is written: its specifier, and the names that it takes."""
+    unless_generated: tuple[str, ...] = ()
+    """Missing files. If git ignores one of them, a build writes it, and the finding does not hold."""
 
 
 def violations_among(findings: Iterable[Finding], with_unverified: bool = False) -> list[Finding]:

@@ -41,7 +41,7 @@ class Policy:
     def offences(self, targets: Targets) -> Iterator[Offence]:
         """Those among one import's targets. Guesses offend surely only if all of them do."""
         suspect = [target for target in targets if self.standing[target] > FREE]
-        if any(target.kind == "missing" and self.allowed.covers(target) for target in targets):
+        if any(target.kind == "missing" and self._is_listed(target) for target in targets):
             suspect = [target for target in suspect if target.kind != "missing"]
         is_any_guess = all(self.standing[target] == FORBIDDEN for target in targets if target.is_guess)
         sure = [
@@ -62,6 +62,12 @@ class Policy:
         name = name_of(_folder_of_index(target)) if target.kind == "missing" else ""
         patterns = (pattern for barrier in self.barriers for pattern in barrier.modules.paths.patterns)
         return bool(name) and not any(name in pattern for pattern in patterns)
+
+    def _is_listed(self, target: Target) -> bool:
+        """Whether the rule names this spelling of a missing file as one that may be imported."""
+        lists = (globs for barrier in self.barriers for globs in barrier.modules.unless)
+        is_spared = self.standing[target] == FREE and any(globs.matches(target.name) for globs in lists)
+        return is_spared or self.allowed.covers(target)
 
     def _standing(self, target: Target) -> int:
         if self.allowed and self.allowed.covers(target):

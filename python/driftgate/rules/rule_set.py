@@ -1,13 +1,13 @@
 """The rules of one rule file."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 from driftgate.graph.import_graph import GraphOptions
 from driftgate.languages.language import Settings
 from driftgate.rules.finding import Finding
-from driftgate.rules.keys import Key
+from driftgate.rules.keys import Key, no_effect
 from driftgate.rules.rule import Rule
 from driftgate.trees.globs import EVERYTHING, Globs
 from driftgate.trees.tree import Tree
@@ -40,6 +40,28 @@ class RuleSet:
             return GraphOptions(settings=self.settings)
         patterns = {pattern for rule in readers for pattern in rule.checked.include.widened().patterns}
         return GraphOptions(settings=self.settings, watched=Globs(tuple(sorted(patterns))))
+
+    def with_ids_of(self, later: "RuleSet") -> Self:
+        """These rules, with each that `later` has unchanged but for its id under that id."""
+        unclaimed = {name: later._effective(name) for name in later.tables if name not in self.tables}
+        ids = {name: name for name in self.tables}
+        for name in (name for name in self.tables if name not in later.tables):
+            table = self._effective(name)
+            ids[name] = next((new for new, other in unclaimed.items() if other == table), name)
+            unclaimed.pop(ids[name], None)
+        return replace(
+            self,
+            rules=tuple(replace(rule, id=ids[rule.id]) for rule in self.rules),
+            prose=tuple(replace(rule, id=ids[rule.id]) for rule in self.prose),
+            tables={ids[name]: {**table, "id": ids[name]} for name, table in self.tables.items()},
+            keys={ids[name]: keys for name, keys in self.keys.items()},
+        )
+
+    def _effective(self, name: str) -> dict[str, Any]:
+        keys = self.keys[name]
+        return {
+            key: value for key, value in self.tables[name].items() if keys[key].loosening is not no_effect
+        }
 
     def exact_rules(self) -> Sequence[Rule]:
         """All that an analysis applies: `rules`, and any that the file's format implies."""

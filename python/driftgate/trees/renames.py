@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from posixpath import splitext
 
 from driftgate.errors import InputError
 from driftgate.trees.changed import ChangedTree, FileChange, stored_bytes
@@ -13,6 +14,8 @@ _SIMILAR = 0.5
 _MAX_FILES_PER_LINE = 16
 # Unrelated files share licence headers. These are the starts of comments once slashes are dropped.
 _COMMENTS = (b"#", b"*", b'"""', b"<!--")
+# What a formatter adds, drops or exchanges.
+_FORMATTING = b"'\"`,;"
 # Any folder may have a file of these names, so sharing one is no sign of being the same file.
 _COMMON_STEMS = ("__init__", "index", "")
 
@@ -24,8 +27,8 @@ Lines = dict[str, frozenset[int]]
 def find_renames(changed: ChangedTree, *, by_name: bool = False) -> ChangedTree:
     """The same change, with each deleted file that became a new one as a rename.
 
-    The surest evidence comes first: the same lines, a folder that moved, half of the lines. With `by_name`,
-    a name alone is enough for a file whose folder has gone and another has come.
+    The surest evidence comes first: the same lines, a folder that moved, half of the lines, another ending.
+    With `by_name`, a name alone is enough for a file whose folder has gone and another has come.
     """
     # A patch's own renames are paired afresh: git takes any two empty files for one.
     olds, news = ({change[side] for change in changed.changes} - {None} for side in (0, 1))
@@ -38,6 +41,7 @@ def find_renames(changed: ChangedTree, *, by_name: bool = False) -> ChangedTree:
     pairing.take(pairing.alike(_name_and_lines))
     pairing.take(pairing.alike(lambda path, lines: lines))
     pairing.take(pairing.similar())
+    pairing.take(pairing.alike(_without_ending, only_one=True))
     pairing.take(pairing.with_their_folder(is_rewritten=True))
     if by_name:
         pairing.take(pairing.by_name())
@@ -47,6 +51,20 @@ def find_renames(changed: ChangedTree, *, by_name: bool = False) -> ChangedTree:
     changes += [FileChange(path, None) for path in pairing.gone]
     changes += [FileChange(None, path) for path in pairing.come]
     return ChangedTree(changed.base, changes, changed)
+
+
+def taken_over(changed: ChangedTree) -> dict[str, str]:
+    """For each file that stays only as a remnant, such as a re-export, the new file that has its code."""
+    added = sorted(new for old, new in changed.changes if new and not old)
+    edited = sorted(old for old, new in changed.changes if added and old and old == new)
+    if not edited:
+        return {}
+    pairing = _Pairing(changed, edited, added)
+    for path, lines in list(pairing.gone.items()):
+        if len(lines & _lines(changed, path)) >= _SIMILAR * len(lines):
+            del pairing.gone[path]
+    pairing.take(pairing.similar())
+    return dict(pairing.pairs)
 
 
 def moved_paths(changed: ChangedTree) -> dict[str, str]:
@@ -74,6 +92,12 @@ def _name_and_lines(path: str, lines: frozenset[int]) -> Hashable:
     return (name, lines) if lines or name.partition(".")[0] not in _COMMON_STEMS else None
 
 
+def _without_ending(path: str, _: object) -> str:
+    """`a.js` may be rewritten as `a.ts`, and `a.py` may grow into `a/__init__.py`."""
+    stem = splitext(path)[0]
+    return folder_of(stem) if name_of(stem) in _COMMON_STEMS else stem
+
+
 def _lines(tree: Tree, path: str) -> frozenset[int]:
     try:
         data = stored_bytes(tree, path)
@@ -82,7 +106,8 @@ def _lines(tree: Tree, path: str) -> frozenset[int]:
     code = (line for line in data.splitlines() if not line.lstrip().startswith(b"//"))
     # A move changes the dots and slashes of relative imports, which may be all that a short file holds.
     bare = (line.translate(None, b"./ \t") for line in code)
-    return frozenset(hash(line) for line in bare if line and not line.startswith(_COMMENTS))
+    unformatted = (line.translate(None, _FORMATTING) for line in bare if not line.startswith(_COMMENTS))
+    return frozenset(map(hash, filter(None, unformatted)))
 
 
 class _Pairing:

@@ -29,6 +29,7 @@ _DEV_WORDS = (
     "quality",
 )
 _REQUIREMENT = r"\s*+(?:(?:-e|\w++\+\w++:)\S*? ?\S*?#egg=)?([A-Za-z0-9][\w.-]*+)\s*+(?:[\[(<>=!~;@#,\\]|$)"
+_INCLUDE = r"(?m)^[ \t]*+(?:-r|--requirement)[ \t=]*+(\S++)"
 
 
 class Manifest(NamedTuple):
@@ -41,6 +42,10 @@ class Manifest(NamedTuple):
     """Each normalised name, with its kind."""
     lists_dependencies: bool = False
     """Whether it says what the project needs to run, even if that is nothing."""
+    includes: tuple[tuple[str, str], ...] = ()
+    """Each requirements file that it takes in, from its own folder, with the kind of its dependencies."""
+    packages: tuple[tuple[str, str], ...] = ()
+    """Each top-level package that is given a folder of its own, with that folder."""
 
 
 def read_manifest(path: str, data: bytes) -> Manifest:
@@ -53,8 +58,11 @@ def read_manifest(path: str, data: bytes) -> Manifest:
     if name == "setup.py":
         return _setup_py(text)
     is_dev = any(word in _DEV_WORDS for word in re.split(r"[-_.]", name))
+    kind = "dev" if is_dev else "runtime"
     return Manifest(
-        dependencies=_named("dev" if is_dev else "runtime", text.splitlines()), lists_dependencies=not is_dev
+        dependencies=_named(kind, text.splitlines()),
+        lists_dependencies=not is_dev,
+        includes=tuple((file, kind) for file in re.findall(_INCLUDE, text)),
     )
 
 
@@ -98,9 +106,14 @@ def _pyproject(document: Json) -> Manifest:
         ),
     ]
     optional += _in_groups(table(project, "optional-dependencies"))
+    dynamic, folders = table(tool, "setuptools", "dynamic"), table(tool, "setuptools", "package-dir")
+    in_files = [(table(dynamic, "dependencies"), "runtime")]
+    in_files += [(table(extra), "optional") for extra in table(dynamic, "optional-dependencies").values()]
     return Manifest(
         name=normalised("".join(strings(project.get("name", poetry.get("name"))))),
         roots=tuple(_roots(tool)),
+        includes=tuple((file, kind) for each, kind in in_files for file in strings(each.get("file"))),
+        packages=tuple((name, each) for name in folders if name for each in strings(folders[name])),
         dependencies=_named("runtime", runtime) + _named("optional", optional) + _named("dev", dev),
         lists_dependencies=bool(
             runtime or (project and "dependencies" not in strings(project.get("dynamic")))

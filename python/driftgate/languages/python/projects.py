@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 from driftgate.errors import SourceError
 from driftgate.languages.files import Files, join
-from driftgate.languages.python.config_names import MANIFESTS, REQUIREMENTS_FILES, is_requirements_file
+from driftgate.languages.python.config_names import (
+    MANIFESTS,
+    REQUIREMENTS_ENDINGS,
+    REQUIREMENTS_FILES,
+    is_requirements_file,
+)
 from driftgate.languages.python.manifests import KINDS, Manifest, read_manifest
 from driftgate.memo import Memo
 from driftgate.trees.paths import and_above, child, folder_of, name_of
@@ -55,6 +60,17 @@ class Projects:
             if self.is_package[child(root, each.partition("/")[0])]
         )
         return next(of_packages, inner[0] if inner else path)
+
+    def mapped_folder(self, home: Home, top: str) -> str | None:
+        """The folder that a project around the file declares to be the package of this name."""
+        folders = (
+            join(folder, place)
+            for folder in home.declaring_folders
+            for manifest in self._manifests[folder]
+            for name, place in manifest.packages
+            if name == top
+        )
+        return next(folders, None)
 
     def usual_roots(self, top: str) -> list[str]:
         """The folders named `src`, `lib` or `python` that may hold a module of this name."""
@@ -123,11 +139,36 @@ class Projects:
         kinds: dict[str, str] = {}
         is_complete = False
         for folder in reversed(folders):
-            manifests = [*self._manifests[folder], *self._read(self._requirements_files(folder))]
+            manifests = list(
+                self._with_included(
+                    [*(child(folder, name) for name in MANIFESTS), *self._requirements_files(folder)]
+                )
+            )
             declared = [dependency for manifest in manifests for dependency in manifest.dependencies]
             kinds |= dict(sorted(declared, key=lambda dependency: -KINDS.index(dependency[1])))
             is_complete |= any(manifest.lists_dependencies for manifest in manifests)
         return kinds, is_complete
+
+    def _with_included(self, paths: list[str]) -> Iterator[Manifest]:
+        """These files' manifests, and those of the files that they take in with `-r` or the like."""
+        pending = [(path, KINDS[0]) for path in paths]
+        seen = set(pending)
+        while pending:
+            path, through = pending.pop()
+            for manifest in self._read(iter([path])):
+                yield manifest._replace(
+                    dependencies=tuple(
+                        (name, _weaker(kind, through)) for name, kind in manifest.dependencies
+                    ),
+                    lists_dependencies=manifest.lists_dependencies and through == KINDS[0],
+                )
+                included = {
+                    (join(folder_of(path), file), _weaker(kind, through))
+                    for file, kind in manifest.includes
+                    if file.endswith(REQUIREMENTS_ENDINGS)
+                }
+                pending += sorted(included - seen)
+                seen |= included
 
     def _requirements_files(self, folder: str) -> Iterator[str]:
         yield from (child(folder, name) for name in REQUIREMENTS_FILES)
@@ -158,3 +199,7 @@ class Projects:
     def _roots_of(self, folder: str) -> list[str]:
         declared = [join(folder, root) for manifest in self._manifests[folder] for root in manifest.roots]
         return list(dict.fromkeys(declared + self._with_src(folder)[::-1]))
+
+
+def _weaker(one: str, other: str) -> str:
+    return max(one, other, key=KINDS.index)

@@ -12,10 +12,13 @@ from driftgate.languages.python.distributions import distributions_of
 from driftgate.languages.python.projects import Home, Projects
 from driftgate.languages.target import ANYTHING, Target, Targets, as_guesses, unresolved
 from driftgate.memo import Memo
-from driftgate.trees.paths import and_above, child, folder_of
+from driftgate.trees.paths import and_above, child, folder_of, name_of
 
 _PACKAGE_FILES = ("/__init__.py", "/__init__.pyi")
 _MODULE_FILES = (".py", ".pyi")
+_BY_PROTOC = ("_pb2", "_pb2_grpc")
+"""A name that ends so is a generated module, and no attribute of its package."""
+_UNBUILT = "it is not built yet"
 _NAMESPACE = "it is a namespace package"
 
 
@@ -108,6 +111,9 @@ class PythonResolver:
                 targets += _namespace(inner.folders, child(known_as, name))
             elif module.file:
                 targets.append(Target("module", module.file, "", known_as))
+                if name.endswith(_BY_PROTOC):
+                    paths = (child(folder, f"{name}.py") for folder in module.folders)
+                    targets += [Target("missing", path, _UNBUILT, child(known_as, name)) for path in paths]
             else:
                 targets += (
                     _namespace(module.folders, known_as)
@@ -162,7 +168,8 @@ class PythonResolver:
     def _places_of_top(self, key: tuple[Home, str]) -> list[tuple[_Module, bool]]:
         """What a first segment may be in the tree, and whether that rules out an installed package."""
         home, top = key
-        own = self._found[home.roots, top]
+        mapped = self._projects.mapped_folder(home, top)
+        own = self._found[(folder_of(mapped),), name_of(mapped)] if mapped else self._found[home.roots, top]
         if top in sys.stdlib_module_names:
             return [(own, False)] if own.file and self._files.exists(own.file) else []
         places = [(own, True)]

@@ -8,6 +8,7 @@ from driftgate.languages.text import pattern, run_of
 TEMPLATE_HEAD = b"`" + run_of(rb"[^`\\$]", rb"\\.|\$(?!\{)")
 REGEX = rb"/%s/" % run_of(rb"[^/\\\[\n]", rb"\\[^\n]|\[%s\]" % run_of(rb"[^\]\\\n]", rb"\\[^\n]"))
 
+_OWN_FOLDER = rb"(?:__dirname|import\.meta\.dirname)"
 _PARENT = rb"[/\"'`}]\.\.(?!\.)"
 _AFTER_LITERAL = rb"\s*+(?:(\+)|(?:(?:as|satisfies)\s[\w\s]*+)?\Z)"
 _ESCAPE = r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([0-3][0-7]{0,2}|[4-7][0-7]?)|(.))"
@@ -32,6 +33,31 @@ def _escaped(escape: re.Match[str]) -> str:
 
 def fixed_start(outline: Outline, source: bytes, start: int, end: int) -> tuple[str, bool]:
     """What the string expression in this span starts with, and whether more follows at run time."""
+    return _from_own_folder(outline, source, start, end) or _concatenated(outline, source, start, end)
+
+
+def _from_own_folder(outline: Outline, source: bytes, start: int, end: int) -> tuple[str, bool] | None:
+    """The same for a path that is built on the file's own folder, which becomes `.`."""
+    first, text = outline.token_from(start), outline.whole()
+    if added := pattern(_OWN_FOLDER + rb"\s*+\+").match(text, first, end):
+        rest, is_computed = _concatenated(outline, source, added.end(), end)
+        return (f".{rest}", is_computed) if rest.startswith("/") else None
+    if template := pattern(rb"`\$\{%s\}(/[^`\\$]*+)`\s*+\Z" % _OWN_FOLDER).match(source, first, end):
+        return f".{unescape(template[1])}", False
+    call = pattern(rb"(?:\w++\.)?(?:join|resolve)\((?=\s*+%s\s*+,)" % _OWN_FOLDER).match(text, first, end)
+    arguments = outline.items(call.end()) if call else []
+    if not arguments or outline.token_from(arguments[-1][1] + 1) < end:
+        return None
+    path = "."
+    for span in (span for span in arguments[1:] if outline.token_from(span[0]) < span[1]):
+        part, is_computed = _concatenated(outline, source, *span)
+        path += f"/{part.removeprefix('/')}"
+        if is_computed:
+            return ("" if pattern(_PARENT).search(source, span[1], end) else path), True
+    return path, False
+
+
+def _concatenated(outline: Outline, source: bytes, start: int, end: int) -> tuple[str, bool]:
     text = outline.whole()
     fixed, position = "", start
     while True:

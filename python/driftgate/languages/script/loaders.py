@@ -41,6 +41,12 @@ def _literal_module(forms: Forms, start: int, arguments: list[Span]) -> list[Fie
     return [call_fields(specifier, False, "dynamic", "loader") for specifier in _strings(forms, arguments[0])]
 
 
+def _scripts(forms: Forms, start: int, arguments: list[Span]) -> list[Fields]:
+    """A worker's `importScripts`. Only a relative address tells which file is meant."""
+    addresses = (address for span in arguments for address in _strings(forms, span))
+    return [call_fields(each, False, "dynamic", "loader") for each in addresses if each.startswith(".")]
+
+
 def _glob(forms: Forms, start: int, arguments: list[Span]) -> list[Fields]:
     """Vite's globs. Those that start with `!` become the names of the others."""
     globs = _strings(forms, arguments[0])
@@ -118,7 +124,10 @@ _LOADERS: dict[Sign, tuple[tuple[bytes, Reader], ...]] = {
         (rb"vi\.import(?:Actual|Mock)", _module),
     ),
     "test": ((rb"jest" + _AUTOMOCK, _module), (rb"vi" + _AUTOMOCK, _module)),
-    "javascript": ((rb"define(?=\(\s*+(?:[\"'][^\"'\n]*+[\"']\s*+,\s*+)?\[)", _amd),),
+    "javascript": (
+        (rb"define(?=\(\s*+(?:[\"'][^\"'\n]*+[\"']\s*+,\s*+)?\[)", _amd),
+        (rb"importScripts", _scripts),
+    ),
 }
 
 

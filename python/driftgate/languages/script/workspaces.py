@@ -42,7 +42,9 @@ class Workspaces:
             protocol in ("file", "link", "portal") or (protocol == "workspace" and is_relative(place))
         ):
             linked = self._files.real_folder(join(holder.folder, place))
-            return None if linked is None else self._packages.at(linked)
+            if linked is None or not self._files.is_folder(linked):
+                return None
+            return self._packages.at(linked) or Package(linked, {})
         if protocol == "npm":
             return None
         if protocol == "workspace" and "@" in place[1:]:

@@ -79,8 +79,10 @@ class NoUnresolved(ImportRule):
         for origin, targets in self.filter.seen(file) if any(map(_leads_nowhere, file.targets)) else ():
             is_lost = bool(targets) and all(map(_leads_nowhere, targets)) and not origin.computed
             if is_lost and not any(map(self.allowed.covers, targets)):
+                missing = tuple(target.name for target in targets if target.kind == "missing")
+                problem = describe_import(origin, targets[0])
                 yield self.finding(
-                    file.path, origin.line, describe_import(origin, targets[0]), **identity(targets[0])
+                    file.path, origin.line, problem, unless_generated=missing, **identity(targets[0])
                 )
 
 
