@@ -98,7 +98,8 @@ def _breaking(rule: Rule, host: str, code: list[str], random: Random) -> dict[st
         new = posixpath.join(posixpath.dirname(other), name)
         if rule.breach(host).way == "import" and rule.forbids(host, Target("module", new)):
             line = _import(host, new)
-            if line:
+            specifier = line.decode().partition('"')[2].partition('"')[0]
+            if line and not rule.filter.specifiers.matches(specifier):
                 return {host: line, new: b"planted = 1\n" if is_python else b"export default 1;\n"}
     return {}
 

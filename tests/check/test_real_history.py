@@ -111,11 +111,9 @@ def test_the_bench_tells_caught_plants_from_missed_ones(repo, monkeypatch):
     assert plant(repo.root, trial, 2, seed=0) == (plants, plants)
 
 
-@pytest.mark.parametrize(
-    ("module", "distribution"), [("djmoney", "django-money"), ("djgeojson", "django-geojson")]
-)
-def test_a_django_package_is_declared_under_its_longer_name(tmp_path, module, distribution):
+@pytest.mark.parametrize("name", ["money", "geojson"])
+def test_a_django_package_is_declared_under_its_longer_name(tmp_path, name):
     rule = '[[rule]]\nid = "declared"\nforbid_dependencies = "undeclared"\n'
-    repo = Repo(tmp_path / "shop", {"driftgate.toml": rule, "requirements.txt": f"{distribution}\n"})
-    repo.write({"shop.py": f"import {module}\nimport piexif\n"})
+    repo = Repo(tmp_path / "shop", {"driftgate.toml": rule, "requirements.txt": f"django-{name}\n"})
+    repo.write({"shop.py": f"import dj{name}\nimport piexif\n"})
     assert found(repo.root) == ["shop.py:2"]
