@@ -9,6 +9,8 @@ from driftgate.graph.invalidation import PathChanges
 from driftgate.graph.source_file import SourceFile, pack, unpack
 from driftgate.trees.paths import index_folders
 
+_QUICKLY_READ_BYTES = 8 * 2**20
+
 
 @runtime_checkable
 class VersionedTree(Protocol):
@@ -51,6 +53,10 @@ class GraphCache:
         self._graph = CacheEntry(f"{root}\0{slot}")
         self.answer = CacheEntry(f"{root}\0{slot}\0answer")
         """What was last worked out from the whole tree."""
+
+    def is_quick_to_read(self) -> bool:
+        """Whether there is a graph that is read sooner than a resolver starts."""
+        return 0 < self._graph.size() < _QUICKLY_READ_BYTES
 
     def read(self, settings: str) -> StoredGraph | None:
         """The graph that was stored under the same settings."""

@@ -25,6 +25,13 @@ class CacheEntry:
         self._folder = os.path.join(cache_folder(), "graphs")
         self._path = os.path.join(self._folder, _checksums(ascii(name).encode()))
 
+    def size(self) -> int:
+        """In bytes, or 0 if there is none."""
+        try:
+            return os.stat(self._path).st_size
+        except OSError:
+            return 0
+
     def read(self, key: str) -> str | None:
         """The text that the same code wrote under the same key."""
         try:

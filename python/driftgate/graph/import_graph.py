@@ -106,7 +106,8 @@ class ImportGraph:
             self._files.update((path, base._files[path]) for path in pending - differing)
             pending &= differing
         if pending:
-            self._files |= self._linker.link(self.tree, sorted(pending), self._outdated)
+            resolved = self._base[0]._files if self._base else {}
+            self._files |= self._linker.link(self.tree, sorted(pending), self._outdated, resolved)
             self._unsaved += len(pending)
 
     def resolve(self, importer: str, origin: Import) -> Targets:
@@ -217,8 +218,10 @@ class ImportGraph:
     def _restore_for(self, paths: Collection[str]) -> None:
         if self._base:
             self._base[0]._restore_for(paths)
-        elif len(paths) + self._unsaved >= FEWEST_FILES_TO_CACHE:
-            self._restore()
+        elif paths and self._cache and not self._is_restored:
+            is_much = len(paths) + self._unsaved >= FEWEST_FILES_TO_CACHE
+            if is_much or self._cache.is_quick_to_read():
+                self._restore()
 
     def _restore(self) -> None:
         tree = self.tree

@@ -48,16 +48,26 @@ class Linker:
         self._resolvers = Memo[Language, Resolver](lambda language: language.resolver(self._files, settings))
 
     def link(
-        self, tree: Tree, paths: Sequence[str], scanned: Mapping[str, SourceFile]
+        self,
+        tree: Tree,
+        paths: Sequence[str],
+        scanned: Mapping[str, SourceFile],
+        resolved: Mapping[str, SourceFile],
     ) -> dict[str, SourceFile]:
-        """The files at `paths`. Those in `scanned` have the same text, and are only resolved again."""
+        """The files at `paths`, with the help of earlier versions of them.
+
+        One in `scanned` has the same text. In one in `resolved`, each import leads where it does now.
+        """
+
+        def link_one(path: str) -> SourceFile:
+            return self._link(tree, path, scanned.get(path), resolved.get(path))
 
         def link_batch(batch: Sequence[str]) -> list[Any]:
-            packed = pack(self._link(tree, path, scanned.get(path)) for path in batch)
+            packed = pack(map(link_one, batch))
             return [(packed, self._take_questions())]
 
         if len(paths) < FEWEST_FILES:
-            files = {path: self._link(tree, path, scanned.get(path)) for path in paths}
+            files = {path: link_one(path) for path in paths}
         else:
             files = {}
             for packed, questions in on_every_core(link_batch, paths):
@@ -80,7 +90,9 @@ class Linker:
         self._files.asked.clear()
         return questions
 
-    def _link(self, tree: Tree, path: str, scanned: SourceFile | None) -> SourceFile:
+    def _link(
+        self, tree: Tree, path: str, scanned: SourceFile | None, resolved: SourceFile | None
+    ) -> SourceFile:
         language = self._language_of(path)
         mentions_waiver = False
         try:
@@ -90,11 +102,23 @@ class Linker:
                 source = read(tree, path)
                 mentions_waiver = WAIVER_MARK.encode() in source
                 imports = language.scan(path, source)
-            resolvers = self._resolvers
-            file = SourceFile(path, [Edge(each, resolvers[language].resolve(path, each)) for each in imports])
+            file = SourceFile(path, self._edges(language, path, imports, resolved))
         except SourceError as error:
             file = SourceFile(path, ())
             is_lasting = not isinstance(error, MissingObject)
             file.unreadable = Unreadable(error.path, error.line, error.problem, is_lasting)
         file.mentions_waiver = mentions_waiver
         return file
+
+    def _edges(
+        self, language: Language, path: str, imports: list[Import], resolved: SourceFile | None
+    ) -> list[Edge]:
+        """Most edits add no import, and then no resolver is even loaded."""
+        known = {edge.origin._replace(line=0): edge.targets for edge in resolved.edges} if resolved else None
+        return [
+            Edge(
+                each,
+                (known and known.get(each._replace(line=0))) or self._resolvers[language].resolve(path, each),
+            )
+            for each in imports
+        ]

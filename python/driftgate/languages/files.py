@@ -4,10 +4,11 @@ A resolver may cache what it likes, as long as it learns of the tree only throug
 """
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
-from driftgate.trees.paths import MAX_PATH_LENGTH, child, folder_of, follow_links, name_of, parents, walk
+from driftgate.trees.paths import MAX_PATH_LENGTH, child, folder_of, follow_links, parents, walk
 from driftgate.trees.tree import Tree
 
 
@@ -65,14 +66,7 @@ class Files:
     def named(self, stem: str) -> Sequence[str]:
         """The files anywhere whose name, up to its first dot, is `stem`."""
         self.asked.add(f"\tnamed {stem}")
-        listing, found = self._listing, set()
-        for start_of_name in (f"/{stem}.", f"/{stem}\0"):
-            position = listing.find(start_of_name)
-            while position >= 0:
-                start, end = listing.rfind("\0", 0, position) + 2, listing.find("\0", position + 1)
-                found.add(listing[start:end])
-                position = listing.find(start_of_name, end)
-        return sorted(path for path in found if _stem(path) == stem)
+        return sorted(self._by_stem.get(stem, ()))
 
     def under(self, folder: str) -> Sequence[str]:
         """The files in a folder, at any depth."""
@@ -134,9 +128,11 @@ class Files:
         return real if real and self.exists(real) else None
 
     @cached_property
-    def _listing(self) -> str:
-        """Every path between NULs. Searching this text is quicker than indexing the names in it."""
-        return "\0/".join(["", *self._paths]) + "\0"
+    def _by_stem(self) -> dict[str, list[str]]:
+        by_stem = defaultdict(list)
+        for path in self._paths:
+            by_stem[_stem(path)].append(path)
+        return by_stem
 
 
 def questions_about(path: str, is_folder: bool = False) -> Iterator[str]:
@@ -154,4 +150,4 @@ def question_about_contents(path: str) -> str:
 
 
 def _stem(path: str) -> str:
-    return name_of(path).partition(".")[0]
+    return path.rpartition("/")[2].partition(".")[0]

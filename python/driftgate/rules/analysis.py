@@ -32,9 +32,10 @@ class Analysis:
         """Everything in the tree, but for what waivers excuse."""
         question = repr((self._exact, self.rules.tables, self.rules.settings))
         rows = json.loads(self.graph.remembered(question, lambda: json.dumps(self._findings)))
-        return [
-            Finding._make(tuple(each) if isinstance(each, list) else each for each in row) for row in rows
-        ]
+        columns = (
+            map(tuple, each) if isinstance(each[0], list) else each for each in zip(*rows, strict=True)
+        )
+        return list(map(Finding._make, zip(*columns, strict=True)))
 
     def after(self, changed: ChangedTree) -> list[Finding]:
         """Everything in the changed tree, as if it were read afresh."""
