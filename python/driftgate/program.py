@@ -9,13 +9,13 @@ from typing import TextIO
 from driftgate import cli
 
 # An import graph is many small objects that all stay alive. At Python's default of 700, the collector
-# would go through them again and again.
-_ALLOCATIONS_PER_COLLECTION = 50_000
+# would go through them again and again. The older generations follow soon, which bounds a long run's garbage.
+_COLLECTION_THRESHOLDS = (400_000, 1, 1)
 
 
 def run() -> None:
     """Runs the command line, and exits."""
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     code: str | int | None = 2  # Python's own 1 for a crash would read as a finding.
     try:
         _replace_closed_streams()

@@ -68,6 +68,8 @@ class ImportGraph:
         """A link is judged where it leads. A source that leads out counts, so that reading it fails."""
         if path in self._files:
             return True
+        if self._base and path not in self._base[1]:
+            return self._base[0].is_file(path)
         return path in self.tree.paths() and (
             self.tree.link_target(path) is None or leads_out(self.tree, path)
         )
@@ -180,7 +182,7 @@ class ImportGraph:
         if not self._cache or len(versions) < FEWEST_FILES_TO_CACHE or not all(versions.values()):
             return work_out()
         # Compared in full, since a checksum of them could agree by chance.
-        key = json.dumps([question, sorted(versions.items())])
+        key = json.dumps([question, *versions, *versions.values()])
         stored_key, _, answer = (self._cache.answer.read("") or "").partition("\n")
         if stored_key != key:
             answer = work_out()

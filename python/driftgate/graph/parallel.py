@@ -11,7 +11,7 @@ from driftgate.errors import DriftgateError
 
 FEWEST_FILES = 100
 _MOST_PROCESSES = 8
-_BATCHES_PER_PROCESS = 24
+_BATCHES_PER_PROCESS = 12
 
 Work = Callable[[Sequence[str]], list[Any]]
 

@@ -52,7 +52,7 @@ class FolderTree(Listing):
         return self._links.get(path)
 
     def versions(self) -> Mapping[str, str]:
-        return disk_versions(str(self.root), self._paths)
+        return disk_versions(str(self.root), sorted(self._paths))
 
 
 def disk_versions(root: str, paths: Iterable[str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Callable, Mapping, Set
+from itertools import filterfalse
 
 from driftgate.trees.changed import ChangedTree, FileChange
 from driftgate.trees.folder import disk_versions, read_file
@@ -42,7 +43,7 @@ class EntryTree(Listing, StoredTree):
             for path, (mode, object_id) in self._entries.items()
             if object_id != ON_DISK
         }
-        return stored | disk_versions(str(self.objects.repo), self._entries.keys() - stored.keys())
+        return stored | disk_versions(str(self.objects.repo), filterfalse(stored.__contains__, self._entries))
 
     def _stored(self, path: str, entry: Entry) -> bytes:
         if entry[1] != ON_DISK:

@@ -18,6 +18,7 @@ class Projects:
         self._files = files
         self._workspaces = workspaces
         self._reader = TsConfigReader(files, self._find_in_package)
+        self._building: dict[str, list[TsConfig]] = {}
         self._candidates: dict[str, list[TsConfig]] = {}
         self._nearest: dict[str, str] = {}
 
@@ -30,12 +31,11 @@ class Projects:
 
     def building(self, folder: str) -> list[TsConfig]:
         """Each tsconfig in a package's folder, since any of them may be the one that builds it."""
-        paths = [
-            path
-            for path in self._files.named("tsconfig")
-            if folder_of(path) == folder and path.endswith(".json")
-        ]
-        return [self._reader.read(path) for path in paths if self._files.exists(path)]
+        if folder not in self._building:
+            named = (path for path in self._files.named("tsconfig") if path.endswith(".json"))
+            paths = (path for path in named if folder_of(path) == folder and self._files.exists(path))
+            self._building[folder] = list(map(self._reader.read, paths))
+        return self._building[folder]
 
     def _nearest_to(self, folder: str) -> TsConfig:
         path = inherited(self._nearest, folder, self._own_or, "")
