@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 from collections import Counter
+from contextlib import chdir
 
 import pytest
 
@@ -341,3 +342,27 @@ def test_a_ban_on_every_package_is_broken(files, allowed, tmp_path):
     manifest = generate(tmp_path / "study", repo.root, "--items", 20)
     assert manifest["generator"]["changesByRule"] == {"no-packages": 10}
     assert_labels_are_as_intended(tmp_path / "study", manifest)
+
+
+def test_an_indirect_import_breaks_no_rule_directly(tmp_path):
+    direct = """
+        [[rule]]
+        id = "layers"
+        layers = ["web/**", "app/**", "domain/**"]
+        [[rule]]
+        id = "thin-web"
+        in = ["web/**", "domain/**"]
+        forbid_imports = ["db/**"]
+    """
+    folders = ("web", "app", "domain", "db", "util")
+    files = {f"{folder}/{name}.ts": f"export const {name} = 1;\n" for folder in folders for name in "abc"}
+    files["app/store.ts"] = 'import "../db/a";\nexport const store = 1;\n'
+    repo, study = tmp_path / "repo", tmp_path / "study"
+    Repo(repo, files | {"driftgate.toml": direct + "transitive = true\n"})
+    items = generate(study, repo, "--items", 120, "--gates", "none")["items"]
+    indirect = [each["id"] for each in items if each["family"] == "indirect-import"]
+    assert len(indirect) > 5
+    (tmp_path / "direct.toml").write_text(direct)
+    with chdir(repo):
+        for name in indirect:
+            run("check", "--rules", tmp_path / "direct.toml", "--patch", study / f"corpus/{name}.patch")

@@ -4,6 +4,7 @@ A change imports one subject for real and may name a second one harmlessly. The 
 imports the bad subject and names the good one; the clean twin has them the other way round.
 """
 
+from collections.abc import Iterator
 from typing import cast
 
 from driftgate.study.generate.draft import Draft, Snippet
@@ -71,7 +72,8 @@ class ImportPlanter(Planter):
         spelling = cast(Spelling, frame.details["spelling"])
         live, idle = (bad, good) if is_drift else (good, bad)
         if frame.details["route"] == "bridge":
-            written = self._bridged(draft, host, form, live, spelling)
+            site = self.bridge_site(host, bad)
+            written = self._bridged(draft, host, site, form, live, spelling) if site else None
         else:
             # Both are written, so that a subject which only one label could use is used by neither.
             written, unused = (self._import(draft, host, [form], each, spelling) for each in (live, idle))
@@ -90,9 +92,10 @@ class ImportPlanter(Planter):
             choices = choices or subjects.forbidden(rule, host, packages=True)
         return self.random.choice(choices) if choices else None
 
-    def bridge_site(self, host: Module, subject: Subject) -> Module:
-        """The file beside which a bridge is made. It lies outside the rule's files if it can."""
-        return self._bystander(host, subject, allowed=True) or host
+    def bridge_site(self, host: Module, bad: Subject) -> Module | None:
+        """The file beside which a bridge to `bad` is made, so that neither import is forbidden by itself."""
+        others = (each for each in self._bystanders(host, bad) if not self.rule.applies_to(each.path))
+        return next((each for each in others if not self.subjects.is_forbidden(host, Subject.of(each))), None)
 
     def good(self, host: Module, bad: Subject, frame: Frame) -> Subject | None:
         """Something like `bad` whose import should break no rule."""
@@ -129,10 +132,10 @@ class ImportPlanter(Planter):
         return next(filter(None, snippets), None)
 
     def _bridged(
-        self, draft: Draft, host: Module, form: Form, subject: Subject, spelling: Spelling
+        self, draft: Draft, host: Module, site: Module, form: Form, subject: Subject, spelling: Spelling
     ) -> Snippet | None:
-        """Imports a new module, which imports the subject."""
-        bridge = self.bridge_site(host, subject).new_beside(draft.fresh_stem(host))
+        """Imports a new module beside `site`, which imports the subject."""
+        bridge = site.new_beside(draft.fresh_stem(host))
         inner = self._import(draft, bridge, list(host.language.plain), subject, "usual")
         if not inner or bridge.path in self.repository.tree.paths():
             return None
@@ -147,7 +150,7 @@ class ImportPlanter(Planter):
         language = host.language
         if frame.decoy in ("plain-change", "similar-name"):
             return True
-        place = self._bystander(host, bad) if frame.decoy == "allowed-elsewhere" else host
+        place = next(self._bystanders(host, bad), None) if frame.decoy == "allowed-elsewhere" else host
         # Exported names must not show for one subject only, or they would tell which one is imported.
         forms = [form for form in language.plain if like.takes_a_name or not form.takes_a_name]
         snippet = place and self._import(draft, place, forms, named, "usual")
@@ -160,19 +163,12 @@ class ImportPlanter(Planter):
         draft.add(place, snippet)
         return True
 
-    def _bystander(self, host: Module, bad: Subject, *, allowed: bool = False) -> Module | None:
-        """Another file, which may import what `host` may not. With `allowed`, one that `host` may import."""
-        rules = self.repository.rules.rules
+    def _bystanders(self, host: Module, bad: Subject) -> Iterator[Module]:
+        """Other files, which may import what `host` may not."""
         for other in self.random.choices(self.repository.editable, k=_BYSTANDER_DRAWS):
-            if other.language is not host.language or other in (host, bad.module):
-                continue
-            if allowed:
-                is_free = not self.rule.applies_to(other.path)
-                if is_free and not any(rule.forbids(host.path, Subject.of(other).target) for rule in rules):
-                    return other
-            elif not any(rule.forbids(other.path, bad.target) for rule in rules):
-                return other
-        return None
+            is_peer = other.language is host.language and other not in (host, bad.module)
+            if is_peer and not self.subjects.is_forbidden(other, bad):
+                yield other
 
 
 def _shared_start(first: str, second: str) -> int:

@@ -25,7 +25,7 @@ class CyclePlanter(ImportPlanter):
         module = self.repository.modules[self.random.choice(importers)] if importers else None
         return Subject.of(module) if module and module.language is host.language else None
 
-    def bridge_site(self, host: Module, subject: Subject) -> Module:
+    def bridge_site(self, host: Module, bad: Subject) -> Module:
         return host
 
 

@@ -68,6 +68,10 @@ class Subjects:
             ]
         return self._lists[language]
 
+    def is_forbidden(self, host: Module, subject: Subject) -> bool:
+        """Whether any rule forbids the import itself, whatever it leads to."""
+        return any(rule.forbids(host.path, subject.target) for rule in self._rules)
+
     def forbidden(self, rule: Rule, host: Module, *, packages: bool) -> list[Subject]:
         return self._select(
             (rule, packages),
@@ -84,7 +88,7 @@ class Subjects:
             lambda each: (
                 (each.module is None) == packages
                 and not any(each.name in paths for paths in chains)
-                and not any(rule.forbids(host.path, each.target) for rule in self._rules)
+                and not self.is_forbidden(host, each)
             ),
         )
 
@@ -94,7 +98,7 @@ class Subjects:
         return self._select(
             (rule, "chain"),
             host,
-            lambda each: each.name in chains and not rule.forbids(host.path, each.target),
+            lambda each: each.name in chains and not self.is_forbidden(host, each),
         )
 
     def pick(self, choices: list[Subject], host: Module, random: Random) -> Subject | None:
