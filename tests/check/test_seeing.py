@@ -7,6 +7,7 @@ from contextlib import chdir
 import pytest
 
 import driftgate
+from driftgate.records.schema import validate
 from tests.support.cli import run
 from tests.support.repos import Repo
 from tests.support.shop import BAD_IMPORT, FILES, RULES
@@ -123,6 +124,22 @@ def test_the_graph_marks_violations_in_both_formats(tmp_path):
     assert '  n1 -> n3 [label="1 - 1 violation of domain-is-pure", color="#d1242f"' in dot
     shallow = json.loads(said(tmp_path, "graph", "--depth", 1, "--json"))
     assert {"name": "src/", "files": 4, "violations": 1} in shallow["nodes"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "lists"),
+    [
+        ("explain", ["explain", "src/domain/tax.ts"], ["rules", "mustNotImport", "packageBans"]),
+        ("explain-route", ["explain", "src/domain/tax.ts", "src/infra"], ["steps", "forbiddenBy"]),
+        ("graph", ["graph"], ["nodes", "arrows"]),
+        ("test", ["test"], ["tests"]),
+    ],
+)
+def test_json_fits_its_schema(tmp_path, kind, arguments, lists):
+    Repo(tmp_path, FILES | {"driftgate.toml": RULES + PROSE, "src/domain/tax.ts": BAD_IMPORT})
+    document = json.loads(said(tmp_path, *arguments, "--json"))
+    validate(kind, document, "stdout")
+    assert all(document[name] for name in lists)
 
 
 def test_names_stay_text_in_a_graph(tmp_path):

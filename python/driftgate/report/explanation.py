@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftgate.check.inspection.explanation import Explanation, Route
 from driftgate.check.inspection.rule_tests import RuleTest
@@ -54,11 +54,22 @@ def render_rule_tests(tests: Sequence[RuleTest]) -> str:
     return _text([*lines, ", ".join(f"{counts[status]:,} {status}" for status in _MARKS) + "."])
 
 
-def as_document(value: Any) -> Any:
-    """A result as JSON, with its fields' names in camel case."""
+def as_document(result: NamedTuple) -> dict[str, Any]:
+    """What `--json` prints for `explain` and `graph`."""
+    return {"schemaVersion": 1, **_as_json(result)}
+
+
+def rule_tests_document(tests: Sequence[RuleTest]) -> dict[str, Any]:
+    """What `test --json` prints."""
+    has_failed = any(test.status == "failed" for test in tests)
+    return {"schemaVersion": 1, "verdict": "fail" if has_failed else "pass", "tests": _as_json(tests)}
+
+
+def _as_json(value: Any) -> Any:
+    """Its fields' names are in camel case."""
     if hasattr(value, "_asdict"):
-        return {_camel_case(name): as_document(each) for name, each in value._asdict().items()}
-    return list(map(as_document, value)) if isinstance(value, list | tuple) else value
+        return {_camel_case(name): _as_json(each) for name, each in value._asdict().items()}
+    return list(map(_as_json, value)) if isinstance(value, list | tuple) else value
 
 
 def _explanation_lines(explanation: Explanation) -> Iterator[str]:

@@ -4,7 +4,7 @@ import click
 
 import driftgate
 from driftgate.cli.options import json_flag, print_json
-from driftgate.report.explanation import as_document, render_rule_tests
+from driftgate.report.explanation import render_rule_tests, rule_tests_document
 
 
 @click.command()
@@ -21,9 +21,9 @@ def command(rules: str | None, as_json: bool) -> None:
     """
 
     tests = driftgate.Project(rules=rules).test()
-    has_failed = any(test.status == "failed" for test in tests)
+    document = rule_tests_document(tests)
     if as_json:
-        print_json({"verdict": "fail" if has_failed else "pass", "tests": as_document(tests)})
+        print_json(document)
     else:
         click.echo(render_rule_tests(tests).encode(), nl=False)
-    sys.exit(int(has_failed))
+    sys.exit(int(document["verdict"] == "fail"))
