@@ -10,7 +10,7 @@ from driftgate.study.registration import publish as publishing
 from driftgate.trees.git import git
 from tests.support.cli import run
 from tests.support.fake_jev import noul
-from tests.support.studies import only_jev, read_json, small_study
+from tests.support.studies import edit_json, only_jev, read_json, small_study
 
 pytestmark = pytest.mark.usefixtures("no_waiting")
 
@@ -30,6 +30,21 @@ def provenance(study):
 
 def log(study):
     return [json.loads(line) for line in (study / "registration-log.jsonl").read_bytes().splitlines()]
+
+
+def test_a_key_in_an_endpoint_is_neither_registered_nor_amended_in(tmp_path, study, jev):
+    url = f"{jev.url}?api-key=hunter2"
+    run("new", tmp_path / "draft", "--from", study)
+    edit_json(
+        tmp_path / "draft/preregistration.json", lambda draft: draft["gates"]["jev"].update(endpoint=url)
+    )
+    refusals = (
+        run("register", tmp_path / "draft", exit_code=2).output,
+        amend(study, f"gates.jev.endpoint={url}", exit_code=2),
+    )
+    assert all("gates.jev: the endpoint holds a key" in each and "hunter2" not in each for each in refusals)
+    assert not list(study.glob("amendment-*"))
+    amend(study, f"gates.jev.endpoint={jev.url}?api-version=1")
 
 
 def test_amending_a_gate_starts_a_marked_new_run(study, jev):

@@ -16,6 +16,7 @@ from tests.support.suites import (
     journal,
     reply,
     score,
+    write_suite,
 )
 
 CASES = [case("a"), case("b"), case("c")]
@@ -197,7 +198,10 @@ def test_a_wrong_key_or_a_service_that_is_down_from_the_start_costs_no_case(tmp_
 
 @pytest.mark.parametrize(
     ("status", "failure"),
-    [*((each, f"http-{each}") for each in (400, 401, 429, 529)), ({"error": {"code": 502}}, "error:InReply")],
+    [
+        *((each, f"http-{each}") for each in (400, 401, 429, 529)),
+        *((body, "error:InReply") for body in ({"error": {"code": 502}}, {}, {"message": "busy"})),
+    ],
 )
 def test_an_outage_costs_one_case(tmp_path, server, status, failure):
     server.answer = lambda _: status if len(server.requests) > 2 else reply()
@@ -261,6 +265,12 @@ def test_what_came_instead_of_answers_is_shown(tmp_path, server):
     assert (page["status"], page["raw"][:16], len(page["raw"])) == ("invalid", "<h1>Sign in</h1>", 204)
     assert "not a JSON object" in page["problem"]
     assert (error["status"], error["raw"]) == ("unavailable", '{"error": "no credit"}')
+
+
+def test_a_suite_with_a_key_in_an_endpoint_is_not_frozen(tmp_path, server):
+    folder = write_suite(tmp_path, CASES, f"{server.url}?key={KEY}")
+    assert "m1: the endpoint holds a key" in run("suite", "freeze", folder, exit_code=2).stderr
+    assert not (folder / "freeze.json").exists()
 
 
 def test_a_key_in_an_endpoint_stays_out_of_the_records(tmp_path, server):

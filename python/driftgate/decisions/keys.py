@@ -7,6 +7,7 @@
 
 import ipaddress
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -37,6 +38,8 @@ SERVE_KEY = "DRIFTGATE_SERVE_KEY"
 REVIEWER_KEYS = ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 ALL_KEYS = frozenset((*MODEL_KEYS, SERVE_KEY, *REVIEWER_KEYS))
 
+_KEY_IN_QUERY = re.compile(r"[?&][\w-]*(?:key|token|secret|password|sig)=", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Address:
@@ -58,6 +61,20 @@ def parse_address(url: str) -> Address:
         raise InputError(f"The endpoint {url!r} must start with http:// or https://")
     is_loopback = _is_loopback(parts.host)
     return Address(url, parts.host, is_loopback, None if is_loopback else _own_variable(parts))
+
+
+def refuse_keys_in_endpoints(settings: Mapping[str, Any], source: str) -> None:
+    """Raises InputError if an `endpoint`, at any depth of settings about to go on record, holds a key."""
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            refuse_keys_in_endpoints(value, f"{source}.{name}")
+        elif name == "endpoint" and isinstance(value, str):
+            login = getattr(_split(value), "auth", None)
+            if login or _KEY_IN_QUERY.search(value):
+                raise InputError(
+                    f"{source}: the endpoint holds a key, which would be published with the records. "
+                    "Take it out, and export it instead."
+                )
 
 
 def find_key(address: Address, wanted: str | None, *, chosen_by_user: bool) -> str | None:

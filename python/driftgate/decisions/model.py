@@ -24,7 +24,7 @@ REFUSAL = "refusal"
 MALFORMED = "malformed-answer"
 UNEXPECTED_RELEASE = "unexpected-release"
 ERROR_IN_REPLY = "error:InReply"
-"""Status 200 with an error for a body, as a gateway sends once its headers have left."""
+"""Status 200 with an error or an empty object for a body, as a gateway sends once its headers have left."""
 
 # No status means "too long". Some services give a code for it, and the others only a sentence.
 _TOO_LONG = re.compile(
@@ -132,7 +132,8 @@ class Model:
         reply = Reply(None, served if isinstance(served, str) else None, *self.tokens(usage_of(document)))
         if exchange.failure:
             return replace(reply, failure=_cause(exchange))
-        if document.get("error") and not any(map(document.get, _ANSWER_FIELDS)):
+        is_error = document.get("error") and not any(map(document.get, _ANSWER_FIELDS))
+        if is_error or document.keys().isdisjoint(("model", *_ANSWER_FIELDS)):
             return replace(reply, failure=ERROR_IN_REPLY)
         if reply.served_model is None or not self.accepts(reply.served_model):
             return replace(reply, failure=UNEXPECTED_RELEASE)

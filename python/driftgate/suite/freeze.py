@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from driftgate.decisions.keys import refuse_keys_in_endpoints
 from driftgate.errors import InputError, Mismatch
 from driftgate.records.documents import write_record
 from driftgate.records.pins import pin
@@ -32,6 +33,7 @@ def freeze_suite(folder: Path) -> tuple[Suite, Freeze]:
     earlier = read_freeze(tree) if FREEZE in tree.paths() else None
     if earlier and earlier.files == files:
         return suite, earlier
+    refuse_keys_in_endpoints(suite.configurations, f"{SETTINGS}: configurations")
 
     with locked(folder):
         tree = FolderTree(folder)

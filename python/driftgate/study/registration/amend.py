@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from driftgate.decisions.keys import refuse_keys_in_endpoints
 from driftgate.errors import InputError
 from driftgate.gates.kinds import kind_name, own_settings
 from driftgate.records.atomic import write_atomically
@@ -48,6 +49,7 @@ def amend(path: Path, reason: str, changes: Record) -> Amended:
         if amended == parent.registration:
             raise InputError("That amendment would change nothing")
         check_registration(amended, f"{REGISTRATION} as it would be amended")
+        refuse_keys_in_endpoints(changes.get("gates", {}), "gates")
         if problem := next(forbidden_changes(parent.registration, amended, counted), None):
             raise InputError(problem)
         prior = Counter(call.key.gate for call in counted)

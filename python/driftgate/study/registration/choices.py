@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from driftgate.decisions.keys import parse_address
+from driftgate.decisions.keys import parse_address, refuse_keys_in_endpoints
 from driftgate.errors import InputError
 from driftgate.gates.kinds import CONCURRENCY, KINDS, kind_of
 from driftgate.records.documents import Record
 from driftgate.records.money import OUTPUT_PRICE, PRICE
 from driftgate.scoring.sequential import RISK
-
-_KEY_IN_QUERY = re.compile(r"[?&][\w-]*(?:key|token|secret|password|sig)=", re.IGNORECASE)
 
 PRESETS = ("jev", "laya", "reviewer")
 HOSTED_CONCURRENCY = 8
@@ -48,8 +46,7 @@ def _parse_gate(entry: str) -> tuple[str, Record]:
         raise InputError(f"--gates {name}: the address after @ must start with http:// or https://")
     if url:
         parse_address(url)
-        if _KEY_IN_QUERY.search(url):
-            raise InputError(f"--gates {name}: the address holds a key, which the study would publish")
+        refuse_keys_in_endpoints({"endpoint": url}, f"--gates {name}")
     return name, draft(model, url)
 
 

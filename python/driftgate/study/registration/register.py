@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from driftgate.decisions.keys import refuse_keys_in_endpoints
 from driftgate.errors import InputError, Unavailable
 from driftgate.records.atomic import write_atomically
 from driftgate.records.documents import Record, dump_json, dump_record
@@ -62,6 +63,7 @@ def _check_draft(study: Study) -> None:
     if JOURNAL in study.tree.paths():
         raise InputError(f"{study.path} has calls in {JOURNAL}, and a registration must come before any call")
     draft, corpus = study.registration, study.corpus
+    refuse_keys_in_endpoints(draft["gates"], f"{layout.REGISTRATION}: gates")
     for field, name, content in (
         ("rulesText", layout.RULES_TEXT, corpus.rules_text),
         ("gateQuestion", layout.QUESTION, corpus.question),
