@@ -32,14 +32,14 @@ def reports(folder):
 
 
 def test_a_study_that_has_not_run_is_undecided_and_blames_no_gate(study):
-    terminal, markdown, _ = everything = reports(study)
+    terminal, markdown, page = everything = reports(study)
     assert terminal.startswith("The claim is undecided: the run is partial (not run: jev, laya, reviewer)")
     assert markdown.startswith("# The claim is undecided")
     assert "| jev | not run |" in markdown
-    assert all(
-        "driftgate run DIR --gate jev --gate laya --gate reviewer --allow-spend" in text
-        for text in everything
-    )
+    command = "driftgate run {} --gate jev --gate laya --gate reviewer --allow-spend"
+    assert command.format(study) in terminal
+    assert f" `{command.format('DIR')}` " in markdown and f"<code>{command.format('DIR')}</code>" in page
+    assert str(study) not in markdown + page
     for text in everything:
         assert "never published" in text
         assert "Labels were computed from the rules by the native engine" in text

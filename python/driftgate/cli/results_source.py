@@ -26,7 +26,7 @@ items_option = click.option(
 )
 
 
-def load_results(source: Path, items: Path | None, *, with_reports: bool = False) -> "Results":
+def load_results(source: Path, items: Path | None, *, with_reports: bool = False) -> Results:
 
     is_study = source.is_dir() or source.suffix.lower() in _ARCHIVE_SUFFIXES
     if is_study == bool(items):
@@ -38,7 +38,7 @@ def load_results(source: Path, items: Path | None, *, with_reports: bool = False
     return refresh_results(source, with_reports=with_reports) if source.is_dir() else _packed_results(source)
 
 
-def refresh_results(folder: Path, *, with_reports: bool = False) -> "Results":
+def refresh_results(folder: Path, *, with_reports: bool = False) -> Results:
     """Brings results.json up to the journal and the terms, and the reports too if there were any."""
 
     study = Study.open(folder)
@@ -57,7 +57,7 @@ def refresh_results_if_scored(folder: Path) -> None:
         refresh_results(folder)
 
 
-def _packed_results(path: Path) -> "Results":
+def _packed_results(path: Path) -> Results:
 
     archive = open_archive(path)
     if REGISTRATION not in archive.paths():

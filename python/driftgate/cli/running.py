@@ -31,7 +31,7 @@ def run_gates(
     if as_json:
         print_json({"gates": gate_runs_json(runs), "ledger": ledger, "partial": results["partial"]})
     else:
-        print_gate_runs(runs)
+        print_gate_runs(runs, folder)
         spent = spell_spend(ledger["totalUsd"], ledger["capUsd"])
         if float(ledger["reservedUsd"]):
             unknown = ledger["callsWithoutCost"]

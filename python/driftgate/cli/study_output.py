@@ -1,10 +1,13 @@
 """What the study commands print."""
 
+from pathlib import Path
+
 import click
 
 from driftgate.cli.options import print_json
 from driftgate.cli.output import say
 from driftgate.records.documents import Record
+from driftgate.report.commands import with_folder
 from driftgate.report.study.blocks import summary
 from driftgate.report.terminal import print_blocks
 from driftgate.runs.findings import Findings
@@ -13,7 +16,7 @@ from driftgate.study.results.compute import Results
 from driftgate.study.running.run import GateRun
 
 
-def finish_derived(derived: "Derived", name: str, summary: str, details: Record, as_json: bool) -> None:
+def finish_derived(derived: Derived, name: str, summary: str, details: Record, as_json: bool) -> None:
     if as_json:
         print_json({"file": name, "written": derived.written, "mismatches": derived.mismatches, **details})
     else:
@@ -25,10 +28,11 @@ def finish_derived(derived: "Derived", name: str, summary: str, details: Record,
         raise click.exceptions.Exit(1)
 
 
-def print_gate_runs(runs: "list[GateRun]", *, err: bool = False) -> None:
+def print_gate_runs(runs: list[GateRun], folder: Path, *, err: bool = False) -> None:
     for run in runs:
         state = "did not run" if run.state == "unavailable" else run.state
-        say(f"{run.gate}: {state}" + (f". {run.reason}.\n  {run.remedy}" if run.reason else ""), err=err)
+        why = f". {run.reason}.\n  {with_folder(run.remedy, folder)}" if run.reason else ""
+        say(f"{run.gate}: {state}{why}", err=err)
         for call in run.practice:
             answer = call.answer
             said = (
@@ -37,14 +41,14 @@ def print_gate_runs(runs: "list[GateRun]", *, err: bool = False) -> None:
             say(f"  {call.key.item}: {said}", err=err)
 
 
-def gate_runs_json(runs: "list[GateRun]") -> Record:
+def gate_runs_json(runs: list[GateRun]) -> Record:
     return {
         run.gate: {"state": run.state, "reason": run.reason or None, "remedy": run.remedy or None}
         for run in runs
     }
 
 
-def print_findings(findings: "Findings", *, brief: bool = False) -> None:
+def print_findings(findings: Findings, *, brief: bool = False) -> None:
     count = len(findings.mismatches)
     say(f"Audit failed: {count} mismatch{'es' * (count > 1)}." if count else "Audit passed.")
     if findings.result and not brief:
@@ -67,6 +71,5 @@ def baseline_lines(baselines: Record) -> str:
     )
 
 
-def print_results(results: "Results") -> None:
-
-    print_blocks(summary(results, narrow=True))
+def print_results(results: Results, folder: Path | None) -> None:
+    print_blocks(summary(results, narrow=True), folder)

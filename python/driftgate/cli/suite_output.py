@@ -26,5 +26,5 @@ def run_and_score(folder: Path, options: Options, **choices: Any) -> tuple[Run, 
 
 def print_suite(folder: Path, results: Record, *, with_rows: bool = False) -> None:
 
-    print_blocks([*brief_report(results), *(all_rows(results) if with_rows else ())])
+    print_blocks([*brief_report(results), *(all_rows(results) if with_rows else ())], folder)
     say(f"\nReports: {', '.join(str(folder / path) for path in REPORTS)}")

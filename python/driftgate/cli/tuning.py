@@ -42,7 +42,7 @@ def print_tuning(
     if write:
         raise click.UsageError(
             "--write needs a study that asked as `check` does. Give the prose rules examples, "
-            "and run `driftgate new DIR --repo .`."
+            "and run `driftgate new NEW --repo .`."
         )
     tuning = tune_study(results, gate, reviewer, alone=alone, allow_stand_in=allow_stand_in)
     settings = cascade_settings(results, tuning)

@@ -89,11 +89,11 @@ def _study(study: Study, options: Options, quiet: bool) -> tuple[Record, Finding
     say(baseline_lines(baselines.record), err=quiet)
 
     runs = run_study(study, (), options)
-    print_gate_runs(runs, err=quiet)
+    print_gate_runs(runs, study.path, err=quiet)
     results = refresh_results(study.path, with_reports=True)
     if not quiet:
         say("")
-        print_results(results)
+        print_results(results, study.path)
         say(f"\nReport: {study.path / HTML}")
     rebuilt_under = study.terms.current.sha256 if labels.record["engine"] == NATIVE else None
     findings = audit(study.path, rebuilt_under=rebuilt_under)

@@ -10,7 +10,6 @@ from driftgate.errors import Unavailable
 from driftgate.laya.sequence import Sequencer, Tokens
 from driftgate.laya.source import WEIGHTS, Checkpoint
 
-PRECISIONS = ("fp32", "fp16", "int8")
 BACKENDS = {"onnx": ("fp32", "int8"), "mlx": ("fp16", "fp32")}
 """Each back end's precisions, its default first."""
 

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from driftgate.report.commands import COMMAND
 from driftgate.report.text import plain
 
-# Inline markup, what would start a list or a heading, and what is linked without any markup.
+# A command, which is kept; inline markup; what would start a list or a heading; and bare links.
 _MARKUP = re.compile(
+    rf"(?P<command>{COMMAND})|"
     r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])"
     r"|^[-+#=]|(?<= )#|:(?=//)|(?<=www)\.|@"
 )
@@ -16,7 +18,9 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def escape(text: str) -> str:
-    text = _ORDINAL.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", plain(text).strip())).translate(_ENTITIES)
+    """Text that Markdown shows as it is, with driftgate's commands as code."""
+    text = _MARKUP.sub(lambda found: found["command"] or f"\\{found[0]}", plain(text).strip())
+    text = _ORDINAL.sub(r"\1\\\2", text).translate(_ENTITIES)
     # It takes two dollar signs to make a formula.
     return text.replace("$", r"\$") if text.count("$") > 1 else text
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from driftgate.report import text
+from driftgate.report import commands, text
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _SCRIPT = re.compile(r"<script>(.*?)</script>", re.DOTALL)
@@ -40,6 +40,7 @@ def _environment() -> Environment:
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["anchor"] = lambda heading: "-".join(re.findall("[a-z]+", heading.lower()))
+    environment.filters["split_at_commands"] = commands.split_at_commands
     environment.filters["zip"] = zip
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -1,6 +1,7 @@
 """Blocks in the terminal."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from rich import box
 from rich.cells import cell_len
@@ -10,6 +11,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from driftgate.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from driftgate.report.commands import with_folder
 from driftgate.report.text import plain
 
 _STYLES = {None: "", "good": "bold green", "warn": "bold yellow", "bad": "bold red", "muted": "dim"}
@@ -18,7 +20,8 @@ _PIPE_WIDTH = 1000
 _LEAST_LAST_COLUMN = 22
 
 
-def print_blocks(blocks: Iterable[Block]) -> None:
+def print_blocks(blocks: Iterable[Block], folder: Path | None = None) -> None:
+    """Prints a report, whose commands then name `folder`."""
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
@@ -27,23 +30,23 @@ def print_blocks(blocks: Iterable[Block]) -> None:
         for block in blocks:
             if not after_heading:
                 console.print()
-            console.print(_render(block, console.width))
+            console.print(_render(block, console.width, folder))
             after_heading = isinstance(block, Heading)
     text = "".join(f"{line.rstrip()}\n" for line in shown.get().splitlines())
     print(text.encode(console.encoding, "backslashreplace").decode(console.encoding), end="", flush=True)
 
 
-def _render(block: Block, width: int) -> RenderableType:
+def _render(block: Block, width: int, folder: Path | None) -> RenderableType:
     match block:
         case Heading(text, _):
             return Text(plain(text), "bold")
-        case Paragraph():
-            return _text(block)
+        case Paragraph(text, tone):
+            return _text(Paragraph(with_folder(text, folder), tone))
         case Bullets():
             grid = Grid.grid("", "", padding=(0, 1))
             grid.columns[1].overflow = "fold"
             for item in block.paragraphs:
-                grid.add_row("-", Text(plain(item.text)))
+                grid.add_row("-", Text(plain(with_folder(item.text, folder))))
             return grid
         case Table():
             header = [Text(plain(name)) for name in block.header]

@@ -25,4 +25,4 @@ def command(source: Path, items: Path | None, as_json: bool) -> None:
         print_json(results.document)
         return
 
-    print_results(results)
+    print_results(results, source if source.is_dir() else None)

@@ -53,7 +53,7 @@ def find_nina(release: str = NINA_RELEASE, integrity: str | None = None) -> Nina
     remedy = (
         f"Fetch it with `npm pack {PACKAGE}@{release}`, and set {NINA_VARIABLE} to that file. Or use "
         "driftgate's own agent: `driftgate amend DIR --reviewer driftgate`, or "
-        "`driftgate new DIR --from jev-gate --reviewer driftgate`."
+        "`driftgate new NEW --from jev-gate --reviewer driftgate`."
     )
     path = _locate()
     if path is None:

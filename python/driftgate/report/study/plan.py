@@ -120,7 +120,9 @@ def _row(outlook: Outlook, design: Design) -> list[str | Paragraph]:
     label = RATES[criterion.metric].label or "items"
     known = round(trial.rate * outlook.items) if criterion.gate in design.baselines else 0
     if 0 <= outlook.most_errors < known:
-        now = Paragraph(f"allows {outlook.most_errors:,} errors, but {criterion.gate} makes {known:,}", "bad")
+        now = Paragraph(
+            f"allows {counted(outlook.most_errors, 'error')}, but {criterion.gate} makes {known:,}", "bad"
+        )
     elif outlook.most_errors >= 0:
         allowed = f"at most {counted(outlook.most_errors, 'error')}" if outlook.most_errors else "no error"
         now = Paragraph(f"can be established, with {allowed} in {outlook.items:,}", "good")

@@ -165,7 +165,7 @@ def _step_with(results: Results, best: Candidate) -> str:
     gate = results.design.gates.get(best.name)
     if best.name == CASCADE or (gate and gate.typed):
         options = "" if best.name == CASCADE else f" --gate {best.name} --alone"
-        return f"`driftgate tune DIR{options}` prints the settings with which `check` runs it."
+        return f"`driftgate tune DIR{options}` prints the settings with which `driftgate check` runs it."
     return f"run {best.name} on each change before it is merged."
 
 

@@ -106,7 +106,7 @@ def _unfinished(results: Record) -> Iterator[Block]:
     yield Paragraph(f"Partial. Cases asked: {asked}.", "warn")
     yield Bullets([f"{name}: {_why_unfinished(name, each)}" for name, each in left.items()])
     yield Paragraph(
-        "To finish: driftgate suite run DIR, with --allow-spend for any endpoint. It repeats no call."
+        "To finish: `driftgate suite run DIR`, with --allow-spend for any endpoint. It repeats no call."
     )
 
 
@@ -179,7 +179,7 @@ def _identifiers(results: Record, *, with_hashes: bool) -> Iterator[Block]:
                     [f"{name}: {', '.join(' '.join(field) for field in fields if 'Sha256' not in field[0])}"]
                 )
     ledger = results["ledger"]
-    unknown = f" {counted(ledger['callsWithoutCost'], 'paid call')} gave no cost." * bool(
+    unknown = f" {counted(ledger['callsWithoutCost'], 'call')} gave no cost." * bool(
         ledger["callsWithoutCost"]
     )
     spent, cap = (money(ledger[field]) for field in ("recordedUsd", "capUsd"))
