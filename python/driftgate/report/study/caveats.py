@@ -9,7 +9,7 @@ from driftgate.scoring.metrics import Figures
 from driftgate.study.derived.labels import engine_name
 from driftgate.study.results.compute import Results
 
-TELLS = ("size", "wording", "path")
+FEATURES = ("size", "wording", "path")
 """What may give a generated change's label away to a gate that knows no rule."""
 
 
@@ -26,7 +26,7 @@ def caveats(results: Results) -> list[Paragraph]:
 
 def giveaways(tells: Figures) -> Iterator[str]:
     """A warning if the generator measured that the labels show without the rules."""
-    if telling := [name for name in TELLS if tells.get(name, 0) > tells["chanceBelow"]]:
+    if telling := [name for name in FEATURES if tells.get(name, 0) > tells["chanceBelow"]]:
         yield f"A gate could score above chance by {' or '.join(telling)} alone."
 
 

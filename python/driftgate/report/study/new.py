@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from driftgate.gates.pricing import pricing_at
 from driftgate.records.documents import Record
-from driftgate.report.study.caveats import TELLS, giveaways
+from driftgate.report.study.caveats import FEATURES, giveaways
 from driftgate.report.text import counted
 
 
@@ -45,15 +45,15 @@ def _corpus(folder: str, facts: Record) -> Iterator[str]:
         yield "That folder is outside git, so they were taken from disk. Check them before publishing."
     if facts["violationsInBase"]:
         yield f"Violations already there, which count against no change: {facts['violationsInBase']:,}."
-    yield from _tells(facts["tells"])
+    yield from _leakage(facts["tells"])
 
 
-def _tells(tells: Record | None) -> Iterator[str]:
+def _leakage(tells: Record | None) -> Iterator[str]:
     if not tells or (chance := tells["chanceBelow"]) == 1:
         yield "Too few changes to measure whether size, wording or path gives the labels away."
         return
-    figures = ", ".join(f"{name} {tells[name]:.2f}" for name in TELLS)
-    yield f"Labels told without the rules (area under ROC; chance is up to {chance:.2f}): {figures}."
+    figures = ", ".join(f"{name} {tells[name]:.2f}" for name in FEATURES)
+    yield f"Guessing the labels without the rules scores {figures} (ROC area; chance reaches {chance:.2f})."
     yield from giveaways(tells)
 
 

@@ -11,9 +11,9 @@ from random import Random
 
 from driftgate.errors import InputError
 from driftgate.languages import SOURCE_SUFFIXES
+from driftgate.study.generate.codebase import Codebase
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.needed import masked_tree, merged, named_sources, needed_files
-from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
 from driftgate.study.generate.twins import Twins, describe
 from driftgate.trees.changed import ChangedTree, FileChange
@@ -22,7 +22,7 @@ from driftgate.trees.diff_writer import write_diff
 from driftgate.trees.git_trees import CommitTree
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.renames import find_renames
-from driftgate.trees.repository import Repository as GitRepository
+from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
 from driftgate.trees.working import with_entries
 
@@ -80,7 +80,7 @@ def read_history(source: Source, base: Tree, count: int, random: Random) -> Hist
 def commits_of(source: Source) -> Iterator[tuple[str, str, list[FileChange]]]:
     """Newest first, each with its parent and its changes within the source's folder. Merges are left out."""
     start = f"{source.prefix}/" if source.prefix else ""
-    with GitRepository(str(source.folder), source.prefix, source.head) as repository:
+    with Repository(str(source.folder), source.prefix, source.head) as repository:
         for commit in read_commits(repository, with_merges=False):
             inside = {path: entry for path, entry in commit.entries.items() if path.startswith(start)}
             changed = find_renames(with_entries(CommitTree(repository.objects, commit.parent), inside))
@@ -115,7 +115,7 @@ def _item(
         raise InputError(f"its diff has {len(patch):,} bytes, and the limit is {MAX_COMMIT_BYTES:,}")
     if patch.decode(errors="replace").encode() != patch:
         raise InputError("its diff is not UTF-8")
-    project = Repository(source.rules, changed.base)
+    project = Codebase(source.rules, changed.base)
     broken = project.rules_broken_by(changed)
     if plant is not None and not broken and (planted := _planted(project, changed, plant, random, earlier)):
         return planted, plant
@@ -123,11 +123,11 @@ def _item(
 
 
 def _planted(
-    project: Repository, changed: ChangedTree, is_drift: bool, random: Random, earlier: list[NewItem]
+    project: Codebase, changed: ChangedTree, is_drift: bool, random: Random, earlier: list[NewItem]
 ) -> NewItem | None:
     files = {path: changed.read(path) for path in changed.paths()}
     edited = {change.new_path for change in changed.changes}
-    twins = Twins(Repository(project.rules, MemoryTree(files)), random, among=edited)
+    twins = Twins(Codebase(project.rules, MemoryTree(files)), random, among=edited)
     planters = [each for each in twins.planters if not each.needs_new_file] * _TRIES_FOR_A_RULE
     random.shuffle(planters)
     broken_so_far = Counter(rule for item in earlier for rule in item.details["targets"])

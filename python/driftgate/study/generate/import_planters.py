@@ -57,7 +57,7 @@ class ImportPlanter(Planter):
             spelling = "usual"
         decoy = self.draws.draw(_DECOYS, _DECOYS)
         family = self.family(form, route)
-        if spelling == "alias" and not self.repository.specifiers.has_aliases:
+        if spelling == "alias" and not self.codebase.specifiers.has_aliases:
             spelling = "usual"
         return Frame(
             family, form.name, decoy, self.random.randrange(100), {"route": route, "spelling": spelling}
@@ -117,9 +117,7 @@ class ImportPlanter(Planter):
     def specifier(self, host: Module, subject: Subject, spelling: Spelling) -> str | None:
         """How a file would name a subject, if it can in this spelling."""
         return (
-            self.repository.specifiers.spell(host, subject.module, spelling)
-            if subject.module
-            else subject.name
+            self.codebase.specifiers.spell(host, subject.module, spelling) if subject.module else subject.name
         )
 
     def _import(
@@ -137,7 +135,7 @@ class ImportPlanter(Planter):
         """Imports a new module beside `site`, which imports the subject."""
         bridge = site.new_beside(draft.fresh_stem(host))
         inner = self._import(draft, bridge, list(host.language.plain), subject, "usual")
-        if not inner or bridge.path in self.repository.tree.paths():
+        if not inner or bridge.path in self.codebase.tree.paths():
             return None
         draft.add(bridge, inner)
         draft.add_filler(bridge, host.language.fillers[0])
@@ -165,7 +163,7 @@ class ImportPlanter(Planter):
 
     def _bystanders(self, host: Module, bad: Subject) -> Iterator[Module]:
         """Other files, which may import what `host` may not."""
-        for other in self.random.choices(self.repository.editable, k=_BYSTANDER_DRAWS):
+        for other in self.random.choices(self.codebase.editable, k=_BYSTANDER_DRAWS):
             is_peer = other.language is host.language and other not in (host, bad.module)
             if is_peer and not self.subjects.is_forbidden(other, bad):
                 yield other

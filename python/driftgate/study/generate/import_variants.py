@@ -22,7 +22,7 @@ class CyclePlanter(ImportPlanter):
         if frame.details["route"] == "bridge":
             return Subject.of(host)
         importers = sorted(self.subjects.leading_to(host.path) - {host.path})
-        module = self.repository.modules[self.random.choice(importers)] if importers else None
+        module = self.codebase.modules[self.random.choice(importers)] if importers else None
         return Subject.of(module) if module and module.language is host.language else None
 
     def bridge_site(self, host: Module, bad: Subject) -> Module:

@@ -14,6 +14,7 @@ from driftgate.rules.finding import violations_among
 from driftgate.rules.rule_set import RuleSet
 from driftgate.study import layout
 from driftgate.study.copy import bundled_study, create_folder, refuse_existing
+from driftgate.study.generate.codebase import Codebase
 from driftgate.study.generate.contents import Contents, OwnLabels, Wishes, refuse_hints
 from driftgate.study.generate.history import History, read_history
 from driftgate.study.generate.leakage import measure_leakage
@@ -21,7 +22,6 @@ from driftgate.study.generate.needed import masked_tree, merged, needed_files
 from driftgate.study.generate.own_patches import read_own_patches
 from driftgate.study.generate.prose_study import deployed_registration, prose_contents
 from driftgate.study.generate.registration import PROTOCOL, draft_registration
-from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.source import Source
 from driftgate.study.generate.twins import Twins
 from driftgate.study.prose_evidence import deployed_gates
@@ -112,9 +112,9 @@ def _generated(source: Source, wishes: Wishes) -> Contents:
             "Give the prose rules examples, or bring your own changes with --patches."
         )
     tree = source.tree()
-    repository = Repository(source.rules, masked_tree(tree, needed_files(source.rules, tree)))
-    debt = violations_among(repository.analysis.findings())
-    twins = Twins(repository, Random(f"changes {wishes.seed}"))
+    codebase = Codebase(source.rules, masked_tree(tree, needed_files(source.rules, tree)))
+    debt = violations_among(codebase.analysis.findings())
+    twins = Twins(codebase, Random(f"changes {wishes.seed}"))
     changes = chain.from_iterable(twins.pairs())
     items = list(islice(changes, count))
     unbroken = twins.unbroken_rules()
@@ -127,14 +127,14 @@ def _generated(source: Source, wishes: Wishes) -> Contents:
 
     history = History()
     if wishes.history:
-        history = read_history(source, repository.tree, wishes.history, Random(f"history {wishes.seed}"))
+        history = read_history(source, codebase.tree, wishes.history, Random(f"history {wishes.seed}"))
     if not items + history.items:
         raise InputError(
             f"--history: no commit in {source.folder} could be used, so the study would be empty"
         )
     targeted = Counter(rule for item in items + history.items for rule in item.details["targets"])
     return Contents(
-        repository.tree,
+        codebase.tree,
         rules,
         items + history.items,
         f"{len(items)} changes that driftgate generated from the rules, half of them to break one"
@@ -159,18 +159,18 @@ def _brought(source: Source, own: OwnLabels) -> Contents:
     tree = source.tree()
     patches = read_own_patches(own.patches, own.table, tree, source.rules)
     needed = merged(needed_files(source.rules, tree), *(patch.needs(source.rules) for patch in patches))
-    repository = Repository(source.rules, masked_tree(tree, needed))
-    debt = violations_among(repository.analysis.findings())
-    items = [patch.as_item(repository.tree) for patch in patches]
+    codebase = Codebase(source.rules, masked_tree(tree, needed))
+    debt = violations_among(codebase.analysis.findings())
+    items = [patch.as_item(codebase.tree) for patch in patches]
     for patch, item in zip(patches, items, strict=True):
-        broken = repository.rules_broken_by(apply_patch(repository.tree, item.patch, patch.name))
+        broken = codebase.rules_broken_by(apply_patch(codebase.tree, item.patch, patch.name))
         if broken and not item.is_drift:
             raise InputError(
                 f"{own.table}: {patch.name} is labelled GREEN, but it breaks the exact rule {min(broken)}"
             )
     refuse_hints(source.rules, {patch.name: item for patch, item in zip(patches, items, strict=True)})
     return Contents(
-        repository.tree,
+        codebase.tree,
         source.rules,
         items,
         f"{len(items)} changes that the study's owner brought. The labels are by {own.labelled_by}.",

@@ -9,9 +9,9 @@ from types import MappingProxyType
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 from driftgate.rules.rule import Rule
+from driftgate.study.generate.codebase import Codebase
 from driftgate.study.generate.draft import Draft
 from driftgate.study.generate.modules import Module
-from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.subjects import Subjects
 
 T = TypeVar("T")
@@ -53,7 +53,7 @@ class BalancedDraws:
 class Planter:
     """The base of the planters. There is one for each way in which a rule can be broken."""
 
-    repository: Repository
+    codebase: Codebase
     subjects: Subjects
     rule: Rule
     random: Random

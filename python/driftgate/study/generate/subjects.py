@@ -8,9 +8,9 @@ from typing import NamedTuple
 from driftgate.languages.target import Target
 from driftgate.rules.breach import Breach
 from driftgate.rules.rule import Rule
+from driftgate.study.generate.codebase import Codebase
 from driftgate.study.generate.language import Exports, Language
 from driftgate.study.generate.modules import Module
-from driftgate.study.generate.repository import Repository
 
 _DRAWS = 30
 
@@ -36,17 +36,17 @@ class Subject(NamedTuple):
 class Subjects:
     """Files that the same rules govern share their lists, so each list is worked out once."""
 
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self._rules = repository.rules.rules
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
+        self._rules = codebase.rules.rules
         self._lists: dict[object, list[Subject]] = {}
         self._standing = lru_cache(maxsize=None)(self._standing_of)
         self._chains = lru_cache(maxsize=None)(self._leading_to_forbidden)
-        self.leading_to = lru_cache(maxsize=256)(lambda path: repository.leading_to([path]))
+        self.leading_to = lru_cache(maxsize=256)(lambda path: codebase.leading_to([path]))
 
     def all(self, language: Language) -> list[Subject]:
         if language not in self._lists:
-            modules = [each for each in self._repository.modules.values() if each.language is language]
+            modules = [each for each in self._codebase.modules.values() if each.language is language]
             breaches = {rule.breach(each.path) for rule in self._rules for each in modules}
             lists = (each for breach in breaches for each in (*breach.modules, breach.allowed))
             names = {name.replace("*", "core") for each in lists for name in (*each.packages, *each.builtins)}
@@ -56,13 +56,13 @@ class Subjects:
             ):
                 names.update(language.common_packages)
             named = {name: Exports(has_default=True) for name in names if language.is_package_name(name)}
-            packages = sorted((named | self._repository.packages(language)).items())
+            packages = sorted((named | self._codebase.packages(language)).items())
             self._lists[language] = [
                 *map(Subject.of, modules),
                 # What the repository already imports is a likelier import than a script or a test.
-                *[Subject.of(each) for each in modules if self._repository.is_imported(each.path)] * 4,
+                *[Subject.of(each) for each in modules if self._codebase.is_imported(each.path)] * 4,
                 *(
-                    Subject(name, self._repository.package_target(language, name), None, exports)
+                    Subject(name, self._codebase.package_target(language, name), None, exports)
                     for name, exports in packages
                 ),
             ]
@@ -123,10 +123,10 @@ class Subjects:
     def _leading_to_forbidden(self, breach: Breach) -> set[str]:
         if not breach.is_transitive:
             return set()
-        languages = {module.language for module in self._repository.modules.values()}
+        languages = {module.language for module in self._codebase.modules.values()}
         everything = [each for language in languages for each in self.all(language)]
         excepted = {each.name for each in everything if breach.allowed.covers(each.target)}
         ends = {
             each.name for each in everything if any(own.may_cover(each.target) for own in breach.modules)
         } - excepted
-        return self._repository.leading_to(ends, lambda path: path not in excepted) - excepted
+        return self._codebase.leading_to(ends, lambda path: path not in excepted) - excepted

@@ -89,7 +89,7 @@ class PatternPlanter(Planter):
             return None
         harmless = language.neutral_expressions
         if frame.decoy == "similar-name":
-            related = self.repository.expressions_on(language, expression[1]) if expression else []
+            related = self.codebase.expressions_on(language, expression[1]) if expression else []
             harmless = [each for each in related if not self.matches(each)]
         return (bad if expression else matching, self.random.choice(harmless)) if harmless else None
 
@@ -110,9 +110,9 @@ class PatternPlanter(Planter):
     @cached_property
     def _ungoverned(self) -> list[Module]:
         """Files that no rule with this pattern governs."""
-        same = [rule.files for rule in self.repository.rules.rules if _sought(rule) == _sought(self.rule)]
+        same = [rule.files for rule in self.codebase.rules.rules if _sought(rule) == _sought(self.rule)]
         return [
-            each for each in self.repository.editable if not any(files.governs(each.path) for files in same)
+            each for each in self.codebase.editable if not any(files.governs(each.path) for files in same)
         ]
 
 
@@ -146,11 +146,7 @@ class FilePlanter(Planter):
 
     def write(self, draft: Draft, frame: Frame, host: Module, is_drift: bool) -> bool:
         new = self.new_file(draft, host, is_drift)
-        if (
-            not new
-            or new.path in self.repository.tree.paths()
-            or not new.path.endswith(host.language.suffixes)
-        ):
+        if not new or new.path in self.codebase.tree.paths() or not new.path.endswith(host.language.suffixes):
             return False
         fillers = host.language.fillers
         draft.add_filler(new, fillers[frame.variant % len(fillers)])

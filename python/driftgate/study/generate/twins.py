@@ -13,6 +13,7 @@ from driftgate.errors import SourceError
 from driftgate.records.documents import Record
 from driftgate.rules.breach import Way
 from driftgate.rules.rule import Rule
+from driftgate.study.generate.codebase import Codebase
 from driftgate.study.generate.draft import Draft
 from driftgate.study.generate.import_planters import ImportPlanter
 from driftgate.study.generate.import_variants import (
@@ -25,7 +26,6 @@ from driftgate.study.generate.import_variants import (
 from driftgate.study.generate.item import NewItem
 from driftgate.study.generate.modules import Module
 from driftgate.study.generate.planter import BalancedDraws, Frame, Planter
-from driftgate.study.generate.repository import Repository
 from driftgate.study.generate.subjects import Subjects
 from driftgate.study.generate.text_planters import CodePlanter, FilePlanter, NamePlanter, PatternPlanter
 from driftgate.trees.changed import ChangedTree
@@ -67,23 +67,23 @@ class _Shape(NamedTuple):
 
 class Twins:
     def __init__(
-        self, repository: Repository, random: Random, among: Container[str | None] | None = None
+        self, codebase: Codebase, random: Random, among: Container[str | None] | None = None
     ) -> None:
         """`among` limits the files in which a rule is broken."""
-        self._repository = repository
+        self._codebase = codebase
         self._random = random
         self._draws = BalancedDraws(random)
-        subjects = Subjects(repository)
+        subjects = Subjects(codebase)
         candidates = [
             each
-            for each in repository.editable
-            if repository.is_scanned(each.path) and (among is None or each.path in among)
+            for each in codebase.editable
+            if codebase.is_scanned(each.path) and (among is None or each.path in among)
         ]
         self._patches: set[bytes] = set()
         self._pairs = Counter[str]()
         self._all_planters = {
-            rule: _PLANTERS[_way(rule)](repository, subjects, rule, random, self._draws, candidates)
-            for rule in repository.rules.rules
+            rule: _PLANTERS[_way(rule)](codebase, subjects, rule, random, self._draws, candidates)
+            for rule in codebase.rules.rules
             if _way(rule) in _PLANTERS and rule.level == "block"
         }
         self.planters = [each for each in self._all_planters.values() if each.hosts]
@@ -105,7 +105,7 @@ class Twins:
     def unbroken_rules(self) -> dict[str, str]:
         """Why, for each exact rule that could not be broken. A rule whose turn never came is tried now."""
         reasons = {}
-        for rule in self._repository.rules.rules:
+        for rule in self._codebase.rules.rules:
             own = [each for each in self.planters if each.rule.id == rule.id]
             untried = (each for each in own if each in self._open)
             if self._pairs[rule.id] or any(map(self._find_pair, untried)):
@@ -116,7 +116,7 @@ class Twins:
                 reasons[rule.id] = _UNPLANTED[_way(rule)]
             elif own:
                 reasons[rule.id] = "no change was found that breaks it and has a clean twin"
-            elif any(rule.files.governs(each.path) for each in self._repository.editable):
+            elif any(rule.files.governs(each.path) for each in self._codebase.editable):
                 reasons[rule.id] = self._all_planters[rule].obstacle
             else:
                 reasons[rule.id] = "it governs no source file that can be edited"
@@ -173,19 +173,19 @@ class Twins:
     def _write(
         self, planter: Planter, shape: _Shape, host: Module, is_drift: bool
     ) -> tuple[Draft, ChangedTree] | None:
-        repository, draft = self._repository, Draft(self._random)
+        codebase, draft = self._codebase, Draft(self._random)
         if shape.in_new_file:
             host = host.new_beside(draft.fresh_stem(host))
-            if host.path in repository.tree.paths():
+            if host.path in codebase.tree.paths():
                 return None
         if not planter.write(draft, shape.frame, host, is_drift):
             return None
         for module, templates in zip((host, *shape.others), shape.fillers, strict=True):
             for template in templates:
                 draft.add_filler(module, template)
-        changed = ChangedTree.of(repository.tree, draft.files())
+        changed = ChangedTree.of(codebase.tree, draft.files())
         try:
-            broken = repository.rules_broken_by(changed)
+            broken = codebase.rules_broken_by(changed)
         except SourceError:
             return None
         has_label = planter.rule.id in broken if is_drift else not broken

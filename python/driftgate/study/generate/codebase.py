@@ -19,7 +19,9 @@ from driftgate.trees.tree import Tree
 _PLAIN_SPECIFIER = re.compile(r"[\w@][\w@/:.-]*")
 
 
-class Repository:
+class Codebase:
+    """A tree with its rules and its import graph."""
+
     def __init__(self, rules: RuleSet, tree: Tree) -> None:
         self.rules = rules
         self.tree = tree
