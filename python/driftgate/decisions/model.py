@@ -89,6 +89,9 @@ class Model:
     """What follows a base URL."""
     default_timeout_seconds: ClassVar[float] = 60
     largest_reply: ClassVar[int] = 2**20
+    bills_output: ClassVar[bool] = False
+    question_prompt_sha256: ClassVar[str | None] = None
+    """Of the prompt that puts typed questions into words, where the format needs one."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         self.settings = settings

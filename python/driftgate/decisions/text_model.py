@@ -9,7 +9,15 @@ from typing import Any
 from driftgate.decisions import logprobs
 from driftgate.decisions.exchange import Exchange, parse_reply
 from driftgate.decisions.model import INPUT_CUT, Abstention, Model, Questions, Reply
-from driftgate.decisions.prompt import ANSWER, STATED_P, Prompt, field_names, options_of, question_prompt
+from driftgate.decisions.prompt import (
+    ANSWER,
+    QUESTION_PROMPT_SHA256,
+    STATED_P,
+    Prompt,
+    field_names,
+    options_of,
+    question_prompt,
+)
 from driftgate.decisions.questions import Content
 from driftgate.records.documents import Record
 
@@ -53,6 +61,8 @@ class Completion:
 class TextModel(Model):
     default_timeout_seconds = 120
     largest_reply = 2**23  # Log-probabilities take about 500 bytes a token.
+    bills_output = True
+    question_prompt_sha256 = QUESTION_PROMPT_SHA256
 
     def most_output_tokens(self, prompt: Prompt) -> int:
         """The limit on what the model may write, which by default grows with the number of questions."""

@@ -17,7 +17,6 @@ from driftgate.decisions.model import (
     Reply,
 )
 from driftgate.decisions.systemone import SystemOne
-from driftgate.decisions.text_model import TextModel
 from driftgate.decisions.usage import stated_cost
 from driftgate.errors import Unavailable
 from driftgate.gates.gate import BYTES_PER_TOKEN, Answer, Change, Context, Gate, Settings
@@ -41,8 +40,7 @@ class EndpointGate(Gate):
 
         chosen = context.options.endpoints.get(name)
         self.client = Client(model, chosen)
-        bills_output = isinstance(model, TextModel)
-        self.pricing = pricing_at(context.price, model.endpoint, chosen, bills_output=bills_output)
+        self.pricing = pricing_at(context.price, model.endpoint, chosen, bills_output=model.bills_output)
         self._model = model
         self._price = context.price
         self._prompt_sha256 = prompt_sha256

@@ -26,8 +26,7 @@ _ANSWER_TOKENS = 20
 class TypedGate(EndpointGate):
     def __init__(self, name: str, settings: Settings, context: Context) -> None:
         model = _model(settings)
-        prompt_sha256 = QUESTION_PROMPT_SHA256 if isinstance(model, TextModel) else None
-        super().__init__(name, model, context, prompt_sha256)
+        super().__init__(name, model, context, model.question_prompt_sha256)
 
     def judge(self, change: Change) -> Answer:
         return self.ask(change.state, {QUESTION_ID: change.question})

@@ -94,10 +94,6 @@ class Rule:
         """What a finding's message says of the rule."""
         return self.describe()
 
-    def named_packages(self) -> tuple[str, ...]:
-        """The packages that the rule lists."""
-        return ()
-
     def named_globs(self) -> Iterable[tuple[str, Globs]]:
         """Each list of paths in the rule's table, with its key."""
         return self.written

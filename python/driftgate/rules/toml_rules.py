@@ -75,15 +75,16 @@ def _parse(data: bytes, source: str) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise InputError(f"{source}: not UTF-8. Save the file as UTF-8.") from None
     except ValueError as error:
-        hint = " Put a pattern in single quotes, which keep backslashes." if "\\" in str(error) else ""
-        raise InputError(f"{source}: not valid TOML: {error}.{_quote_line(data, str(error))}{hint}") from None
+        raise InputError(f"{source}: not valid TOML: {error}.{_quote_line(data, str(error))}") from None
 
 
 def _quote_line(data: bytes, complaint: str) -> str:
     """With escapes, since the cause is often invisible: a no-break space, or a bare carriage return."""
     if number := re.search(r"at line (\d+)", complaint):
         line = data.decode().split("\n")[int(number[1]) - 1].removesuffix("\r")
-        return f" The line is {line[:80]!r}."
+        has_escape = re.search(r'"[^"]*\\', line)
+        hint = " Put a pattern in single quotes, which keep backslashes." if has_escape else ""
+        return f" The line is {line[:80]!r}.{hint}"
     return ""
 
 

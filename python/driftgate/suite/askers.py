@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from driftgate.decisions.exchange import Exchange
 from driftgate.decisions.formats import FORMATS
 from driftgate.decisions.model import ERROR_IN_REPLY, Model
-from driftgate.decisions.prompt import QUESTION_PROMPT_SHA256
 from driftgate.decisions.systemone import SystemOne
-from driftgate.decisions.text_model import TextModel
 from driftgate.errors import Unavailable
 from driftgate.gates.endpoint import EndpointGate, recorded_call
 from driftgate.gates.gate import Answer, Context, Options, Pricing
@@ -46,8 +44,7 @@ def answer_in(settings: Record, case: Case, exchange: Exchange) -> Answer:
 def endpoint_asker(settings: Record, options: Options) -> Asker:
     """Raises Unavailable without --allow-spend, or without the endpoint's key."""
     model = model_of(settings)
-    prompt_sha256 = QUESTION_PROMPT_SHA256 if isinstance(model, TextModel) else None
-    gate = EndpointGate(settings["id"], model, Context(options, price=settings), prompt_sha256)
+    gate = EndpointGate(settings["id"], model, Context(options, price=settings), model.question_prompt_sha256)
     if not options.allow_spend:
         shown = gate.client.address.url.partition("?")[0]  # A query may hold a key.
         raise Unavailable(f"It would send the cases to {shown}, which may charge", "Add --allow-spend.")

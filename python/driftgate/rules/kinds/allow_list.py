@@ -44,9 +44,6 @@ class OnlyPackages(BoundaryRule):
     def barriers(self, position: None) -> list[Barrier]:
         return [Barrier(Modules(packages=("*",)))]
 
-    def named_packages(self) -> tuple[str, ...]:
-        return self.allowed.packages
-
 
 def read(table: RuleTable) -> Iterator[Rule]:
     fields = boundary_fields(table)

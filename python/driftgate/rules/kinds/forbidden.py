@@ -29,9 +29,6 @@ class ForbiddenImports(BoundaryRule):
     def barriers(self, position: None) -> list[Barrier]:
         return [Barrier(self.forbidden)]
 
-    def named_packages(self) -> tuple[str, ...]:
-        return self.forbidden.packages + self.allowed.packages
-
 
 def read(table: RuleTable) -> Iterator[Rule]:
     if (

@@ -35,9 +35,6 @@ class RequiredImports(ImportRule):
     def breach(self, path: str) -> Breach:
         return Breach("missing-import", (self.for_file(path).required,))
 
-    def named_packages(self) -> tuple[str, ...]:
-        return self.required.packages
-
     def check_imports(self, file: SourceFile) -> Iterator[Finding]:
         if not self.transitive:
             yield from self._lack(file.path, [file])
