@@ -2,8 +2,8 @@
 
 The studies are generated from Pygments' source, and Jev is a script on loopback. Each command is a process
 of its own, run once, in the order a user would. Ten times the items may take at most twelve times as long.
-`init` and `hook` run on Pygments and on ten copies of it. `doctor` has no input, so it stands beside
-`import click`.
+The gate's commands run on Pygments and on ten copies of it, each with an empty cache.
+`doctor` has no input, so it stands beside `import click`.
 """
 
 import json
@@ -17,6 +17,7 @@ import pygments
 
 from bench import projects
 from bench.harness import DRIFTGATE, Ratio, process
+from driftgate.trees.git import git
 from tests.support.fake_jev import KEY, FakeJev, noul
 from tests.support.studies import edit_json, labels_by_state
 
@@ -27,6 +28,8 @@ in = ["*/lexers/**"]
 forbid_imports = ["*/formatters/**"]
 forbid_packages = ["subprocess"]
 """
+API_CALLS = 50
+FROM_PYTHON = f"import driftgate\nfor _ in range({API_CALLS}): driftgate.Project().check()"
 
 
 def measure():
@@ -48,13 +51,19 @@ def repository(folder, copies):
         projects.copy_sources(Path(pygments.__file__).parent, folder / f"pygments{number or ''}")
     (folder / "driftgate.toml").write_text(RULES)
     projects.commit(folder)
+    for number in range(20):
+        (folder / f"pygments/lexers/added{number}.py").write_text("import re\n")
+        git("add", "--all", cwd=folder)
+        git("commit", "--quiet", "--message", "more", cwd=folder)
     return folder
 
 
 def timed(*arguments, **options):
     # No key or client of this machine is to be found.
     env = {"PATH": os.environ["PATH"], "JEV_AI_API_KEY": KEY, "DRIFTGATE_CLAUDE": os.devnull}
-    return process([DRIFTGATE, *arguments], env=env, stderr=subprocess.DEVNULL, **options).seconds
+    with tempfile.TemporaryDirectory() as cache:
+        env["DRIFTGATE_CACHE"] = cache
+        return process([DRIFTGATE, *arguments], env=env, stderr=subprocess.DEVNULL, **options).seconds
 
 
 def study_commands(repo, study, items, jev):
@@ -76,6 +85,10 @@ def study_commands(repo, study, items, jev):
 
 def tree_commands(repo):
     yield "init", timed("init", "--dry-run", cwd=repo)
+    yield "explain", timed("explain", "pygments/lexers/python.py", cwd=repo)
+    for command in ("graph", "test", "replay"):
+        yield command, timed(command, cwd=repo)
+    yield "Project.check()", process([sys.executable, "-c", FROM_PYTHON], cwd=repo).seconds / API_CALLS
     (event := repo.with_suffix(".json")).write_text(
         json.dumps({"hook_event_name": "PostToolUse", "cwd": str(repo)})
     )

@@ -45,7 +45,12 @@ def compare(name, clone, scratch):
     commands = {
         "rev-dep": [*modules.glob("@rev-dep/*/bin/rev-dep"), "config", "run"],
         "fallow": [*modules.glob("@fallow-cli/*/fallow"), "architecture", "--format", "compact"],
-        "oxlint": [peer("node") / "env/bin/node", modules / "oxlint/bin/oxlint", "--format", "unix"],
+        "oxlint": [
+            peer("node") / "env/bin/node",
+            modules / "oxlint/bin/oxlint",
+            "--format=unix",
+            "--disable-nested-config",
+        ],
         "one change": [DRIFTGATE, "check"],
         "whole tree": [DRIFTGATE, "check", "--all"],
     }
@@ -93,7 +98,7 @@ def compare(name, clone, scratch):
 def prepare(clone):
     """Commits each tool's rules, and gives the file to edit and a function that edits it."""
     listing = git("ls-files", "-z", cwd=clone).decode().split("\0")
-    sources = [path for path in listing if path.endswith((".ts", ".tsx")) and not path.endswith(".d.ts")]
+    sources = [path for path in listing if path.endswith((".ts", ".tsx")) and path.count(".") == 1]
     folders = Counter("/".join(path.split("/")[:3]) for path in sources if path.count("/") > 2)
     (inner, _), (outer, _) = folders.most_common(2)
     cycles = {"import/no-cycle": "error"}
@@ -104,9 +109,7 @@ def prepare(clone):
             "rules": [
                 {
                     "path": ".",
-                    "moduleBoundaries": [
-                        {"name": "b", "pattern": f"{inner}/**/*", "deny": [f"{outer}/**/*"]}
-                    ],
+                    "moduleBoundaries": [{"name": "b", "pattern": f"{inner}/**", "deny": [f"{outer}/**"]}],
                     "circularImportsDetection": {"enabled": True},
                 }
             ],

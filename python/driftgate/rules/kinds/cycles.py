@@ -115,7 +115,11 @@ class FileCycles(_Cycles):
             levels.append(level)
             size += len(level)
             wanted -= level
-            if not wanted or size > _WIDEST_SEARCH:
+            # The next level is the widest yet, and of it only the wanted files matter.
+            if not any(map(level.isdisjoint, map(digraph.successors.__getitem__, wanted))):
+                levels.append(wanted)
+                break
+            if size > _WIDEST_SEARCH:
                 break
         graph.memo[self, "search"] = (path, finding.kind), levels
         return levels
