@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ import pytest
 from driftgate.agents.session import MOST_SESSIONS, open_session
 from tests.support.cli import DRIFTGATE, run
 from tests.support.fake_jev import KEY, FakeJev, noul
+from tests.support.judges import Judge, rule_file
 from tests.support.repos import Repo
 from tests.support.shop import BAD_IMPORT, FILES, RULES
 
@@ -236,6 +238,29 @@ def test_prose_rules_are_asked_only_at_a_stop_that_may_spend_and_only_of_the_age
         assert not jev.states
         assert blamed("Stop", "--allow-spend") == [A]
         assert "persons" not in str(jev.states)
+
+
+@pytest.mark.parametrize(
+    ("agent", "start", "edit", "stop", "heard_at"),
+    [
+        ("claude", "UserPromptSubmit", "PostToolUse", "Stop", 0),
+        ("codex", "UserPromptSubmit", "PostToolUse", "Stop", 0),
+        ("gemini", "BeforeAgent", "AfterTool", "AfterAgent", 0),
+        ("copilot", "UserPromptSubmit", "PostToolUse", "Stop", 1),
+        ("cursor", "beforeSubmitPrompt", "postToolUse", "stop", 1),
+    ],
+)
+def test_a_prose_warning_reaches_the_agent_once_and_refuses_no_stop(repo, agent, start, edit, stop, heard_at):
+    flags = ("--agent", agent, "--allow-spend")
+    with Judge(lambda rule, diff: 0.99) as judge:
+        rule = {"id": "thin", "level": "warn", "text": "Hold no business logic."}
+        repo.commit({"driftgate.toml": rule_file([rule], judge.table())})
+        send(start, *flags)
+        repo.write({A: "const agents = 1;\n"})
+        assert not {"decision", "followup_message"} & set(re.findall(r"\w+", send(stop, *flags).stdout))
+        replies = [send(name, *flags).stdout for name in (start, edit, stop, start, edit)]
+    heard = [bool(re.search("additional_?context.*business logic", each, re.I)) for each in replies]
+    assert heard == [at == heard_at for at in range(5)]
 
 
 def test_what_cannot_be_decided_goes_to_the_agent_but_never_refuses_a_prompt(repo, tmp_path):

@@ -121,6 +121,35 @@ def test_a_waiver_needs_a_reason_and_the_rules_consent(repo, judge, keys, commen
     check(repo.root, SPEND, exit_code=1)
 
 
+@pytest.mark.parametrize(("others", "calls"), [(11, 3), (20, 3 + 3)])
+def test_hunks_are_named_in_the_same_request_while_the_questions_fit(repo, judge, others, calls):
+    rules = [THIN, *({"id": f"r{number}", "text": f"Rule number {number}."} for number in range(others))]
+    repo.commit({"driftgate.toml": rule_file(rules, judge.table()), HANDLER: edited()})
+    repo.write({"src/http/a.ts": "one();\n", "src/http/b.ts": "two();\n"})
+    repo.write({HANDLER: edited(at5="one();\n", at30="discount(1);\n", at50="two();\n")})
+    assert found(repo.root, SPEND) == found(repo.root, SPEND) == [f"{HANDLER}:30"]
+    assert len(judge.requests) == calls
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "discount();\n",
+        "if (a) {\n  one();\n\n  discount();\n} else {\n  discount();\n}\n",
+        "@route(\n  'a'\n)\n@other\nclass A {\n  b = discount();\n}\n",
+    ],
+)
+def test_a_waiver_in_a_new_file_covers_only_the_block_after_it(repo, judge, block):
+    new = "src/http/refunds.ts"
+    repo.commit({"driftgate.toml": rule_file([THIN], judge.table())})
+    repo.write({new: f"one();\n{WAIVER}{block}two();\n"})
+    assert [kind for kind, _ in warned(repo.root, SPEND)] == ["waiver"]
+    repo.write({new: f"one();\n{WAIVER}{block}discount();\n"})
+    assert found(repo.root, SPEND) == [f"{new}:{3 + len(block.splitlines())}"]
+    repo.write({new: f"discount();\n{WAIVER}{block}"})
+    assert found(repo.root, SPEND) == [f"{new}:1"]
+
+
 def test_a_pattern_narrows_a_rule_to_the_nodes_that_changed(repo, judge):
     def routes(first="ok()", top="", waiver=""):
         kept = "app.get('/a', () => {\n  keep();\n});\n"

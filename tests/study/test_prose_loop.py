@@ -157,6 +157,24 @@ def test_the_rule_file_gets_the_levels_and_warns_when_they_are_outdated(loop, tu
     assert ["jev-2" in message for _, message in warned(tuned.root, "--all", "--exact-only")] == [True] * 3
 
 
+def test_what_tune_writes_loosens_nothing_but_a_higher_threshold_or_another_judge_does(tuned):
+    def loosened(*flags):
+        return [message for kind, message in warned(tuned.root, "--exact-only", *flags) if kind == "loosened"]
+
+    assert set(loosened("--base", "HEAD~1")) == {'this change loosens the rules: `level` is now "warn".'}
+    text = (tuned.root / "driftgate.toml").read_text()
+    for old, new, count in [
+        ("\nthreshold = 0.5", "\nthreshold = 0.4", 0),
+        ("\nthreshold = 0.5", "\nthreshold = 0.6", 1),
+        ("decision_threshold = 0.5", "decision_threshold = 0.6", 1),
+        ('level = "block"', 'level = "warn"', 1),
+        ('\nmodel = "jev-1.13.0"', '\nmodel = "jev-2"', 1),
+    ]:
+        assert old in text
+        tuned.write({"driftgate.toml": text.replace(old, new, 1)})
+        assert len(loosened()) == count, new
+
+
 def test_a_rule_file_keeps_its_line_ends_and_comments(loop, tmp_path):
     text = (
         '[[rule]]\nid = "good"  # ours\ntext = "Never call discount"\nlevel = "warn" # for now\n# The end.\n'

@@ -17,10 +17,15 @@ class Judge(FakeJev):
 
     def _reply(self, body):
         answers = {
-            name: {"type": "noul", "noul": self.p(question["instructions"], body["state"])}
+            name: {"type": "noul", "noul": self._answer(question["instructions"], body["state"])}
             for name, question in body["questions"].items()
         }
         return {"model": body["model"], "answers": answers, "usage": {"input_tokens": 1000}}
+
+    def _answer(self, question, diff):
+        hunk = re.match(r"Consider only hunk (\d+)", question)
+        header, *hunks = re.split(r"(?m)^(?=@@)", diff)
+        return self.p(question, header + hunks[int(hunk[1]) - 1] if hunk else diff)
 
     def table(self, **top):
         typed = {"endpoint": self.url, "model": "jev-1.13.0", "usd_per_million_input_tokens": 0.25}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from driftgate.agents.events import Event, read_event
-from driftgate.agents.feedback import feedback_on
+from driftgate.agents.feedback import feedback_on, with_held
 from driftgate.agents.protocols import AGENTS, COPILOT, CURSOR, Feedback, Reply
 from driftgate.agents.session import Session, digest, open_session
 from driftgate.check.project import Project
@@ -44,12 +44,14 @@ def _feedback(event: Event, options: Options) -> Feedback:
         session.folders = session.folders or [event.project or event.folder]
         if event.moment == "start":
             _start(event, session)
-            return Feedback()
+            return with_held(Feedback(), session) if event.agent.hears_at_start else Feedback()
         if _is_answered(event, options, session):
             return Feedback()
         session.left_as = ""
         results = {each: _check(each, event, options, session) for each in _folders(event, session)}
         feedback = feedback_on(results, event, session)
+        if event.moment == "edit":
+            feedback = with_held(feedback, session)
         if event.agent in (COPILOT, CURSOR):
             # A hook that may ask about prose rules still has its say after one that let the agent stop.
             is_final = feedback.blocks or options.allow_spend

@@ -42,6 +42,8 @@ class Agent(NamedTuple):
     """The environment variable that names the folder in which the agent was started."""
     is_flat: bool = False
     """Its file has a version, and lists handlers directly under each event, not in groups."""
+    hears_at_start: bool = False
+    """The reply to the start of a turn can add to what the model reads."""
     allows_comments: bool = False
     """A client passes over a file that it cannot parse, mostly without a word."""
     timeout_per_second: int = 1
@@ -100,6 +102,7 @@ CLAUDE = Agent(
     _CLAUDE_EVENTS,
     _claude_reply,
     writing_tools="Edit|MultiEdit|Write|Bash",
+    hears_at_start=True,
     project_variable="CLAUDE_PROJECT_DIR",
 )
 CODEX = Agent(
@@ -109,6 +112,7 @@ CODEX = Agent(
     {"SessionStart": "start", "UserPromptSubmit": "start", "PostToolUse": "edit", "Stop": "stop"},
     _json_reply,
     writing_tools="Edit|Write|Bash",
+    hears_at_start=True,
     next_step="Codex skips a hook until you approve it under /hooks.",
 )
 GEMINI = Agent(
@@ -118,6 +122,7 @@ GEMINI = Agent(
     {"SessionStart": "start", "BeforeAgent": "start", "AfterTool": "edit", "AfterAgent": "stop"},
     _json_reply,
     writing_tools="write_file|replace|run_shell_command",
+    hears_at_start=True,
     project_variable="GEMINI_PROJECT_DIR",
     allows_comments=True,
     timeout_per_second=1000,

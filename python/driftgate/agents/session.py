@@ -22,6 +22,7 @@ _MOST_BYTES = 512 * 2**20
 _MOST_SECONDS = 30 * 86_400
 _MOST_REMEMBERED = 500
 _STATE = "state.json"
+_HELD = "held.txt"
 
 
 def digest(data: str | bytes) -> str:
@@ -55,6 +56,18 @@ class Session:
         """Notes a text, at the cost of the oldest one."""
         self._remembered = [*self._remembered[1 - _MOST_REMEMBERED :], digest(text)]
 
+    def hold(self, text: str) -> None:
+        """Keeps a text for the agent, until an event comes whose reply it can read."""
+        if text:
+            self._write(_HELD, self._read(_HELD).decode(errors="replace") + text)
+
+    def take_held(self) -> str:
+        """What `hold` has kept, once."""
+        text = self._read(_HELD).decode(errors="replace")
+        if text:
+            self._write(_HELD, "")
+        return text
+
     def baseline(self, folder: str) -> Snapshot | None:
         """The snapshot that a repository's changes are measured from."""
         try:
@@ -82,7 +95,7 @@ class Session:
         if not self._folder:
             return
         try:
-            with open(f"{self._folder}/draft", "w") as file:
+            with open(f"{self._folder}/draft", "w", encoding="utf-8", errors="replace") as file:
                 file.write(text)
             os.replace(file.name, f"{self._folder}/{name}")
         except OSError as error:

@@ -28,10 +28,12 @@ def loosenings(
         kept = set(globs_in(new.get(name, ())))
         old[name] = _rooted(before, name, old_folder, partial(_unless_kept, kept, moves))
 
+    implied = {"threshold": _decision_threshold(before.cascade)}
+
     def between(name: str, successor: str) -> Iterator[tuple[str, str, str]]:
         keys = {**after.keys[successor], **before.keys[name]}
         for key in dict.fromkeys([*old[name], *new[successor]]):
-            edit = Edit(key, old[name], new[successor], stale)
+            edit = Edit(key, {**implied, **old[name]}, {**implied, **new[successor]}, stale)
             what = edit.before != edit.after and keys[key].loosening(edit)
             if what:
                 yield name, key, f"`{key}` {what}"
@@ -43,8 +45,24 @@ def loosenings(
             yield name, "", f'the rule "{name}" is removed'
     if before.settings[:2] != after.settings[:2]:
         yield "", "", "[resolve] changes, which decides where imports lead"
-    if before.cascade and before.cascade != after.cascade:
+    is_raised = _decision_threshold(after.cascade) > _decision_threshold(before.cascade)
+    if before.cascade and (is_raised or _judges(before.cascade) != _judges(after.cascade)):
         yield "", "", "[cascade] changes, which decides how prose rules are judged"
+
+
+def _decision_threshold(cascade: Table) -> float:
+    """The table is validated only where a prose rule is asked."""
+    threshold = cascade.get("decision_threshold")
+    return threshold if isinstance(threshold, int | float) else 0.5
+
+
+def _judges(cascade: Table) -> Table:
+    """Who is asked, and what. A price, a cap or a study's hash decides no verdict."""
+    return {
+        key: _judges(value) if isinstance(value, dict) else value
+        for key, value in cascade.items()
+        if key not in ("study", "max_spend_usd", "concurrency", "decision_threshold") and key[:4] != "usd_"
+    }
 
 
 def _unless_kept(kept: Set[str], moves: Mapping[str, str], glob: str) -> str:

@@ -44,8 +44,9 @@ class AnswerCache:
         )
         for (kept,) in self._run("select answer from answers where key = ?", _key(request)):
             with suppress(ValueError, TypeError):
-                p, decision, failure, remark, place = json.loads(kept)
+                p, decision, failure, remark, place, by_hunk = json.loads(kept)
                 place = place and tuple(place)
+                blank = replace(blank, by_hunk=tuple(map(probability, by_hunk)))
                 return replace(
                     blank, p=probability(p), decision=decision, failure=failure, remark=remark, place=place
                 )
@@ -54,7 +55,8 @@ class AnswerCache:
     def remember(self, request: Request, reading: Reading) -> None:
         """A failure is kept only if the same request would fail again."""
         if reading.failure in (None, *TOO_LONG):
-            kept = json.dumps([reading.p, reading.decision, reading.failure, reading.remark, reading.place])
+            verdict = [reading.p, reading.decision, reading.failure]
+            kept = json.dumps([*verdict, reading.remark, reading.place, reading.by_hunk])
             self._run("insert or replace into answers values (?, ?, ?)", _key(request), kept, time.time())
 
     def _run(self, statement: str, *values: object) -> list[tuple[str]]:

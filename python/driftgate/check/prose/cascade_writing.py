@@ -71,7 +71,7 @@ def with_edits(data: bytes, source: str, cascade: Table, rules: Mapping[str, Tab
             elif table.get(key) != value:
                 table[key] = _inline(value)
     if "cascade" in document:
-        _match(document["cascade"], cascade)
+        _match(document["cascade"], _without_implied_kinds(cascade, document["cascade"]))
     else:
         document["cascade"] = cascade
     edited = tomlkit.dumps(document)
@@ -85,6 +85,15 @@ def with_edits(data: bytes, source: str, cascade: Table, rules: Mapping[str, Tab
         )
     edited = edited.replace("\n", "\r\n") if "\r\n" in text else edited
     return edited.encode("utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "utf-8")
+
+
+def _without_implied_kinds(cascade: Table, written: Mapping[str, Any]) -> Table:
+    """Spelling out a default would read as a change of judge."""
+    return cascade | {
+        stage: {key: value for key, value in cascade[stage].items() if (key, value) != ("kind", kind)}
+        for stage, kind in DEFAULT_KINDS.items()
+        if stage in cascade and stage in written and "kind" not in written[stage]
+    }
 
 
 def _match(written: MutableMapping[str, Any], wanted: Table) -> None:

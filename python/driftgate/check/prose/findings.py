@@ -26,14 +26,15 @@ _FAILURES = {
 def located(inquiry: Inquiry, rejected: Sequence[tuple[Subject, Ruling]]) -> dict[str, list[Reading]]:
     """By rule, its rejections, each narrowed to one hunk or node where that can be told.
 
-    The first stage is asked again about each hunk of a part that it rejected. That changes no verdict.
-    A rule about the whole change is not, since one hunk cannot show whether it holds.
+    Unless it has answered for each hunk of a part that it rejected, the first stage is asked again. That
+    changes no verdict. A rule about the whole change is not, since one hunk cannot show whether it holds.
     """
     wide = [
         (subject, hunk)
         for subject, ruling in rejected
         for each in ruling.grounds
         if each.stage == TYPED and not subject.is_indivisible and len(single_hunks(each.part)) > 1
+        if not _hunk_readings(each)
         for hunk in single_hunks(each.part)
     ]
     closer = inquiry.ask_first(wide) if wide else []
@@ -44,6 +45,7 @@ def located(inquiry: Inquiry, rejected: Sequence[tuple[Subject, Ruling]]) -> dic
         for ground in grounds:
             hunks = single_hunks(ground.part)
             own = [each for each in closer if each.rule == subject.rule and each.part in hunks]
+            own = own or _hunk_readings(ground)
             rejections = [each for each in own if subject.policy.settles(each) == "REJECT"]
             likeliest = sorted((each for each in own if each.p is not None), key=lambda each: each.p or 0)[
                 -1:
@@ -53,6 +55,14 @@ def located(inquiry: Inquiry, rejected: Sequence[tuple[Subject, Ruling]]) -> dic
                 rejections or [replace(ground, part=each.part) for each in likeliest] or [ground]
             )
     return found
+
+
+def _hunk_readings(reading: Reading) -> list[Reading]:
+    """None, unless every hunk got an answer."""
+    if not reading.by_hunk or None in reading.by_hunk:
+        return []
+    answers = zip(single_hunks(reading.part), reading.by_hunk, strict=True)
+    return [replace(reading, part=hunk, p=p, by_hunk=()) for hunk, p in answers]
 
 
 def findings_of(rule: ProseRule, rejections: Sequence[Reading]) -> Iterator[Finding]:

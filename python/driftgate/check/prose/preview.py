@@ -46,7 +46,7 @@ def preview_lines(preview: Mapping[str, Any]) -> Iterator[str]:
     )
     if requests:
         review = ", and a review for each rule that stays unsure" if preview["mayEscalate"] else ""
-        yield f"A finding in a file with several hunks adds a request for each{review}."
+        yield f"A finding in a file with many hunks may add a request for each{review}."
 
 
 def _questions(request: "Request") -> list[Mapping[str, Any]]:

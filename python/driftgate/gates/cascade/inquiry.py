@@ -31,6 +31,7 @@ TOO_LARGE = "hunk-too-large"
 
 TOO_LONG = ("refused-input", "input-cut", "http-413")
 USUAL_STATE_BYTES = 32_000
+_ONE_HUNK = "Consider only hunk {} of the {} that start with @@. {}"
 # After so many failures in a row, each further call would only wait for its own timeout.
 _FAILURES_OF_AN_OUTAGE = 8
 
@@ -211,10 +212,7 @@ class Inquiry:
         change = Change(first.text, diff.decode(), first.question, base)
         if not self._shares_requests(stage, first):
             return Request(stage, subjects, part, change)
-        questions = zip(question_names(len(subjects)), subjects, strict=True)
-        return Request(
-            stage, subjects, part, change, {name: each.own_question or {} for name, each in questions}
-        )
+        return Request(stage, subjects, part, change, _questions(subjects, part))
 
     def _review(self, subject: Subject, part: Part) -> list[Reading]:
         """Reviews until a majority agrees."""
@@ -253,10 +251,36 @@ class Inquiry:
             return [each for half in halves for each in self._send(self._request(stage, half, part))]
         read = readings_of(stage.name, rules, paths_of(part), answer, as_questions=bool(request.questions))
         readings = [replace(each, part=part, remark=_reason(answer), place=_place(answer)) for each in read]
+        if request.questions:
+            names = zip(readings, question_names(len(rules)), strict=True)
+            readings = [replace(each, by_hunk=_by_hunk(request, answer, name)) for each, name in names]
         for subject, reading in zip(request.subjects, readings, strict=True):
             alone = self._request(stage, [subject], part) if request.questions else request
             self.courier.remember(alone, reading)
         return readings
+
+
+def _questions(subjects: Sequence[Subject], part: Part) -> dict[str, Mapping[str, Any]]:
+    """One for each rule and, while they all fit, one for each rule and hunk of a file that has several."""
+    names = question_names(len(subjects))
+    questions = {name: each.own_question or {} for name, each in zip(names, subjects, strict=True)}
+    count = len(part[0].hunks)
+    if len(part) > 1 or count < 2 or len(subjects) * (count + 1) > MAX_QUESTIONS:
+        return questions
+    return questions | {
+        f"{name}h{number}": {
+            **question,
+            "instructions": _ONE_HUNK.format(number, count, question["instructions"]),
+        }
+        for (name, question), subject in zip(questions.items(), subjects, strict=True)
+        if not subject.is_indivisible
+        for number in range(1, count + 1)
+    }
+
+
+def _by_hunk(request: Request, answer: Answer, name: str) -> tuple[float | None, ...]:
+    asked = (each for each in request.questions or () if each.startswith(f"{name}h"))
+    return tuple(map(answer.probabilities.get, asked))
 
 
 def _has_too_many_questions(request: Request) -> bool:

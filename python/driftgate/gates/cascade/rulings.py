@@ -30,6 +30,8 @@ class Reading:
     """For a call that could not be made."""
     place: tuple[str, int] | None = None
     """The file and line that a reviewer named."""
+    by_hunk: tuple[float | None, ...] = ()
+    """Each hunk's p, if the request asked for them. They place a finding, and decide nothing."""
 
 
 class Policy(NamedTuple):

@@ -1,8 +1,10 @@
 """The pieces of a change that each prose rule concerns: hunks, or the nodes that its pattern matches."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
+from itertools import groupby
 from typing import Any
 
 from driftgate.errors import SourceError
@@ -17,6 +19,7 @@ from driftgate.trees.diff import FileDiff, Hunk, split_lines
 from driftgate.trees.diff_reader import parse_diff
 from driftgate.trees.diff_writer import diff_file
 
+_CONTINUATION = re.compile(rb"\s*+(?:[{})\].]|</|(?:else|elif|except|catch|finally|end)\b)")
 _OWN_QUESTION = "Do the lines that this diff adds or removes break the following rule?"
 
 
@@ -65,7 +68,9 @@ def _concerned(rule: ProseRule, diff: FileDiff, masked: ChangedTree) -> FileDiff
     source = masked.read(diff.new_path) if masked.link_target(diff.new_path) is None else b""
     waived = _waived_lines(rule, source)
     spans = _matching_spans(rule, diff.new_path, source)
-    if spans is None:
+    if spans is None and waived and not diff.old_path:
+        kept = list(_outside_blocks(split_lines(source), waived))
+    elif spans is None:
         # A waiver in a hunk's context is about other code.
         kept = [each for each in diff.hunks if not waived or waived.isdisjoint(changed_lines(each))]
     else:
@@ -78,6 +83,36 @@ def _waived_lines(rule: ProseRule, source: bytes) -> set[int]:
         return set()
     waivers = (each for each in parse_waivers(source.decode()) if each.rule == rule.id and each.reason)
     return {line for each in waivers for line in (each.line, *each.excused_lines)}
+
+
+def _outside_blocks(lines: Sequence[bytes], waived: set[int]) -> Iterator[Hunk]:
+    """A new file's code as hunks, without the statement or block that starts at each waived line."""
+    left_out = {number for start in waived for number in range(start, _block_end(lines, start) + 1)}
+    for is_left_out, run in groupby(enumerate(lines, 1), lambda each: each[0] in left_out):
+        numbers, code = zip(*run, strict=True)
+        if not is_left_out and b"".join(code).strip():
+            yield Hunk(0, numbers[0], tuple(b"+" + line for line in code))
+
+
+def _block_end(lines: Sequence[bytes], start: int) -> int:
+    """Going by indentation, which serves every language. Decorators and brackets stay with their block."""
+    end = start
+    follows_decorator = b"".join(lines[start - 1 : start]).lstrip().startswith(b"@")
+    for number, line in enumerate(lines[start:], start + 1):
+        if not line.strip():
+            continue
+        depth = _indent(line) - _indent(lines[start - 1])
+        goes_on = _CONTINUATION.match(line) or follows_decorator
+        if depth < 0 or (depth == 0 and not goes_on):
+            break
+        end = number
+        if depth == 0 and not _CONTINUATION.match(line):
+            follows_decorator = line.lstrip().startswith(b"@")
+    return end
+
+
+def _indent(line: bytes) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _matching_spans(rule: ProseRule, path: str, source: bytes) -> list[tuple[int, int]] | None:

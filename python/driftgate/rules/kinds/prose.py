@@ -16,12 +16,17 @@ from driftgate.trees.changed import FileChange
 if TYPE_CHECKING:
     from driftgate.rules.code_patterns import CodePattern
 
+
+def _raised(edit: keys.Edit) -> str | None:
+    return keys.any_change(edit) if edit.after > edit.before else None
+
+
 KEYS = {
     "text": Key(keys.demand),
     "match": Key(keys.any_change),
     "language": Key(keys.any_change),
     "whole_change": Key(keys.any_change),
-    "threshold": Key(keys.any_change),
+    "threshold": Key(_raised),
     "evidence": Key(keys.no_effect),
 }
 
