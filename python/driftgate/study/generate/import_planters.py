@@ -80,7 +80,7 @@ class ImportPlanter(Planter):
             written = unused and written
         if written:
             draft.add(host, written)
-        return bool(written) and self._name_harmlessly(draft, frame, host, bad, idle, form)
+        return bool(written) and self._name_harmlessly(draft, frame, host, (bad, good), idle, form)
 
     def bad(self, host: Module, frame: Frame) -> Subject | None:
         """Something whose import should break the rule."""
@@ -143,12 +143,18 @@ class ImportPlanter(Planter):
         return self._import(draft, host, [form], Subject.of(bridge), spelling)
 
     def _name_harmlessly(
-        self, draft: Draft, frame: Frame, host: Module, bad: Subject, named: Subject, like: Form
+        self,
+        draft: Draft,
+        frame: Frame,
+        host: Module,
+        pair: tuple[Subject, Subject],
+        named: Subject,
+        like: Form,
     ) -> bool:
         language = host.language
         if frame.decoy in ("plain-change", "similar-name"):
             return True
-        place = next(self._bystanders(host, bad), None) if frame.decoy == "allowed-elsewhere" else host
+        place = next(self._bystanders(host, *pair), None) if frame.decoy == "allowed-elsewhere" else host
         # Exported names must not show for one subject only, or they would tell which one is imported.
         forms = [form for form in language.plain if like.takes_a_name or not form.takes_a_name]
         snippet = place and self._import(draft, place, forms, named, "usual")
@@ -161,11 +167,14 @@ class ImportPlanter(Planter):
         draft.add(place, snippet)
         return True
 
-    def _bystanders(self, host: Module, bad: Subject) -> Iterator[Module]:
-        """Other files, which may import what `host` may not."""
+    def _bystanders(self, host: Module, *subjects: Subject) -> Iterator[Module]:
+        """Other files, each of which may import all of the subjects."""
         for other in self.random.choices(self.codebase.editable, k=_BYSTANDER_DRAWS):
-            is_peer = other.language is host.language and other not in (host, bad.module)
-            if is_peer and not self.subjects.is_forbidden(other, bad):
+            is_peer = other.language is host.language and other not in (
+                host,
+                *(each.module for each in subjects),
+            )
+            if is_peer and not any(self.subjects.is_forbidden(other, each) for each in subjects):
                 yield other
 
 
