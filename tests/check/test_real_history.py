@@ -74,7 +74,7 @@ def test_declarations_beside_code_are_a_type_only_import(tmp_path, specifier):
     repo.write({"main.mjs": f'import "{specifier}";\nimport "./types/shop.d.mts";\n'})
     assert found(repo.root) == ["main.mjs:2"]
     repo.write({"driftgate.toml": rule})
-    assert "main.mjs:1" in found(repo.root, "--all")
+    assert ("main.mjs:1" in found(repo.root, "--all")) == (specifier != "shop")
 
 
 def test_only_the_first_chain_to_a_computed_import_is_a_warning(repo):

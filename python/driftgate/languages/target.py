@@ -36,7 +36,7 @@ class Target(NamedTuple):
     kind: TargetKind
     name: str
     reason: str = ""
-    """Why it is unresolved; or why it is no fault that a missing file is not there."""
+    """Why it is unresolved; or why a missing file or an undeclared package may be no fault."""
     package: str = ""
     """The package path as far down as the import goes, with slashes: `lodash/fp`, `django/db/models`.
 

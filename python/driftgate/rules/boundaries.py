@@ -70,7 +70,7 @@ class BoundaryRule(ImportRule):
                 problem = describe_import(origin, offence.target)
                 # Each import that may be anything counts, since they have no target to tell them apart.
                 excerpt = "" if offence.is_sure or origin.specifier else str(origin)
-                statement = " ".join((origin.specifier, *origin.names)) if offence.is_sure else ""
+                statement = _statement(origin) if offence.is_sure else ""
                 yield self._offence(
                     file.path, origin.line, problem, offence, excerpt=excerpt, statement=statement
                 )
@@ -87,7 +87,11 @@ class BoundaryRule(ImportRule):
                 # One import that cannot be followed is one doubt, however many files lead to it.
                 is_doubt = not end.is_sure and not self.blocks_unverified
                 family = f"{steps[-1]} -> {chain[-1]}" if is_doubt else ""
-                yield self._offence(steps[0], line, problem, end, chain=chain, family=family)
+                edges = self.filter.seen(graph.file(steps[-1])) if end.is_sure else ()
+                last = (f"{steps[-1]}: {_statement(each)}" for each, to in edges if end.target in to)
+                yield self._offence(
+                    steps[0], line, problem, end, chain=chain, family=family, statement=next(last, "")
+                )
 
     def suspects(self, change: GraphChange, rewired: Set[str]) -> Collection[str]:
         """A new chain takes a step that is new, and leads to something forbidden."""
@@ -196,6 +200,10 @@ def boundary_fields(table: RuleTable) -> dict[str, Any]:
     """The fields that every boundary rule has."""
     allowed = Modules(table.globs("allow_imports"), table.packages("allow_packages"))
     return import_fields(table) | {"allowed": allowed, "transitive": table.flag("transitive", False)}
+
+
+def _statement(origin: Import) -> str:
+    return " ".join((origin.specifier, *origin.names))
 
 
 def _name(end: Target) -> str:

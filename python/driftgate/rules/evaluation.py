@@ -1,13 +1,22 @@
 """What becomes of a rule's findings: its level, waivers, and files that cannot be read."""
 
-from collections import Counter
+import posixpath
+import re
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 
+from driftgate.errors import SourceError
 from driftgate.graph.import_graph import ImportGraph
 from driftgate.languages import UNREAD_SUFFIXES
 from driftgate.rules.finding import ERROR, UNVERIFIED, VIOLATION, WARN, Finding
 from driftgate.rules.rule import Rule
 from driftgate.rules.waivers import apply_waiver, mention_waiver
+
+_PAGES = (".html", ".htm")
+_MAY_BE_UNREAD = (*UNREAD_SUFFIXES, *_PAGES)
+_IMPORT = rb"\b(?:import\b|require\s*+\(|export\b[^;\n]{0,200}\bfrom\b)"
+_LOCAL_SOURCE = rb"""[^>]*\ssrc\s*+=\s*+["']?+(?!//|\w++:|\{)"""
+_INTERPRETER = rb"#![^\n]*\b(?:python|pypy|uv\b|node|deno|bun\b|tsx)"
 
 
 def evaluate(
@@ -39,15 +48,28 @@ def present(
 
 def unread_languages(rule: Rule, graph: ImportGraph, paths: Iterable[str]) -> Iterator[Finding]:
     """One warning for each language in which the rule governs some of `paths`, and cannot read them."""
-    unread = sorted(
-        filter(graph.is_file, rule.files.select(each for each in paths if each.endswith(UNREAD_SUFFIXES)))
-    )
-    counts = Counter(path.rpartition(".")[2] for path in unread)
-    for ending, count in counts.items():
-        path = next(path for path in unread if path.endswith(f".{ending}"))
-        others = f", nor are {count - 1:,} more" if count > 1 else ""
-        problem = f"is not checked{others}: driftgate cannot read the imports of .{ending} files."
+    named = (each for each in paths if each.endswith(_MAY_BE_UNREAD) or each.rfind(".") <= each.rfind("/"))
+    unread = defaultdict(list)
+    for path in sorted(filter(graph.is_file, rule.files.select(named))):
+        if path.endswith(UNREAD_SUFFIXES) or _hides_imports(graph, path):
+            unread[posixpath.splitext(path)[1][1:]].append(path)
+    for ending, (path, *rest) in unread.items():
+        others = f", nor are {len(rest):,} more" if rest else ""
+        files = f".{ending} files" if ending else "scripts whose name has no ending"
+        problem = f"is not checked{others}: driftgate cannot read the imports of {files}."
         yield _at_level(rule, rule.finding(path, 1, problem, kind=UNVERIFIED, subject=f"language:{ending}"))
+
+
+def _hides_imports(graph: ImportGraph, path: str) -> bool:
+    """Whether a page's scripts, or a Python or Node script with no ending, may import something."""
+    try:
+        data = graph.read(path)
+    except SourceError:
+        return False
+    if path.endswith(_PAGES):
+        scripts = (each.partition(b"</script")[0] for each in data.lower().split(b"<script")[1:])
+        return any(re.search(_IMPORT, each) or re.match(_LOCAL_SOURCE, each) for each in scripts)
+    return bool(re.match(_INTERPRETER, data) and re.search(_IMPORT, data))
 
 
 def _at_level(rule: Rule, finding: Finding) -> Finding:

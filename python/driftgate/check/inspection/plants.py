@@ -110,6 +110,8 @@ def _forbidden_import(site: Site) -> Iterator[Files]:
 def _dependency(site: Site) -> Iterator[Files]:
     """An unknown package, and then each word of the manifests above the file: some are packages."""
     yield _importing(site.path, packages=[f"{_STEM}_package"])
+    # In Python, only a well-known module can be shown not to come with some other dependency.
+    yield _importing(site.path, packages=["paramiko", "seaborn", "sympy"])
     manifests = (
         child(folder, name)
         for folder in and_above(site.path)

@@ -3,6 +3,7 @@
 import ast
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from driftgate.languages.imports import Import
 from driftgate.languages.python.names import Statement, uses_of
@@ -87,10 +88,19 @@ def _literal_path(arguments: Arguments) -> list[Import]:
     return [imp for imp in _dotted_path(arguments) if not imp.computed]
 
 
+def _file(position: int, keyword: str, arguments: Arguments) -> list[Import]:
+    """For a function that loads a file by its path."""
+    path, is_computed = _fixed_start(arguments.get(position) or arguments.get(keyword))
+    return [_UNKNOWN if is_computed or not path else Import(path, 0, "file")]
+
+
 _LOADERS: dict[str, Callable[[Arguments], list[Import]]] = {
     "importlib.import_module": _import_module,
     "__import__": _dunder_import,
     "importlib.__import__": _dunder_import,
+    "importlib.util.spec_from_file_location": partial(_file, 1, "location"),
+    "importlib.machinery.SourceFileLoader": partial(_file, 1, "path"),
+    "runpy.run_path": partial(_file, 0, "path_name"),
     "runpy.run_module": _import_module,
     "pkgutil.resolve_name": _dotted_path,
     "pydoc.locate": _dotted_path,

@@ -38,6 +38,17 @@ _KNOWN = """
     weaviate weaviate-client; websocket websocket-client; win32api pywin32; win32com pywin32; wx wxpython
     xdist pytest-xdist; yaml pyyaml; zmq pyzmq
 """
+# Distributions that are imported by their own name, or are only run.
+_PLAIN = """
+    aiofiles aiohttp alembic anyio arrow asyncpg bcrypt black boto3 botocore cachetools celery certifi click
+    colorama coverage cryptography django docker fastapi filelock flake8 flask grpcio gunicorn hatchling httpx
+    hypothesis isort jinja2 jsonschema loguru lxml markdown marshmallow mkdocs mypy networkx numpy openai
+    openpyxl orjson packaging pandas paramiko pendulum platformdirs polars pre-commit psutil pyarrow pydantic
+    pydantic-settings pygments pylint pyright pytest-asyncio pytest-cov pytest-mock pytz redis requests rich
+    ruff scipy seaborn sentry-sdk six sphinx sqlalchemy starlette stripe structlog sympy tabulate tenacity
+    toml tomli tomlkit torch tornado tox tqdm transformers typer typing-extensions urllib3 uvicorn
+    websockets werkzeug wheel
+"""
 _NAMESPACES = (
     "azure",
     "backports",
@@ -75,6 +86,21 @@ def distributions_of(parts: list[str], declared: Collection[str]) -> tuple[str, 
         bare = _bare(normalised(parts[0]))
         names += [name for name in declared if _bare(name) == bare and name not in _known_distributions()]
     return tuple(dict.fromkeys(names))
+
+
+def why_maybe_declared(providers: Collection[str], declared: Collection[str]) -> str:
+    """Why a module that none of `declared` is named for may still come with one. Empty if it cannot."""
+    if any(map(_has_known_modules, providers)):
+        return ""
+    others = sorted(name for name in declared if not _has_known_modules(name))
+    more = " or another dependency" if others[3:] else ""
+    return f"it may come with {', '.join(others[:3])}{more}" if others else ""
+
+
+@cache
+def _has_known_modules(name: str) -> bool:
+    is_listed = name in _known_distributions() or name in _PLAIN.split()
+    return is_listed or name.partition("-")[0] in (*_NAMESPACES, "types") or name == "python"
 
 
 def doubt_about(package: str) -> str:

@@ -66,6 +66,14 @@ def read_manifest(path: str, data: bytes) -> Manifest:
     )
 
 
+def inline_dependencies(metadata: str) -> dict[str, str]:
+    """The kind of each dependency in a script's own metadata (PEP 723). Invalid TOML declares none."""
+    try:
+        return dict(_named("runtime", strings(_toml("", metadata).get("dependencies"))))
+    except SourceError:
+        return {}
+
+
 def _named(kind: str, requirements: Iterable[str]) -> tuple[tuple[str, str], ...]:
     found = (re.match(_REQUIREMENT, requirement[:500]) for requirement in requirements)
     return tuple((normalised(each[1]), kind) for each in found if each)

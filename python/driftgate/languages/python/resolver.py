@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from driftgate.languages.files import Files
+from driftgate.languages.files import Files, is_outside, join
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Settings
-from driftgate.languages.python.distributions import distributions_of
+from driftgate.languages.python.distributions import distributions_of, why_maybe_declared
+from driftgate.languages.python.manifests import inline_dependencies
 from driftgate.languages.python.projects import Home, Projects
 from driftgate.languages.target import ANYTHING, Target, Targets, as_guesses, unresolved
 from driftgate.memo import Memo
@@ -38,6 +39,8 @@ class _Request(NamedTuple):
     specifier: str
     names: tuple[str, ...]
     may_end_in_attribute: bool
+    metadata: str = ""
+    """The importer's inline metadata."""
 
 
 class PythonResolver:
@@ -58,12 +61,15 @@ class PythonResolver:
         """Everything that an import leads to. A package's import of itself leads nowhere."""
         (folder, home_number), name = self._importers[importer], imp.specifier
         if imp.computed:
-            return self._by_prefix(folder, name)
+            return self._by_prefix(folder, name, imp.form.partition("\n")[2])
+        if imp.form.startswith("file"):
+            return self._by_location(folder, name)
         key = (folder if name.startswith(".") else home_number, name, imp.names, imp.form)
         targets = self._known.get(key)
         if targets is None:
             resolve = self._relative if name.startswith(".") else self._absolute
-            request = _Request(name, imp.names, imp.form == "dotted-path")
+            form, _, metadata = imp.form.partition("\n")
+            request = _Request(name, imp.names, form == "dotted-path", metadata)
             targets = self._known[key] = tuple(dict.fromkeys(resolve(folder, request)))
         if importer.endswith(_PACKAGE_FILES):
             return tuple([target for target in targets if target.name != importer])
@@ -212,16 +218,26 @@ class PythonResolver:
         if parts[0] in sys.stdlib_module_names:
             return [Target("builtin", parts[0], "", "/".join(path)) for path in paths]
         declared, is_complete = self._projects.dependencies[home.declaring_folders]
+        if request.metadata:
+            declared = declared | inline_dependencies(request.metadata)
         targets = []
         for path in paths:
             names = distributions_of(path, declared)
             kind = next(
                 (declared[name] for name in names if name in declared), "undeclared" if is_complete else ""
             )
-            targets.append(Target("package", parts[0], "", "/".join(path), names, kind))
+            doubt = why_maybe_declared(names, declared) if kind == "undeclared" else ""
+            targets.append(Target("package", parts[0], doubt, "/".join(path), names, kind))
         return targets
 
-    def _by_prefix(self, folder: str, prefix: str) -> Targets:
+    def _by_location(self, folder: str, location: str) -> Targets:
+        """A file's path starts in the working folder, which may be any around the importer."""
+        paths = (join(each, location) for each in and_above(folder))
+        found = dict.fromkeys(self._files.file(path) for path in paths if not is_outside(path))
+        targets = tuple([Target("module", path) for path in found if path])
+        return as_guesses(targets) if len(targets) > 1 else targets or ANYTHING
+
+    def _by_prefix(self, folder: str, prefix: str, metadata: str) -> Targets:
         if not prefix:
             return ANYTHING
         if prefix.startswith("."):
@@ -241,7 +257,7 @@ class PythonResolver:
                     for place in places
                 ]
             )
-        return *self._installed(home, _Request(prefix.rpartition(".")[0], (), False)), Target(
+        return *self._installed(home, _Request(prefix.rpartition(".")[0], (), False, metadata)), Target(
             "package-prefix", fixed
         )
 

@@ -21,6 +21,7 @@ _STATEMENT = rb"(?:from%s(%s))?import%s(%s\(%s\)|%s)" % (
     run_of(rb"[^\n;#\\]", rb"\\\n"),
 )
 _USUAL_NAMES = rb" (\w[\w.]*+(?:, \w++)*)"
+_INLINE_METADATA = rb"(?m)^# /// script[ \t]*+\n((?:#(?: [^\n]*+)?\n){0,200}?)# ///[ \t]*+$"
 _CODING = rb"(?:[ \t\f]*+(?:#[^\n]*+)?\n)??[ \t\f]*+#[^\n]*?coding[:=][ \t]*+([-\w.]++)"
 
 
@@ -36,6 +37,10 @@ def scan_python(path: str, source: bytes) -> list[Import]:
         ]
         found.sort(key=lambda entry: entry[0])
         starts, imports = [start for start, _ in found], [imp for _, imp in found]
+    if b"# /// script" in text and (block := pattern(_INLINE_METADATA).search(text)):
+        # Only imports are cached of a file, so each one carries the block to the resolver.
+        metadata = pattern(rb"(?m)^# ?").sub(b"", block[1]).decode(errors="replace")
+        imports = [imp._replace(form=f"{imp.form}\n{metadata}") for imp in imports]
     if path.endswith(".pyi"):
         return [imp._replace(kinds=("type-only",)) for imp in imports]
     indented = [index for index, start in enumerate(starts) if start and text[start - 1] != ord("\n")]

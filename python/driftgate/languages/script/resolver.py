@@ -31,6 +31,7 @@ from driftgate.memo import Memo
 from driftgate.trees.paths import child, folder_of
 
 _PATTERN_FORMS = frozenset(("glob", "context", "url"))
+_JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
 _PUBLIC_FOLDERS = ("public", "static")
 
 
@@ -66,8 +67,19 @@ class ScriptResolver:
             targets = self._targets(*key)
             targets = self._known[key] = _as_assets(targets) if loads_no_code(specifier) else targets
         if len(targets) > 1:  # A script may import its own declarations, or another platform's file.
-            return tuple([target for target in targets if target.name != importer])
+            targets = tuple([target for target in targets if target.name != importer])
+            # In TypeScript, a plain import may take only types.
+            is_runtime = importer.endswith(_JAVASCRIPT) and "type-only" not in imp.kinds
+            if is_runtime and self._is_own_package(folder, specifier, targets):
+                return tuple([each for each in targets if not each.name.endswith(DECLARATIONS)]) or targets
         return targets
+
+    def _is_own_package(self, folder: str, specifier: str, targets: Targets) -> bool:
+        """A package that imports itself by name runs its code, and not the types that it publishes."""
+        has_types = any(each.package and each.name.endswith(DECLARATIONS) for each in targets)
+        return has_types and any(
+            package.name == split_package(specifier)[0] for package in self._packages.around(folder)
+        )
 
     def _paths_and_folder(self, importer: str) -> tuple[Paths, str]:
         return self._paths[self._projects.governing(importer)], folder_of(importer)

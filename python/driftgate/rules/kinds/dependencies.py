@@ -7,7 +7,7 @@ from driftgate.graph.source_file import SourceFile
 from driftgate.languages.target import Target
 from driftgate.rules import keys
 from driftgate.rules.breach import Breach
-from driftgate.rules.finding import Finding
+from driftgate.rules.finding import UNVERIFIED, VIOLATION, Finding
 from driftgate.rules.imports import FILTER_KEYS, ImportRule, import_fields
 from driftgate.rules.keys import Key
 from driftgate.rules.modules import Modules, describe_import, identity
@@ -49,10 +49,11 @@ class Dependencies(ImportRule):
         for origin, targets in self.filter.seen(file) if any(map(self._offends, file.targets)) else ():
             # An import that may as well lead to a file is not shown to need the package.
             if targets and all(map(self._offends, targets)):
-                problem = (
-                    f"{describe_import(origin, targets[0])}, which is {_DECLARED_AS[self._way(targets[0])]}"
-                )
-                yield self.finding(file.path, origin.line, problem, **identity(targets[0]))
+                target = targets[0]
+                problem = f"{describe_import(origin, target)}, which is {_DECLARED_AS[self._way(target)]}"
+                problem += f" by that name; {target.reason}" if target.reason else ""
+                kind = UNVERIFIED if target.reason else VIOLATION
+                yield self.finding(file.path, origin.line, problem, kind=kind, **identity(target))
 
     def forbids(self, importer: str, target: Target) -> bool:
         return self.files.governs(importer) and self._offends(target)
