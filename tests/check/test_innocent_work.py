@@ -1,9 +1,14 @@
 """Ordinary files that must not be blocked, and unusual ones that must not pass in silence."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from driftgate.compat.rule_files import load_rules
+from driftgate.study.derived.labelling import find_engine
+from driftgate.trees.changed import ChangedTree
+from driftgate.trees.memory import MemoryTree
 from tests.support.shop import BAD_IMPORT, RULES, check, found
 
 TOML, SCRIPT = "driftgate.toml", "src/domain/job.py"
@@ -20,6 +25,20 @@ def warnings(repo, *flags):
 
 def project(*dependencies):
     return f'[project]\nname = "shop"\ndependencies = {json.dumps(dependencies)}\n'
+
+
+@pytest.mark.parametrize("demand", ["forbid_pattern = 'eval'", "forbid_code = 'eval($A)'\nlanguage = 'tsx'"])
+def test_patterns_pass_over_binary_files_but_not_over_source_with_a_nul(repo, demand):
+    repo.commit({TOML: rule(demand)})
+    folder = repo.root / "src/domain"
+    (folder / "a.png").write_bytes(b"\x89PNG\0\0\neval(a)\n")
+    (folder / "a.mp3").write_bytes(b"\xff\xfe\x90\0\0\0\neval(a)\n")
+    assert warnings(repo) == warnings(repo, "--all") == []
+    (folder / "a.ts").write_bytes(b"eval(a); // \0\n")
+    assert found(repo.root) == ["src/domain/a.ts:1"]
+    (folder / "a.ts").unlink()
+    (folder / "a.txt").write_bytes("eval(a)".encode("utf-16"))
+    assert "UTF-16" in check(repo.root, exit_code=2)["errors"][0]["message"]
 
 
 def test_a_platform_file_at_the_end_of_an_old_chain_adds_nothing(repo):
@@ -100,3 +119,10 @@ def test_a_python_file_that_is_loaded_by_its_path_is_imported(repo, call):
     assert warnings(repo) == []
     repo.write({SCRIPT: call.format("path")})
     assert warnings(repo) == [("unverified", SCRIPT)]
+
+
+@pytest.mark.parametrize(("judges", "count"), [("tree", 1), ("added", 1), ("edges", 0)])
+def test_format_1_labels_still_come_from_binary_files_too(judges, count):
+    corpus = SimpleNamespace(rules=load_rules(rule("forbid_pattern = 'eval'").encode(), TOML))
+    changed = ChangedTree.of(MemoryTree({SCRIPT: b""}), {"src/domain/a.png": b"\0eval"})
+    assert len(find_engine("native", corpus, {"judges": judges}).grade(changed).violations) == count

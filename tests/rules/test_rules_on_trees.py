@@ -196,13 +196,9 @@ def test_a_ring_deeper_than_the_stack():
     assert "in a cycle among 1,500 files" in found[0].message
 
 
-def test_patterns_cover_any_file_and_any_line_end():
+def test_patterns_cover_any_text_file_and_any_line_end():
     files = {"a.ts": "// TODO\r\nTODO later\r\n", "b.md": "TODO", "c.png": b"\x89\0\xff\nTODO\n"}
-    assert places(violations(rule("forbid_pattern = 'TODO$'"), files)) == [
-        ("a.ts", 1),
-        ("b.md", 1),
-        ("c.png", 2),
-    ]
+    assert places(violations(rule("forbid_pattern = 'TODO$'"), files)) == [("a.ts", 1), ("b.md", 1)]
     with pytest.raises(SourceError, match="UTF-16"):
         violations(rule("forbid_pattern = 'TODO'"), {"a.ts": "TODO".encode("utf-16")})
 

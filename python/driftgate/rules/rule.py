@@ -12,12 +12,15 @@ from typing import Any, ClassVar, NamedTuple, Self
 from driftgate.errors import SourceError
 from driftgate.graph.import_graph import GraphChange, ImportGraph
 from driftgate.graph.parallel import on_every_core
+from driftgate.languages import SOURCE_SUFFIXES, UNREAD_SUFFIXES
 from driftgate.languages.target import Target
 from driftgate.rules.breach import Breach
 from driftgate.rules.finding import ERROR, Finding
 from driftgate.trees.globs import EVERYTHING, NOTHING, Globs
 
 SEVERITY_WEIGHTS = {"critical": 40, "high": 20, "medium": 10, "low": 5, "info": 0}
+
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class Scope(NamedTuple):
@@ -164,10 +167,13 @@ class Rule:
         return self if changed == values else replace(self, **changed)
 
 
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TextRule(Rule):
     """A rule on what files say, in any language."""
 
     reads_text = True
+    searches_binaries: bool = False
+    """As a blueprint does, and as the labels of format 1 studies were made."""
 
     def check_text(self, path: str, data: bytes) -> Iterable[Finding]:
         raise NotImplementedError
@@ -181,7 +187,9 @@ class TextRule(Rule):
     def _check_file(self, graph: ImportGraph, path: str) -> Iterator[Finding]:
         try:
             data = graph.read(path)
-            if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+            if not self.searches_binaries and _holds_no_text(path, data):
+                return
+            if data.startswith(_UTF16_MARKS):
                 raise SourceError(path, 1, "it is UTF-16, so patterns cannot be found. Save it as UTF-8.")
             yield from self.check_text(path, data)
         except SourceError as error:
@@ -199,6 +207,15 @@ class NameRule(Rule):
 
     def is_broken_by(self, added: AddedCode) -> bool:
         return added.old_path != added.path and any(self.check_name(added.path))
+
+
+def _holds_no_text(path: str, data: bytes) -> bool:
+    """Whether a file is an image, an archive or the like. A stray NUL does not take a source file out."""
+    if path.endswith((*SOURCE_SUFFIXES, *UNREAD_SUFFIXES)):
+        return False
+    if data.startswith(_UTF16_MARKS):
+        return not {"\0", "\ufffd"}.isdisjoint(data.decode("utf-16", "replace"))
+    return b"\0" in data[:8000]
 
 
 def _map_globs(value: Any, change: Callable[[Globs], Globs]) -> Any:

@@ -126,6 +126,8 @@ class ForbiddenPath(_Constraint, ForbiddenFiles):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class PatternConstraint(_Constraint, ForbiddenPattern):
+    searches_binaries: bool = True
+
     def finding(self, path: str, line: int, problem: str, **details: Any) -> Finding:
         return super().finding(path, line, problem, component=f"file:{path}", **details)
 

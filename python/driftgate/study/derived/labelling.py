@@ -1,7 +1,7 @@
 """Ground truth: each change applied to its base, and graded by an engine."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from driftgate.compat.bce.adapter import Bce
@@ -10,6 +10,8 @@ from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.records.documents import Record
 from driftgate.rules.analysis import Analysis
 from driftgate.rules.finding import violations_among
+from driftgate.rules.rule import TextRule
+from driftgate.rules.rule_set import RuleSet
 from driftgate.scoring.table import MEANT_LABEL, Label
 from driftgate.study.corpus import Corpus
 from driftgate.study.derived.labels import NATIVE
@@ -59,11 +61,12 @@ def build_labels(corpus: Corpus, truth: Record, engine: Engine) -> Record:
 
 def _native(corpus: Corpus, truth: Record) -> Engine:
     # Most items share one base, but each one from history has its own.
-    analysis_of: Callable[..., Analysis] = lru_cache(maxsize=8)(partial(Analysis, corpus.rules))
+    judges = truth.get("judges", "tree")
+    rules = corpus.rules if judges == "edges" else _searching_binaries(corpus.rules)
+    analysis_of: Callable[..., Analysis] = lru_cache(maxsize=8)(partial(Analysis, rules))
 
     def grade_change(changed: ChangedTree) -> Grade:
         analysis = analysis_of(changed.base)
-        judges = truth.get("judges", "tree")
         if judges == "edges":
             return grade(violations_among(analysis.added(changed)))
         # These two count every import, and one that cannot be verified breaks each rule that it might.
@@ -71,6 +74,14 @@ def _native(corpus: Corpus, truth: Record) -> Engine:
         return grade(violations_among(found, with_unverified=True))
 
     return Engine(NATIVE, grade_change)
+
+
+def _searching_binaries(rules: RuleSet) -> RuleSet:
+    """Format 1 labels were made by patterns that searched every file."""
+    widened = (
+        replace(each, searches_binaries=True) if isinstance(each, TextRule) else each for each in rules.rules
+    )
+    return replace(rules, rules=tuple(widened))
 
 
 def _bce(corpus: Corpus, truth: Record) -> Engine:
