@@ -3,7 +3,7 @@
 Each tree is a git repository with one rule, which governs every file outside one small folder. Before
 anything is timed, the files that driftgate finds fault with must be those that the peer does. The one
 change gives a file of median size a forbidden import, which is a different text in every round, so that
-no peer's cache has seen it. Our cache is off for whole trees, and warm for changes.
+no peer's cache has seen it. A whole tree is timed with no cache of ours, and again with a warm one; a change with a warm one.
 Times are wall-clock medians; memory is the largest process's peak,
 which is never reported as less than this script's own.
 trpc and zod are the trees to which nothing was tuned.
@@ -14,6 +14,7 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 from itertools import count
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from driftgate.trees.git import git
 ANY_EXIT = range(256)  # dependency-cruiser exits with its number of findings.
 OUR_RUNS_PER_ROUND = 3
 LARGE = 50_000
+SETTLING_SECONDS = 2.1  # The cache trusts no file that is younger.
 
 
 def measure():
@@ -44,12 +46,12 @@ def measure():
         yield from large_repository(Path(scratch, "large"))
 
 
-def check(folder, *options, exit_codes=(1,), before=lambda: None):
+def check(folder, *options, exit_codes=(1,), before=lambda: None, is_cold=False):
     """A contender: the median of a few runs, since they cost so little beside a peer's one."""
 
     def once():
         before()
-        cache = tempfile.mkdtemp(dir=folder.parent) if "--all" in options else f"{folder}.cache"
+        cache = tempfile.mkdtemp(dir=folder.parent) if is_cold else f"{folder}.cache"
         env = os.environ | {"DRIFTGATE_CACHE": cache}
         return process([DRIFTGATE, "check", *options], cwd=folder, env=env, exit_codes=exit_codes)
 
@@ -109,9 +111,14 @@ def script_tree(source, top, folder):
     # This run also fills the peer's cache.
     said = printed([*cruise, "src", "--cache"], folder)
     require_agreement(name, our_offenders(folder), set(re.findall(r"rule-0: (\S+)", said)))
-    ours, whole, one, cached, affected = interleaved(
+    time.sleep(SETTLING_SECONDS)
+    ours, warm, whole = interleaved(
+        check(folder, "--all", is_cold=True),
         check(folder, "--all"),
         other([*cruise, "src"], folder),
+        rounds=3,
+    )
+    one, cached, affected = interleaved(
         check(folder, before=edit),
         other([*cruise, "src", "--cache"], folder, edit),
         other([*cruise, "src", "--affected", "HEAD"], folder, edit),
@@ -119,6 +126,9 @@ def script_tree(source, top, folder):
     )
     target = 10 if len(list(folder.glob("src/**/*.ts*"))) >= 500 else None
     yield Ratio(f"{name}, whole tree", "`depcruise src`", ours.seconds, whole.seconds, "s", target)
+    yield Ratio(
+        f"{name}, whole tree, cache warm", "`depcruise src`", warm.seconds, whole.seconds, "s", target
+    )
     yield Ratio(f"{name}, whole tree, memory", "`depcruise src`", ours.megabytes, whole.megabytes, "MB", 4)
     best = min(cached.seconds, affected.seconds)
     yield Ratio(
@@ -159,9 +169,11 @@ def django(folder):
     require_agreement("Django", our_offenders(folder), theirs)
     if "BROKEN" not in printed(lint, folder):
         raise SystemExit("Django: import-linter missed the change")
-    ours, cold, one, warm, tached = interleaved(
-        check(folder, "--all"),
-        other([*lint, "--no-cache"], folder),
+    time.sleep(SETTLING_SECONDS)
+    ours, cold, unchanged = interleaved(
+        check(folder, "--all", is_cold=True), other([*lint, "--no-cache"], folder), check(folder, "--all")
+    )
+    one, warm, tached = interleaved(
         check(folder, before=edit),
         other(lint, folder, edit),
         other(tach, folder, edit),
@@ -169,6 +181,9 @@ def django(folder):
     )
     peers = "the faster of import-linter and tach"
     yield Ratio("Django, whole tree", peers, ours.seconds, min(cold.seconds, tached.seconds), "s", 2)
+    yield Ratio(
+        "Django, whole tree, cache warm", peers, unchanged.seconds, min(warm.seconds, tached.seconds), "s", 2
+    )
     yield Ratio("Django, one change", peers, one.seconds, min(warm.seconds, tached.seconds), "s", 2)
 
 

@@ -20,11 +20,10 @@ from collections import Counter
 from pathlib import Path
 
 from bench.harness import DRIFTGATE, Ratio, interleaved, peer, process
-from bench.measure_check import ANY_EXIT, editor
+from bench.measure_check import ANY_EXIT, SETTLING_SECONDS, editor
 from driftgate.trees.git import git
 
 NO_TELEMETRY = {"REV_DEP_TELEMETRY_OFF": "true", "DO_NOT_TRACK": "1", "FALLOW_UPDATE_CHECK": "off"}
-SETTLING_SECONDS = 2.1  # The cache trusts no file that is younger.
 
 
 def measure():

@@ -29,6 +29,8 @@ BOUNDARY_KEYS = {**FILTER_KEYS, "allow_imports": Key(exceptions), "transitive": 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class BoundaryRule(ImportRule):
+    """A rule that gives each file a policy on what it may import, directly or through chains."""
+
     allowed: Modules = Modules()  # noqa: RUF009 - it is a tuple.
     """Exceptions. A chain of imports ends at one."""
     transitive: bool = False

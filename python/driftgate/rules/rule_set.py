@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class RuleSet:
+    """A rule file's rules and settings, and how they read a tree."""
+
     source: str
     """The file's name, for messages."""
     rules: tuple[Rule, ...]

@@ -19,6 +19,8 @@ _LONGEST_QUOTE = 80
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ForbiddenCode(TextRule):
+    """No syntax node may match a code pattern."""
+
     pattern: CodePattern
 
     def describe(self) -> str:

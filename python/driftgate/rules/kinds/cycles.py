@@ -144,6 +144,8 @@ class FileCycles(_Cycles):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GroupCycles(_Cycles):
+    """No group of files may lead back to itself."""
+
     between: str | tuple[Globs, ...]
     """A list of groups, or the word for `folders` or `packages`."""
     counts_declared: bool = False

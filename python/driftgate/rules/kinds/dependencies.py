@@ -33,6 +33,8 @@ _DECLARED_AS = {
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Dependencies(ImportRule):
+    """No file may import a package that its manifest declares in a forbidden way."""
+
     forbidden: frozenset[str]
     """Keys of `_DECLARED_AS`."""
     allowed: Modules
@@ -67,6 +69,8 @@ class Dependencies(ImportRule):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class NoUnresolved(ImportRule):
+    """Every import must lead somewhere."""
+
     allowed: Modules
 
     def describe(self) -> str:

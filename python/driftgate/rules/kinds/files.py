@@ -18,6 +18,8 @@ KEYS = {"forbid_files": Key(keys.forbidding, may_match_nothing=True), "require_n
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ForbiddenFiles(NameRule):
+    """No file may exist at some paths."""
+
     forbidden: Globs
 
     def describe(self) -> str:
@@ -34,6 +36,8 @@ class ForbiddenFiles(NameRule):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class RequiredName(NameRule):
+    """Each file's name must match a regular expression."""
+
     pattern: JsRegex
 
     def describe(self) -> str:

@@ -21,6 +21,8 @@ KEYS = {
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ForbiddenImports(BoundaryRule):
+    """No file may import some files or packages."""
+
     forbidden: Modules
 
     def describe(self) -> str:

@@ -30,6 +30,8 @@ KEYS = {**FILTER_KEYS, "require_importers": Key(partial(keys.demand, compare=_lo
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class RequiredImporters(ImportRule):
+    """Each file must have some number of importers."""
+
     importers: Globs
     at_least: int
 

@@ -17,6 +17,8 @@ KEYS = {**BOUNDARY_KEYS, "independent": Key(keys.groups(is_ordered=False))}
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Independence(BoundaryRule):
+    """No group of files may import another."""
+
     groups: tuple[Globs, ...]
 
     def describe(self) -> str:

@@ -34,6 +34,8 @@ class Layer(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Layers(BoundaryRule):
+    """No file may import from a layer above its own."""
+
     layers: tuple[Layer, ...]
     """From the top. A file is in the first that matches it, and one that is in none is free."""
     is_exhaustive: bool = False

@@ -22,6 +22,8 @@ KEYS = {**FILTER_KEYS, "keep_lazy": Key(keys.groups(is_ordered=False)), "allow_i
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class KeepLazy(ImportRule):
+    """What is loaded lazily must not also be imported at once."""
+
     groups: tuple[Globs, ...]
     allowed: Globs
 

@@ -20,6 +20,8 @@ _LONGEST_QUOTE = 80
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ForbiddenPattern(TextRule):
+    """No line may match a regular expression."""
+
     pattern: JsRegex
 
     def describe(self) -> str:

@@ -45,6 +45,8 @@ _NOT_CODE = (
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ProseRule(Rule):
+    """A sentence that a model holds each change to."""
+
     text: str
     match: "CodePattern | None" = None
     """Narrows the rule to the nodes that it matches."""

@@ -24,6 +24,8 @@ _Captures = tuple[tuple[str, str], ...]
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Protection(BoundaryRule):
+    """Outsiders may import only the entry points of some files."""
+
     everywhere: Globs
     """The files under the rule file, any of which may be an importer."""
     importers: Globs

@@ -66,6 +66,8 @@ class NoOrphans(_Usage):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Reachable(_Usage):
+    """A chain of imports must lead to each file from one of some others."""
+
     starts: Globs
     skips_without_start: bool
     """Whether files are left alone while nothing matches their `starts`."""

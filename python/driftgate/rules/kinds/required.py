@@ -25,6 +25,8 @@ KEYS = {
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class RequiredImports(ImportRule):
+    """Each file must import at least one of some modules."""
+
     required: Modules
     transitive: bool = False
 

@@ -18,6 +18,8 @@ KEYS = {**FILTER_KEYS, "forbid_specifiers": Key(keys.forbidding), "ignore_case":
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ForbiddenSpecifiers(ImportRule):
+    """No import may be written like one of some globs."""
+
     specifiers: Globs
     ignores_case: bool
 
