@@ -74,7 +74,7 @@ def find_repository(folder: str) -> Repository | None:
 def files_on_disk(root: str, repository: Repository | None) -> Tree:
     """The working tree, or outside git the files under `root`."""
     if repository:
-        return repository.start_working_tree()()
+        return repository.working_tree()
     return FolderTree(root, lambda path: name_of(path) not in _INSTALLED)
 
 

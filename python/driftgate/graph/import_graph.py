@@ -176,18 +176,22 @@ class ImportGraph:
                 self._cache.write(repr(self.options.settings), stored)
             self._unsaved = 0
 
-    def remembered(self, question: str, work_out: Callable[[], str]) -> str:
-        """An answer that depends only on the question and the tree. It is cached while no file changes."""
+    def remembered(self, question: str, work_out: Callable[[], Sequence[Any]]) -> Sequence[Any]:
+        """An answer that depends only on the question and the tree. It is cached while no file changes.
+
+        It is stored as JSON, so a tuple may come back as a list.
+        """
         versions = self._versions if self._cache else {}
         if not self._cache or len(versions) < FEWEST_FILES_TO_CACHE or not all(versions.values()):
             return work_out()
         # Compared in full, since a checksum of them could agree by chance.
         key = json.dumps([question, *versions, *versions.values()])
-        stored_key, _, answer = (self._cache.answer.read("") or "").partition("\n")
-        if stored_key != key:
-            answer = work_out()
-            if self._is_lasting():
-                self._cache.answer.write("", f"{key}\n{answer}")
+        stored_key, _, stored = (self._cache.answer.read("") or "").partition("\n")
+        if stored_key == key:
+            return list(json.loads(stored))
+        answer = work_out()
+        if self._is_lasting():
+            self._cache.answer.write("", f"{key}\n{json.dumps(answer)}")
         return answer
 
     @cached_property

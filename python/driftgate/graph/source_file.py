@@ -15,6 +15,7 @@ WAIVER_MARK = "driftgate-allow"
 Packed = dict[str, Any]
 """Many source files as plain lists, which JSON and `marshal` can carry."""
 
+_SHARE_FOR_ALL = 30
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -93,9 +94,15 @@ class _TargetTable(dict[int, Target]):
         ]
 
     def __missing__(self, number: int) -> Target:
-        kind, name, reason, package, aliases, *rest = [each[number] for each in self._columns]
-        target = self[number] = Target(kind, name, reason, package, tuple(aliases), *rest)
-        return target
+        """A change needs a few targets. Whoever needs many gets them all at once, which is quicker."""
+        is_many = len(self) * _SHARE_FOR_ALL > len(self.names)
+        numbers = range(len(self.names)) if is_many else range(number, number + 1)
+        kinds, names, reasons, packages, aliases, *rest = (
+            each[numbers.start : numbers.stop] for each in self._columns
+        )
+        rows = zip(kinds, names, reasons, packages, map(tuple, aliases), *rest, strict=True)
+        self.update(zip(numbers, map(Target._make, rows), strict=True))
+        return self[number]
 
 
 class _PackedFile(SourceFile):

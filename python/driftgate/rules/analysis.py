@@ -1,6 +1,5 @@
 """Applies a rule set to a tree, and to changes made to it."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from functools import cached_property
@@ -31,7 +30,7 @@ class Analysis:
     def findings(self) -> list[Finding]:
         """Everything in the tree, but for what waivers excuse."""
         question = repr((self._exact, self.rules.tables, self.rules.settings))
-        rows = json.loads(self.graph.remembered(question, lambda: json.dumps(self._findings)))
+        rows = self.graph.remembered(question, lambda: self._findings)
         columns = (
             map(tuple, each) if isinstance(each[0], list) else each for each in zip(*rows, strict=True)
         )

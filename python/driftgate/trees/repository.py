@@ -89,10 +89,9 @@ class Repository:
             self._commits[commit] = CommitTree(self.objects, commit)
         return self._commits[commit]
 
-    def start_working_tree(self) -> Callable[[], Tree]:
+    def working_tree(self) -> Tree:
         """The files on disk that git tracks or would add."""
-        listing = WorkingFiles(self.objects).start_listing()
-        return lambda: EntryTree(self.objects, listing())
+        return WorkingFiles(self.objects).tree()
 
     def start_staged_changes(self, commits: Sequence[str | None]) -> Callable[[], list[ChangedTree]]:
         """The index, as a change to each of these commits."""

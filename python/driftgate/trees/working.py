@@ -26,8 +26,10 @@ class EntryTree(Listing, StoredTree):
 
     identity = ""
 
-    def __init__(self, objects: Objects, entries: Entries) -> None:
+    def __init__(self, objects: Objects, entries: Entries, on_disk: Mapping[str, str] | None = None) -> None:
+        """`on_disk` has the versions of files on disk, as far as they are known already."""
         super().__init__(objects)
+        self._on_disk = on_disk or {}
         self._entries = {path: entry for path, entry in entries.items() if entry}
 
     def paths(self) -> Set[str]:
@@ -38,12 +40,16 @@ class EntryTree(Listing, StoredTree):
 
     def versions(self) -> Mapping[str, str]:
         """For each path, a token that changes whenever its content does, or ""."""
-        stored = {
-            path: f"link {object_id}" if mode == LINK_MODE else object_id
+        versions = {
+            path: self._on_disk.get(path)
+            if object_id == ON_DISK
+            else f"link {object_id}"
+            if mode == LINK_MODE
+            else object_id
             for path, (mode, object_id) in self._entries.items()
-            if object_id != ON_DISK
         }
-        return stored | disk_versions(str(self.objects.repo), filterfalse(stored.__contains__, self._entries))
+        known = {path: version for path, version in versions.items() if version is not None}
+        return known | disk_versions(str(self.objects.repo), filterfalse(known.__contains__, versions))
 
     def _stored(self, path: str, entry: Entry) -> bytes:
         if entry[1] != ON_DISK:
@@ -63,17 +69,19 @@ def with_entries(base: StoredTree, entries: Entries) -> ChangedTree:
 
 
 class WorkingFiles:
-    """Each method starts git and returns a function that waits for it, so the caller can work meanwhile."""
+    """A method that starts git returns a function that waits for it, so the caller can work meanwhile."""
 
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
         self._root = objects.repo
 
-    def start_listing(self) -> Callable[[], Entries]:
+    def tree(self) -> EntryTree:
         """The files on disk that git tracks or would add."""
         status, index = self._objects.start(*_STATUS), self._objects.start(*_INDEX)
-        return lambda: (
-            self._index_entries(index.output()) | self._status_entries(status.output(), staged_too=False)
+        entries = self._index_entries(index.output())
+        versions = disk_versions(str(self._root), entries)  # git is still looking for untracked files.
+        return EntryTree(
+            self._objects, entries | self._status_entries(status.output(), staged_too=False), versions
         )
 
     def start_status(self) -> Callable[[], Entries]:
