@@ -24,6 +24,17 @@ CHANGES = {
     },
     "02": {"reviewer": {"allowedTools": ["Read(./**)"], "settings": {"sandbox": {}}, "command": "claude -p"}},
 }
+EARLIER = {"01": [None, "c002", "c002"], "02": ["p01"]}
+PINS = {
+    "jev": {"model": "jev-1.13.0", "userAgent": "a-runner/1"},
+    "laya": {},
+    "reviewer": {
+        "k": 3,
+        "allowedTools": ["Read(./**)"],
+        "command": "<tmp>/claude",
+        "nina": {"release": "0.34.0"},
+    },
+}
 
 
 def write(path, content):
@@ -97,6 +108,7 @@ def pin_as_published(root):
             "reason": {"summary": "A reason.", "founder": ["Some words."]},
             "notBefore": "When this is merged.",
             "changes": CHANGES[number],
+            "priorCalls": {"calls": [{"item": item} for item in EARLIER[number]]},
             "spend": {"alreadySpentUsd": 5.5808946},
             "files": {f"probe/{number}.json": write(root / f"probe/{number}.json", {})},
         } | ({"preregistration": first} if number == "02" else {})
@@ -150,6 +162,7 @@ def record_runs(root, terms):
             + f",{verdict},0.2,10" * 3
         )
     ledger = [{"ts": "2026-09-28T10:00:00Z", "gate": "reviewer", "kind": "probe", "costUsd": 99}]
+    ledger += [{"ts": LATER, "gate": "jev", "kind": "practice", "id": "p01", "run": 1, "costUsd": 0}] * 2
     for gate, made in calls.items():
         head = {
             "kind": "gate-run",
@@ -157,10 +170,16 @@ def record_runs(root, terms):
             "mode": "counted",
             "fixture": False,
             "notBefore": NOT_BEFORE,
+            "pins": PINS[gate],
         }
         write(study / f"results/{gate}.json", head | terms | {"code": code, "partial": None, "calls": made})
         ledger += [
-            {"ts": LATER, "gate": gate, **{key: call[key] for key in ("id", "run", "costUsd")}}
+            {
+                "ts": LATER,
+                "gate": gate,
+                "kind": "counted",
+                **{key: call[key] for key in ("id", "run", "costUsd")},
+            }
             for call in made
         ]
     write(study / "spend-ledger.jsonl", "".join(json.dumps(line) + "\n" for line in ledger))
@@ -227,6 +246,9 @@ def test_a_changed_or_extra_file_is_named(root, name):
         ("jev", {"p": 0.6}, "results.json: primary.gates.jev.accuracyAtHighConfidence"),
         ("jev", {"servedModel": "jev-2"}, "'jev-2' answered"),
         ("reviewer", {"result": "VERDICT: APPROVED"}, "resultSha256"),
+        ("reviewer", {"resultSha256": None}, "resultSha256"),
+        ("reviewer", {"run": 4}, "run 4: is no call that the registration provides for"),
+        ("laya", {"id": "c999"}, "c999, run 1: is no call that the registration provides for"),
         ("reviewer", {"costUsd": 0.1}, "spend-ledger.jsonl: lacks"),
         ("reviewer", {"stageError": "never ran"}, "partial"),
     ],
@@ -236,7 +258,50 @@ def test_an_edited_call_is_found(root, name, change, message):
     assert message in "\n".join(audit(root, exit_code=1)["mismatches"])
 
 
-@pytest.mark.parametrize("path", ["<ws>/repo/src/a.ts", "<tmp>/x", "~/x"])
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("laya", {"rehearsal": True}, "is a rehearsal"),
+        ("laya", {"fixture": True}, "is a fixture"),
+        ("laya", {"amendment02Sha256": None}, "does not name amendment-02.json"),
+        ("jev", {"pins": {"model": "jev-2"}}, "pins: model: holds 'jev-2'"),
+        ("reviewer", {"pins": {"nina": {"release": "0.28.10"}}}, "pins: release: holds '0.28.10'"),
+        ("reviewer", {"pins": {"allowedTools": ["Read"]}}, "pins: allowedTools"),
+    ],
+)
+def test_a_run_under_other_terms_is_found(root, name, change, message):
+    edit_json(root / STUDY / f"results/{name}.json", lambda record: record.update(change))
+    (mismatch,) = audit(root, exit_code=1)["mismatches"]
+    assert mismatch.startswith(f"results/{name}.json: {message}")
+
+
+def test_a_counted_call_that_was_paid_for_twice_is_found(root):
+    ledger = root / STUDY / "spend-ledger.jsonl"
+    lines = ledger.read_text().splitlines(keepends=True)
+    ledger.write_text("".join([*lines, lines[-1]]))
+    (mismatch,) = audit(root, exit_code=1)["mismatches"]
+    assert mismatch.endswith("run 3, that no run records")
+
+
+def test_what_weakens_the_result_is_said_beside_it(root):
+    assert not any("git command" in note for note in audit(root)["notes"])
+    edit_json(root / STUDY / "results/reviewer.json", lambda run: run["calls"][0].update(gitToolDenials=2))
+    findings = audit(root)
+    assert any("in 1 of 15 reviews a git command was refused" in note for note in findings["notes"])
+    assert [note for note in findings["notes"] if "earlier call" in note] == [
+        "amendment-01.json lists earlier calls, not counted, on c002."
+    ]
+    assert any(NOT_BEFORE in each for each in findings["cannotProve"])
+
+
+@pytest.mark.parametrize(("command", "name"), [("label", "labels"), ("inputs",) * 2, ("baselines",) * 2])
+def test_a_pinned_file_is_compared_and_never_written_over(root, command, name):
+    pinned = (root / STUDY / f"{name}.json").read_bytes()
+    assert f"{name}.json confirmed" in run(command, root / STUDY).output
+    assert (root / STUDY / f"{name}.json").read_bytes() == pinned
+
+
+@pytest.mark.parametrize("path", ["<ws>/repo/src/a.ts", "<tmp>/x", "~/x", "~"])
 def test_a_review_that_was_hashed_before_it_was_scrubbed_is_not_proved_but_no_mismatch(root, path):
     def store(text):
         edit_json(root / STUDY / "results/reviewer.json", lambda run: run["calls"][0].update(result=text))

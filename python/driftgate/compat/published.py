@@ -8,8 +8,8 @@ from driftgate.records.documents import Record
 
 PRACTICE_ROWS = "practice/practice-rows.json"
 
-# What its runner writes in place of a local path.
-_SCRUBBED_PATH = re.compile(r"<(?:ws|tmp|homebrew)>|(?<![\w~])~/")
+# What its runner writes in place of a local path. The home folder is `~`, with or without a slash.
+_SCRUBBED_PATH = re.compile(r"<(?:ws|tmp|homebrew)>|(?<![\w~])~(?![\w~])")
 
 
 class Amended(NamedTuple):
@@ -21,6 +21,13 @@ class Amended(NamedTuple):
 def pins_start_at_a_root(registration: Record) -> bool:
     """Whether this is a registration in the published study's form. Ours pin only files beside them."""
     return any("/" in path for path in registration.get("files", {}))
+
+
+def recorded_settings(run: Record) -> Record:
+    """What a run says its gate was set to, under the registration's names."""
+    pins = run.get("pins", {})
+    # The command holds paths, which the runner may have replaced.
+    return {name: value for name, value in (pins | pins.get("nina", {})).items() if name != "command"}
 
 
 def was_scrubbed(review: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from driftgate.compat.published import apply_amendments
+from driftgate.compat.published import apply_amendments, recorded_settings
 from driftgate.errors import InputError
 from driftgate.records.compare import differences
 from driftgate.records.documents import Record, parse_json
@@ -27,6 +27,8 @@ from driftgate.study.results.items import join_items
 from driftgate.trees.folder import FolderTree
 
 _RUNNER_PINS = "runners.sha256"
+# Marks of a run whose calls reached no model.
+_STAND_INS = ("fixture", "rehearsal")
 _SCORES = (
     "primary",
     "sensitivity",
@@ -53,7 +55,8 @@ def audit_published(study: Study, root: Path, word_verdict: WordVerdict) -> Find
             "The amendments form one chain, and their pins hold." if audit.amendments else None, audit.chain
         ),
         findings.check(
-            "Each run names this registration and its amendments." if has_runs else None, audit.parents
+            "Each run names this registration and its amendments, and their settings." if has_runs else None,
+            audit.parents,
         ),
     ]
     if not all(intact):
@@ -65,12 +68,15 @@ def audit_published(study: Study, root: Path, word_verdict: WordVerdict) -> Find
         findings.check(
             "Every call keeps the clock rule, and its decision follows from its answer.", audit.runs.calls
         )
-        findings.check("The ledger holds every paid call, within the cap.", audit.ledger)
-        findings.cannot_prove += audit.runs.scrubbed_reviews()
+        findings.check(
+            "The ledger and the runs agree on every paid call that counts, within the cap.", audit.ledger
+        )
+        findings.cannot_prove += audit.runs.unproved()
+        findings.notes += audit.runs.refused_git()
     else:
         findings.notes.append("No call has been made.")
-    findings.notes += audit.changed_runner_code()
     with findings.catching():
+        findings.notes += [*audit.earlier_calls(), *audit.changed_runner_code()]
         results = audit.recompute()
         path = next((name for name in (RESULTS, "results.json") if name in study.tree.paths()), None)
         if path:
@@ -106,6 +112,11 @@ class _Audit:
     def amendments(self) -> list[str]:
         return sorted(path for path in self._files.paths() if layout.AMENDMENT.fullmatch(path))
 
+    @cached_property
+    def _amended(self) -> Record:
+        amendments = (self._files.record("published-amendment", path) for path in self.amendments)
+        return apply_amendments(self._study.registration, amendments).registration
+
     def pins(self) -> Iterator[str]:
         pins = self._study.registration.get("files", {})
         inside = {
@@ -129,13 +140,13 @@ class _Audit:
 
     def parents(self) -> Iterator[str]:
         for path, run in self.runs.by_file.items():
-            for name, digest in _named_terms(run).items():
-                yield from (
-                    f"{message}, according to {path}"
-                    for message in broken_pins({name: digest}, self._files.read)
-                )
-            if run.get("fixture"):
-                yield f"{path}: is a fixture, not a counted run"
+            named = _named_terms(run)
+            yield from (f"{message}, according to {path}" for message in broken_pins(named, self._files.read))
+            yield from (f"{path}: does not name {name}" for name in self.amendments if name not in named)
+            yield from (f"{path}: is a {kind}, not a counted run" for kind in _STAND_INS if run.get(kind))
+            registered, used = self._amended["gates"][Path(path).stem], recorded_settings(run)
+            expected = {name: value for name, value in registered.items() if name in used}
+            yield from differences(f"{path}: pins", used, expected, allow_extra=True)
 
     def labels(self) -> list[str]:
         corpus, truth = self._study.corpus, self._study.registration["groundTruth"]
@@ -148,9 +159,15 @@ class _Audit:
         yield from stated_facts(self._study)
 
     def ledger(self) -> Iterator[str]:
-        amendments = (self._files.record("published-amendment", path) for path in self.amendments)
-        cap = apply_amendments(self._study.registration, amendments).registration["spendCap"]
-        return self.runs.ledger(cap.get("alreadySpentUsd", 0), self.findings.notes)
+        return self.runs.ledger(self._amended["spendCap"].get("alreadySpentUsd", 0), self.findings.notes)
+
+    def earlier_calls(self) -> Iterator[str]:
+        """Calls on the corpus that an amendment owns up to."""
+        corpus = {item["id"] for item in self._study.labels["items"]}
+        for path in self.amendments:
+            calls = self._files.record("published-amendment", path).get("priorCalls", {}).get("calls", ())
+            if items := [call["item"] for call in calls if call.get("item") in corpus]:
+                yield f"{path} lists earlier calls, not counted, on {', '.join(sorted(set(items)))}."
 
     def recompute(self) -> Results:
         study = self._study

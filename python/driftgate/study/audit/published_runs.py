@@ -1,6 +1,7 @@
 """The calls and the ledger of the published study, in its own formats."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -31,30 +32,46 @@ class Runs:
     def stopped(self) -> str | None:
         return next((run["partial"]["reason"] for run in self.by_file.values() if run.get("partial")), None)
 
+    @property
+    def _not_before(self) -> str:
+        return str(next(iter(self.by_file.values()))["notBefore"])
+
     def calls(self) -> Iterator[str]:
         if len({run["notBefore"] for run in self.by_file.values()}) > 1:
             yield f"{', '.join(self.by_file)}: name different times as notBefore"
-        seen = set()
+        items, seen = {entry["id"] for entry in self._study.corpus.entries}, set()
         for path, call in self._made():
             key = (path, call["id"], call.get("run", 1))
             problem = "was called twice" if key in seen else self._problem(path, call)
+            if call["id"] not in items or key[2] > self._gates[path].runs:
+                problem = "is no call that the registration provides for"
             seen.add(key)
             if problem:
                 yield "{}: {}, run {}: ".format(*key) + problem
 
-    def scrubbed_reviews(self) -> list[str]:
-        """What cannot be proved about reviews whose local paths were replaced after they were hashed."""
+    def unproved(self) -> Iterator[str]:
+        """What rests on the runs' own word: when calls began to count, and reviews that were scrubbed."""
+        yield f"That the last amendment was public by {self._not_before}. Only the runs name that time."
         scrubbed = [
             f"{call['id']} run {call.get('run', 1)}"
             for _, call in self._made()
             if not _matches_its_hash(call) and was_scrubbed(call.get("result") or "")
         ]
-        if not scrubbed:
-            return []
-        return [
-            f"That these reviews are the text that resultSha256 names: {', '.join(abridged(scrubbed))}. "
-            "The runner hashed each before it replaced local paths. Verdicts were read from the stored text."
-        ]
+        if scrubbed:
+            yield (
+                f"That these reviews are the text that resultSha256 names: {', '.join(abridged(scrubbed))}. "
+                "The runner hashed each before it replaced local paths. "
+                "Verdicts were read from the stored text."
+            )
+
+    def refused_git(self) -> Iterator[str]:
+        """The runner kept refused commands but no output, so what a review saw is unknown."""
+        for path, run in self.by_file.items():
+            if refused := sum(bool(call.get("gitToolDenials")) for call in run["calls"]):
+                yield (
+                    f"{path}: in {refused} of {len(run['calls'])} reviews a git command was refused, "
+                    "so the reviewer may not have seen the change."
+                )
 
     def outcomes(self) -> dict[tuple[str, str, int], Outcome]:
         outcomes = {}
@@ -71,11 +88,9 @@ class Runs:
         return outcomes
 
     def ledger(self, already_spent: float, notes: list[str]) -> Iterator[str]:
-        if not self.by_file:
-            return
         files = self._study.tree
         source = next((name for name in _LEDGERS if name in files.paths()), _LEDGERS[0])
-        not_before = clock.parse_stamp(next(iter(self.by_file.values()))["notBefore"])
+        not_before = clock.parse_stamp(self._not_before)
         lines = [
             parse_record("published-ledger", line, f"{source}: line {number}")
             for number, line in enumerate(files.require(source).splitlines(), 1)
@@ -84,11 +99,15 @@ class Runs:
         later = [
             line for line in lines if clock.parse_stamp(line["ts"]) > not_before and not line.get("fixture")
         ]
-        charged = {(line["gate"], line.get("id"), line.get("run") or 1): line["costUsd"] for line in later}
+        charged = {_charged_call(line): line["costUsd"] for line in later}
+        unrecorded = Counter(_charged_call(line) for line in later if line.get("kind") == "counted")
         for path, call in self._made():
             key, cost = (self._gates[path].name, call["id"], call.get("run", 1)), call.get("costUsd")
+            unrecorded[key] -= 1
             if cost and not math.isclose(charged.get(key) or 0, cost, rel_tol=0, abs_tol=1e-6):
                 yield f"{source}: lacks the ${cost} that {path} records for {call['id']}, run {key[2]}"
+        for gate, item, number in +unrecorded:
+            yield f"{source}: holds a counted call of {gate} on {item}, run {number}, that no run records"
         total = dollars(already_spent) + sum((dollars(line["costUsd"] or 0) for line in later), Decimal(0))
         cap = dollars(self._study.registration["spendCap"]["usd"])
         notes.append(f"The ledger stands at {spell_spend(total, cap)}.")
@@ -129,4 +148,9 @@ class Runs:
 
 
 def _matches_its_hash(call: Record) -> bool:
-    return call.get("resultSha256") in (None, sha256((call.get("result") or "").encode(errors="replace")))
+    text = call.get("result")
+    return call.get("resultSha256") == (None if text is None else sha256(text.encode(errors="replace")))
+
+
+def _charged_call(line: Record) -> tuple[str, str | None, int]:
+    return line["gate"], line.get("id"), line.get("run") or 1

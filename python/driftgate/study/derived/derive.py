@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from driftgate.compat.published import pins_start_at_a_root
 from driftgate.errors import InputError, abridged
 from driftgate.records.atomic import write_atomically
 from driftgate.records.compare import differences
@@ -36,7 +37,7 @@ def derive_labels(study: Study, engine: str = "auto", *, check: bool = False) ->
         native = build_labels(corpus, truth, find_engine("native", corpus, truth))
         result.compared_engines = (name, engine_name(native["engine"]))
         result.mismatches += label_differences(labels, native, (f"{name} gives", "the native engine gives"))
-    if check or study.is_registered:
+    if check or _is_pinned(study, LABELS):
         stored = _stored(study, "labels", LABELS, result)
         if stored:
             result.mismatches += label_differences(stored, labels, ("holds", f"{name} gives"))
@@ -49,7 +50,7 @@ def derive_labels(study: Study, engine: str = "auto", *, check: bool = False) ->
 
 def derive_inputs(study: Study, *, check: bool = False) -> Derived:
     result = Derived(build_inputs(study.corpus))
-    if check or study.is_registered:
+    if check or _is_pinned(study, INPUTS):
         if stored := _stored(study, "inputs", INPUTS, result):
             # Another tool's file may hold more, such as token counts.
             result.mismatches += differences(INPUTS, stored, result.record, allow_extra=True)
@@ -65,7 +66,7 @@ def derive_baselines(study: Study, *, check: bool = False) -> Derived:
         if path not in study.tree.paths() and not study.is_registered:
             raise InputError(f"{path} is missing. Run `driftgate {command} {study.path}` first.")
     result = Derived(build_baselines(study.corpus, study.registration, study.labels))
-    if check or study.is_registered:
+    if check or _is_pinned(study, BASELINES):
         _compare_baselines(study, result)
     else:
         _write(study, "baselines", BASELINES, result)
@@ -82,6 +83,14 @@ def refuse_leaks(study: Study) -> None:
     )
     if leaks:
         raise InputError("\n  ".join(["What the gates see would give the answer away:", *abridged(leaks)]))
+
+
+def _is_pinned(study: Study, path: str) -> bool:
+    """The published study has no registration log, yet it is no draft."""
+    if study.is_registered:
+        return True
+    is_published = pins_start_at_a_root(study.registration) and path in study.tree.paths()
+    return is_published and study.tree.sha256(path) in study.registration["files"].values()
 
 
 def _stored(study: Study, kind: str, path: str, result: Derived) -> Record | None:
