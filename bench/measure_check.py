@@ -3,9 +3,9 @@
 Each tree is a git repository with one rule, which governs every file outside one small folder. Before
 anything is timed, the files that driftgate finds fault with must be those that the peer does. The one
 change gives a file of median size a forbidden import, which is a different text in every round, so that
-no peer's cache has seen it. A whole tree is timed with no cache of ours, and again with a warm one; a change with a warm one.
-Times are wall-clock medians; memory is the largest process's peak,
-which is never reported as less than this script's own.
+no peer's cache has seen it. A whole tree is timed with no cache of ours, and again with a warm one;
+a change with a warm one. Times are wall-clock medians; memory is the largest process's peak, which is never
+reported as less than this script's own.
 trpc and zod are the trees to which nothing was tuned.
 """
 
