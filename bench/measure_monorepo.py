@@ -13,12 +13,11 @@ import json
 import os
 import posixpath
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
+from bench.clone import on_clone
 from bench.harness import DRIFTGATE, Ratio, interleaved, peer, process
 from bench.measure_check import ANY_EXIT, SETTLING_SECONDS, editor
 from driftgate.trees.git import git
@@ -27,14 +26,7 @@ NO_TELEMETRY = {"REV_DEP_TELEMETRY_OFF": "true", "DO_NOT_TRACK": "1", "FALLOW_UP
 
 
 def measure():
-    source = os.environ.get("DRIFTGATE_BENCH_CLONE")
-    if not source:
-        print("monorepo: skipped, since DRIFTGATE_BENCH_CLONE names no clone", file=sys.stderr)
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        clone = Path(scratch, "clone")
-        subprocess.run(["git", "clone", "--quiet", "--shared", source, clone], check=True)
-        yield from compare(Path(source).name, clone, scratch)
+    return on_clone(compare)
 
 
 def compare(name, clone, scratch):

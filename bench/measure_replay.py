@@ -7,11 +7,9 @@ those that `init` gives. Neither side has a cache.
 """
 
 import os
-import subprocess
-import sys
 import tempfile
-from pathlib import Path
 
+from bench.clone import on_clone
 from bench.harness import DRIFTGATE, Ratio, interleaved, process
 
 COMMITS = 200
@@ -19,27 +17,24 @@ WHOLE_TREE_CHECKS = 20
 
 
 def measure():
-    source = os.environ.get("DRIFTGATE_BENCH_CLONE")
-    if not source:
-        print("replay: skipped, since DRIFTGATE_BENCH_CLONE names no clone", file=sys.stderr)
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        clone = Path(scratch, "clone")
-        subprocess.run(["git", "clone", "--quiet", "--shared", source, clone], check=True)
-        if not (clone / "driftgate.toml").exists():
-            process([DRIFTGATE, "init"], cwd=clone)
+    return on_clone(compare)
 
-        def uncached(*arguments):
-            def once():
-                env = os.environ | {"DRIFTGATE_CACHE": tempfile.mkdtemp(dir=scratch)}
-                return process([DRIFTGATE, *arguments], cwd=clone, env=env, exit_codes=(0, 1))
 
-            return once
+def compare(name, clone, scratch):
+    if not (clone / "driftgate.toml").exists():
+        process([DRIFTGATE, "init"], cwd=clone)
 
-        replay, whole = interleaved(
-            uncached("replay", "--commits", COMMITS), uncached("check", "--all", "--exact-only"), rounds=3
-        )
-    what = f"replay of {COMMITS} commits, {Path(source).name}"
+    def uncached(*arguments):
+        def once():
+            env = os.environ | {"DRIFTGATE_CACHE": tempfile.mkdtemp(dir=scratch)}
+            return process([DRIFTGATE, *arguments], cwd=clone, env=env, exit_codes=(0, 1))
+
+        return once
+
+    replay, whole = interleaved(
+        uncached("replay", "--commits", COMMITS), uncached("check", "--all", "--exact-only"), rounds=3
+    )
+    what = f"replay of {COMMITS} commits, {name}"
     yield Ratio(
         what,
         f"{WHOLE_TREE_CHECKS} runs of `check --all`",
