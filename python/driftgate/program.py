@@ -6,8 +6,6 @@ import sys
 from contextlib import suppress
 from typing import TextIO
 
-from driftgate import cli
-
 # An import graph is many small objects that all stay alive. At Python's default of 700, the collector
 # would go through them again and again. The older generations follow soon, which bounds a long run's garbage.
 _COLLECTION_THRESHOLDS = (400_000, 1, 1)
@@ -19,6 +17,8 @@ def run() -> None:
     code: str | int | None = 2  # Python's own 1 for a crash would read as a finding.
     try:
         _replace_closed_streams()
+        from driftgate import cli  # Here, a broken installation exits with 2 as well.
+
         cli.main(prog_name="driftgate")
     except SystemExit as leaving:
         code = leaving.code

@@ -2,7 +2,8 @@
 
 import click
 
-from driftgate.cli.options import FOLDER, F
+from driftgate.cli.options import F
+from driftgate.cli.study_options import FOLDER
 
 
 def laya_options(command: F) -> F:

@@ -1,7 +1,6 @@
-"""Arguments and options that several commands share."""
+"""Options that the gate's commands share with the others."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -10,13 +9,7 @@ from driftgate.records.json_text import dump_json
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-
-study_folder = click.argument("folder", metavar="DIR", type=FOLDER)
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
-check_flag = click.option(
-    "--check", is_flag=True, help="Compare with the stored file and write nothing. Implied once registered."
-)
 
 
 def _endpoints(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -42,7 +35,11 @@ def gate_options(command: F) -> F:
                 callback=_endpoints,
                 help="Reach a gate at this address, and send its key there.",
             ),
-            click.option("--laya-weights", type=FOLDER, help="Take Laya's pinned weights from this folder."),
+            click.option(
+                "--laya-weights",
+                type=click.Path(exists=True, file_okay=False),
+                help="Take Laya's pinned weights from this folder.",
+            ),
             click.option(
                 "--laya-precision",
                 type=click.Choice(["fp32", "fp16", "int8"]),
@@ -52,17 +49,6 @@ def gate_options(command: F) -> F:
     ):
         command = option(command)
     return command
-
-
-def wait_option(command: F) -> F:
-    """Adds `wait_seconds`, the one field of `gates.gate.Options` that only a run has."""
-    return click.option(
-        "--wait",
-        "wait_seconds",
-        type=click.IntRange(0, 86_400),
-        metavar="SECONDS",
-        help="How long to wait for a service that is down, before pausing. Default: 60.",
-    )(command)
 
 
 def print_json(document: Any) -> None:

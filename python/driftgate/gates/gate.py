@@ -86,7 +86,7 @@ class Options:
     offline: bool = False
     endpoints: Mapping[str, str] = field(default_factory=dict)
     """By gate name: an address that replaces the registered one, and may receive its key."""
-    laya_weights: Path | None = None
+    laya_weights: str | Path | None = None
     laya_precision: str | None = None
     wait_seconds: float | None = None
     """How long a run waits for a service that is down, if not the default."""

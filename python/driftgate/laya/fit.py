@@ -14,7 +14,9 @@ from driftgate.laya.source import AGENT_CONFIG, ENCODER_CONFIG, TOKENIZER, Sourc
 _NEEDED = (AGENT_CONFIG, ENCODER_CONFIG, TOKENIZER)
 
 
-def load_fitter(settings: Mapping[str, Any], weights: Path | None) -> Callable[[Content, Question], Fit]:
+def load_fitter(
+    settings: Mapping[str, Any], weights: str | Path | None
+) -> Callable[[Content, Question], Fit]:
     """Gives what `Laya.fit` would. Raises Unavailable if the tokenizer is not at hand."""
     choose_backend(None, None)
     from driftgate.laya import hub

@@ -6,7 +6,7 @@ from driftgate.errors import InputError
 from driftgate.laya.source import NAMED, Checkpoint, Source, hash_folder, verify
 
 
-def open_checkpoint(model: str | Path | Source, weights: Path | None, *, offline: bool) -> Checkpoint:
+def open_checkpoint(model: str | Path | Source, weights: str | Path | None, *, offline: bool) -> Checkpoint:
     """A name or a Source is held to its hashes, wherever its files come from. A folder is taken as it is."""
     source = NAMED.get(model, model) if isinstance(model, str) else model
     if not isinstance(source, Source):

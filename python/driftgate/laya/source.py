@@ -44,9 +44,10 @@ class Source:
     def path_of(self, name: str) -> str:
         return f"{self.subdir}/{name}" if self.subdir else name
 
-    def within(self, weights: Path) -> Path:
+    def within(self, weights: str | Path) -> Path:
         """`weights` may be a copy of the whole repository, or of this checkpoint's folder alone."""
-        return weights / self.subdir if (weights / self.path_of(AGENT_CONFIG)).exists() else weights
+        is_whole = Path(weights, self.path_of(AGENT_CONFIG)).exists()
+        return Path(weights, self.subdir) if is_whole else Path(weights)
 
 
 _TOKENIZER_SHA256 = "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30"

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from driftgate.cli.options import json_flag, study_folder
+from driftgate.cli.options import json_flag
 from driftgate.cli.registering import amend_study
+from driftgate.cli.study_options import study_folder
 
 
 @click.command()

@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from driftgate.cli.auditing import audit
-from driftgate.cli.options import FOLDER, json_flag, print_json
+from driftgate.cli.options import json_flag, print_json
+from driftgate.cli.study_options import FOLDER
 from driftgate.cli.study_output import print_findings
 
 

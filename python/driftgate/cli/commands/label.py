@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from driftgate.cli.options import check_flag, json_flag, study_folder
+from driftgate.cli.options import json_flag
+from driftgate.cli.study_options import check_flag, study_folder
 from driftgate.cli.study_output import finish_derived
 from driftgate.study.derived.derive import derive_labels
 from driftgate.study.derived.labels import engine_name

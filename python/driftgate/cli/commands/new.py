@@ -3,8 +3,9 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import FOLDER, json_flag
+from driftgate.cli.options import json_flag
 from driftgate.cli.starting import start_study
+from driftgate.cli.study_options import FOLDER
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 MAX_ITEMS = 100_000

@@ -3,8 +3,9 @@ from pathlib import Path
 import click
 
 from driftgate.cli.auditing import audit
-from driftgate.cli.options import json_flag, print_json, study_folder
+from driftgate.cli.options import json_flag, print_json
 from driftgate.cli.output import say
+from driftgate.cli.study_options import study_folder
 from driftgate.errors import Mismatch
 from driftgate.records.hashing import sha256_file
 from driftgate.study.layout import PINNED_FOLDERS

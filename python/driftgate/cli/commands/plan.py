@@ -3,8 +3,9 @@ from pathlib import Path
 import click
 
 from driftgate.cli.number_range import NumberRange
-from driftgate.cli.options import FOLDER, json_flag, study_folder
+from driftgate.cli.options import json_flag
 from driftgate.cli.registering import show_plan
+from driftgate.cli.study_options import FOLDER, study_folder
 
 
 def _costs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, float]:

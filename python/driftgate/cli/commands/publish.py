@@ -4,9 +4,10 @@ import click
 
 from driftgate.cli.extras import needs_extra
 from driftgate.cli.number_range import NumberRange
-from driftgate.cli.options import json_flag, print_json, study_folder
+from driftgate.cli.options import json_flag, print_json
 from driftgate.cli.output import say
 from driftgate.cli.results_source import refresh_results_if_scored
+from driftgate.cli.study_options import study_folder
 from driftgate.study.registration.publish import at_git_ref, at_url, publish
 
 

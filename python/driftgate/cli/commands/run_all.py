@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import FOLDER, gate_options, json_flag, wait_option
+from driftgate.cli.options import gate_options, json_flag
+from driftgate.cli.study_options import FOLDER, wait_option
 from driftgate.cli.whole_run import run_all
 
 

@@ -3,8 +3,9 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import gate_options, json_flag, study_folder, wait_option
+from driftgate.cli.options import gate_options, json_flag
 from driftgate.cli.running import ask_cases, freeze_cases, score_cases
+from driftgate.cli.study_options import study_folder, wait_option
 
 
 @click.group()

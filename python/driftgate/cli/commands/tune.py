@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from driftgate.cli.options import json_flag, study_folder
+from driftgate.cli.options import json_flag
+from driftgate.cli.study_options import study_folder
 from driftgate.cli.tuning import print_tuning
 
 
