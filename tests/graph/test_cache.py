@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 import driftgate
-from driftgate.graph import cache_entry
+from driftgate import cache_entry
 from driftgate.languages.script import Script
 from driftgate.trees import folder as folder_trees
 from driftgate.trees.git import git
+from driftgate.trees.git_trees import Objects
 from tests.support.cli import DRIFTGATE
 from tests.support.random_trees import OTHER_KINDS, TOML, Author
 
@@ -173,3 +174,17 @@ def test_an_edit_of_the_rules_or_of_a_file_that_is_no_source_is_seen(warm, tmp_p
     assert (offenders("one"), offenders("one"), offenders("two")) == (["a.md"], ["a.md"], ["b.md"])
     write(repo, {"a.md": "two"})
     assert offenders("two") == ["a.md", "b.md"]
+
+
+def test_a_large_commit_is_listed_once_and_the_next_one_afresh(warm, monkeypatch):
+    repo, started, start = warm[0], [], Objects.start
+    write(repo, {f"docs/{number:0100}.md": "" for number in range(500)})
+    commit(repo)
+    answers(repo)
+    monkeypatch.setattr(Objects, "start", lambda self, *args: started.append(args[0]) or start(self, *args))
+    assert len(driftgate.Project(repo).check().rule_files) == 1
+    assert "ls-tree" not in started
+    write(repo, {"docs/driftgate.toml": '[[rule]]\nid = "no-notes"\nforbid_files = "*.txt"'})
+    commit(repo)
+    write(repo, {"docs/a.txt": ""})
+    assert [each.rule for each in driftgate.Project(repo).check().violations] == ["no-notes"]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from driftgate.cache_entry import CacheEntry
 from driftgate.check.rule_files import RULE_FILE, STUDY_MARK
 from driftgate.errors import InputError
 from driftgate.trees.arrivals import arrived_commits, common_ancestor
@@ -140,7 +141,7 @@ def _listed(repository: Repository, commit: str | None) -> Tree:
     """Finding the rule files takes a listing, so git starts on it at once."""
     tree = repository.commit(commit)
     if isinstance(tree, CommitTree):
-        tree.start_listing()
+        tree.start_listing(CacheEntry(f"{repository.root}\0listing"))
     return tree
 
 

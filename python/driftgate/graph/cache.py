@@ -1,13 +1,15 @@
 """Keeps an import graph between runs, as plain JSON."""
 
+import io
 import json
 from collections.abc import Mapping, Set
-from typing import NamedTuple, Protocol, runtime_checkable
+from itertools import islice
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from driftgate.graph.cache_entry import CacheEntry
+from driftgate.cache_entry import CacheEntry
 from driftgate.graph.invalidation import PathChanges
 from driftgate.graph.source_file import SourceFile, pack, unpack
-from driftgate.trees.paths import index_folders
+from driftgate.trees.paths import decode_path, encode_path, index_folders
 
 _QUICKLY_READ_BYTES = 8 * 2**20
 
@@ -51,8 +53,7 @@ class GraphCache:
 
     def __init__(self, root: str, slot: str) -> None:
         self._graph = CacheEntry(f"{root}\0{slot}")
-        self.answer = CacheEntry(f"{root}\0{slot}\0answer")
-        """What was last worked out from the whole tree."""
+        self._answer = CacheEntry(f"{root}\0{slot}\0answer")
 
     def is_quick_to_read(self) -> bool:
         """Whether there is a graph that is read sooner than a resolver starts."""
@@ -60,24 +61,41 @@ class GraphCache:
 
     def read(self, settings: str) -> StoredGraph | None:
         """The graph that was stored under the same settings."""
-        text = self._graph.read(settings)
-        if text is None:
+        stored = self._graph.read(settings)
+        if stored is None:
             return None
-        # The edges are JSON already. They stay text until a rule asks for them.
-        summary, *edges = text.split("\n")
-        identity, paths, versions, packed, asked, complete_for = json.loads(summary)
-        files = unpack(packed | {"edges": edges})
-        return StoredGraph(identity, dict(zip(paths, versions, strict=True)), files, set(asked), complete_for)
+        lines = io.BytesIO(stored)
+        identity, packed, asked, complete_for = json.loads(lines.readline())
+        # The edges are JSON already. They stay so until a rule asks for them.
+        files = unpack(packed | {"edges": [line[:-1] for line in islice(lines, len(packed["paths"]))]})
+        listed = decode_path(lines.read()).split("\0")
+        versions = dict(zip(listed[: len(listed) // 2], listed[len(listed) // 2 :], strict=False))
+        return StoredGraph(identity, versions, files, set(asked), complete_for)
 
     def write(self, settings: str, graph: StoredGraph) -> None:
-        packed, versions = pack(graph.files.values()), graph.versions
+        packed = pack(graph.files.values())
         edges = packed.pop("edges")
-        summary = [
-            graph.identity,
-            [*versions],
-            [*versions.values()],
-            packed,
-            [*graph.asked],
-            graph.complete_for,
-        ]
-        self._graph.write(settings, "\n".join([json.dumps(summary, separators=(",", ":")), *edges]))
+        summary = _to_json([graph.identity, packed, [*graph.asked], graph.complete_for])
+        self._graph.write(settings, b"\n".join([summary, *edges, _listing(graph.versions)]))
+
+    def answer(self, question: str, versions: Mapping[str, str]) -> Any:
+        """What was last worked out from the whole tree, if the question and the files were these."""
+        # Compared in full, since a checksum of them could agree by chance.
+        stored, key = self._answer.read(""), _answer_key(question, versions)
+        return json.loads(stored[len(key) :]) if stored and stored.startswith(key) else None
+
+    def keep_answer(self, question: str, versions: Mapping[str, str], answer: Any) -> None:
+        self._answer.write("", _answer_key(question, versions) + _to_json(answer))
+
+
+def _answer_key(question: str, versions: Mapping[str, str]) -> bytes:
+    return b"%s%s\0" % (_to_json([question, len(versions)]), _listing(versions))
+
+
+def _listing(versions: Mapping[str, str]) -> bytes:
+    """The paths, then their versions. Neither can hold a NUL."""
+    return encode_path("\0".join([*versions, *versions.values()]))
+
+
+def _to_json(value: Any) -> bytes:
+    return json.dumps(value, separators=(",", ":"), check_circular=False).encode()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
+from itertools import filterfalse
 
 from driftgate.memo import Memo
 
@@ -15,7 +16,8 @@ class Digraph:
         self._prepare = prepare
         self._predecessors: dict[str, set[str]] = defaultdict(set)
         self._reversed: set[str] = set()
-        self._components: dict[str, set[str]] = {}
+        self._components: dict[str, frozenset[str]] = {}
+        self._parts: dict[frozenset[str], Digraph] = {}
 
     def reach(self, starts: Iterable[str]) -> set[str]:
         """The starts, and all that they lead to."""
@@ -25,65 +27,79 @@ class Digraph:
             reached |= level
         return reached
 
-    def levels_towards(self, ends: Iterable[str], within: Set[str] | None = None) -> Iterator[set[str]]:
+    def levels_towards(self, ends: Iterable[str]) -> Iterator[set[str]]:
         """The explored nodes at each distance from `ends`, starting with those."""
         if len(self._reversed) < len(self.successors):
             for node in self.successors.keys() - self._reversed:
                 for successor in self.successors[node]:
                     self._predecessors[successor].add(node)
             self._reversed.update(self.successors)
-        return _levels(ends, self._predecessors, within)
+        return _levels(ends, self._predecessors)
 
-    def ancestors(self, ends: Iterable[str], within: Set[str] | None = None) -> set[str]:
+    def ancestors(self, ends: Iterable[str]) -> set[str]:
         """The ends, and the explored nodes that lead to one."""
-        return set().union(*self.levels_towards(ends, within))
+        return set().union(*self.levels_towards(ends))
+
+    def among(self, nodes: Set[str]) -> "Digraph":
+        """The part of the graph that has only these nodes, explored."""
+        part = Digraph(lambda node: nodes & self.successors[node])
+        part.reach(nodes)
+        return part
+
+    def component_of(self, node: str) -> "Digraph":
+        """The part of the graph that both leads to a node and is reached from it."""
+        component = self._components.get(node) or self.components([node])[node]
+        if component not in self._parts:
+            self._parts[component] = self.among(component)
+        return self._parts[component]
 
     def shortest_path(self, start: str, levels: list[set[str]]) -> list[str] | None:
         """From `start` to the first of `levels_towards`, if it is in one of them. Ties go by name."""
-        distance = next((number for number, level in enumerate(levels) if start in level), None)
-        if distance is None:
-            return None
-        path = [start]
-        for level in reversed(levels[:distance]):
-            path.append(min(level & self.successors[path[-1]]))
-        return path
+        path: list[str] = []
+        for level in reversed(levels):
+            if path:
+                path.append(min(level & self.successors[path[-1]]))
+            elif start in level:
+                path.append(start)
+        return path or None
 
-    def components(self, nodes: Collection[str]) -> Mapping[str, set[str]]:
-        """For each of `nodes` at least, those that it both leads to and is reached from (Kosaraju)."""
-        nodes = [node for node in nodes if node not in self._components]
-        pending = self.ancestors(nodes, self.reach(nodes)) if nodes else set()
-        for node in nodes if len(nodes) == 1 else reversed(self._postorder(set(pending))):
-            if node in pending:
-                is_alone = pending.isdisjoint(self._predecessors[node])
-                component = {node} if is_alone else self.ancestors([node], pending)
-                pending -= component
-                self._components |= dict.fromkeys(component, component)
-        return self._components
+    def components(self, nodes: Collection[str]) -> Mapping[str, frozenset[str]]:
+        """For each of `nodes` at least, those that it both leads to and is reached from.
 
-    def _postorder(self, unvisited: set[str]) -> list[str]:
-        order = []
-        while unvisited:
-            root = unvisited.pop()
-            stack = [(root, iter(self.successors[root]))]
-            while stack:
-                for node in stack[-1][1]:
-                    if node in unvisited:
-                        unvisited.remove(node)
-                        stack.append((node, iter(self.successors[node])))
-                        break
-                else:
-                    order.append(stack.pop()[0])
-        return order
+        This is Gabow's search: `roots` marks where, among the open nodes, a component may still start.
+        """
+        done = self._components
+        nodes = [node for node in nodes if node not in done]
+        self.reach(nodes)
+        open_nodes: list[str] = []
+        places: dict[str, int] = {}
+        roots: list[int] = []
+        stack = [(-1, filterfalse(done.__contains__, nodes))]
+        while stack:
+            place, following = stack[-1]
+            for node in following:
+                if node not in places:
+                    places[node] = len(open_nodes)
+                    roots.append(len(open_nodes))
+                    stack.append((len(open_nodes), filterfalse(done.__contains__, self.successors[node])))
+                    open_nodes.append(node)
+                    break
+                while roots[-1] > places[node]:
+                    roots.pop()
+            else:
+                stack.pop()
+                if roots and roots[-1] == place:
+                    component = frozenset(open_nodes[roots.pop() :])
+                    del open_nodes[place:]
+                    for node in component:
+                        done[node] = component
+        return done
 
 
-def _levels(
-    starts: Iterable[str], edges: Mapping[str, Set[str]], within: Set[str] | None = None
-) -> Iterator[set[str]]:
+def _levels(starts: Iterable[str], edges: Mapping[str, Set[str]]) -> Iterator[set[str]]:
     level = set(starts)
     seen = set(level)
     while level:
         yield level
         level = set().union(*map(edges.__getitem__, level)) - seen
-        if within is not None:
-            level &= within
         seen |= level

@@ -1,6 +1,5 @@
 """The import graph of a tree, and of a change to it. Nothing is read until it is asked for."""
 
-import json
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -78,7 +77,8 @@ class ImportGraph:
         """Those of `paths` that are source files in one of the graph's languages."""
         named = [path for path in paths if path.endswith(self._suffixes)]
         self._restore_for(named)
-        return list(filter(self.is_file, named))
+        known = self._files
+        return [path for path in named if path in known or self.is_file(path)]
 
     def read(self, path: str) -> bytes:
         return read(self.tree, path)
@@ -184,14 +184,11 @@ class ImportGraph:
         versions = self._versions if self._cache else {}
         if not self._cache or len(versions) < FEWEST_FILES_TO_CACHE or not all(versions.values()):
             return work_out()
-        # Compared in full, since a checksum of them could agree by chance.
-        key = json.dumps([question, *versions, *versions.values()])
-        stored_key, _, stored = (self._cache.answer.read("") or "").partition("\n")
-        if stored_key == key:
-            return list(json.loads(stored))
-        answer = work_out()
-        if self._is_lasting():
-            self._cache.answer.write("", f"{key}\n{json.dumps(answer)}")
+        answer: Sequence[Any] | None = self._cache.answer(question, versions)
+        if answer is None:
+            answer = work_out()
+            if self._is_lasting():
+                self._cache.keep_answer(question, versions, answer)
         return answer
 
     @cached_property

@@ -1,6 +1,7 @@
 """Scans one tree's source files and resolves their imports."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from driftgate.errors import SourceError
@@ -12,6 +13,7 @@ from driftgate.languages.imports import Import
 from driftgate.languages.language import Language, Resolver, Settings
 from driftgate.languages.target import Targets
 from driftgate.memo import Memo
+from driftgate.rows import rows
 from driftgate.trees.git_trees import MissingObject
 from driftgate.trees.paths import follow_links
 from driftgate.trees.tree import Tree
@@ -43,7 +45,7 @@ class Linker:
     def __init__(self, tree: Tree, languages: Sequence[Language], settings: Settings) -> None:
         self.asked: set[str] = set()
         """The questions that the resolvers have asked of the tree, in any process."""
-        self._languages = languages
+        self._by_ending = {suffix[1:]: each for each in reversed(languages) for suffix in each.suffixes}
         self._files = Files(tree)
         self._resolvers = Memo[Language, Resolver](lambda language: language.resolver(self._files, settings))
 
@@ -83,7 +85,7 @@ class Linker:
         return targets
 
     def _language_of(self, path: str) -> Language:
-        return next(each for each in self._languages if path.endswith(each.suffixes))
+        return self._by_ending[path.rpartition(".")[2]]
 
     def _take_questions(self) -> list[str]:
         questions = list(self._files.asked)
@@ -114,11 +116,11 @@ class Linker:
         self, language: Language, path: str, imports: list[Import], resolved: SourceFile | None
     ) -> list[Edge]:
         """Most edits add no import, and then no resolver is even loaded."""
-        known = {edge.origin._replace(line=0): edge.targets for edge in resolved.edges} if resolved else None
+        if not resolved:
+            resolve = partial(self._resolvers[language].resolve, path)
+            return list(rows(Edge, imports, map(resolve, imports)))
+        known = {edge.origin._replace(line=0): edge.targets for edge in resolved.edges}
         return [
-            Edge(
-                each,
-                (known and known.get(each._replace(line=0))) or self._resolvers[language].resolve(path, each),
-            )
+            Edge(each, known.get(each._replace(line=0)) or self._resolvers[language].resolve(path, each))
             for each in imports
         ]

@@ -3,7 +3,7 @@
 import marshal
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,6 @@ from driftgate.errors import DriftgateError
 
 FEWEST_FILES = 100
 _MOST_PROCESSES = 8
-_BATCHES_PER_PROCESS = 12
 
 Work = Callable[[Sequence[str]], list[Any]]
 
@@ -20,8 +19,7 @@ def on_every_core(work: Work, paths: Sequence[str]) -> list[Any]:
     """What `work(paths)` returns or raises, done in batches. `marshal` must be able to carry its results."""
     if len(paths) < FEWEST_FILES or (processes := _usable_cores()) == 1:
         return work(paths)
-    size = -(-len(paths) // (processes * _BATCHES_PER_PROCESS))
-    batches = [paths[start : start + size] for start in range(0, len(paths), size)]
+    batches = list(_batches(paths, processes))
     # Each process takes the next batch's number from a pipe, so a few huge files hold up nobody.
     queue, feed = os.pipe()
     os.write(feed, bytes(range(len(batches))))
@@ -53,6 +51,15 @@ def on_every_core(work: Work, paths: Sequence[str]) -> list[Any]:
         for number, batch in enumerate(batches)
         for result in (done[number] if number in done else work(batch))
     ]
+
+
+def _batches(paths: Sequence[str], processes: int) -> Iterator[Sequence[str]]:
+    """Ever smaller, so that the processes finish together. There are fewer than 256."""
+    start, smallest = 0, max(len(paths) // 500, 8)
+    while start < len(paths):
+        size = max((len(paths) - start) // (3 * processes), smallest)
+        yield paths[start : start + size]
+        start += size
 
 
 def _usable_cores() -> int:
@@ -87,8 +94,9 @@ def _start(share: Callable[[], dict[int, list[Any]]]) -> tuple[int, int]:
 def _finish(process: int, reader: int) -> dict[int, list[Any]]:
     with open(reader, "rb") as pipe:
         reply = pipe.read()
-    os.waitpid(process, 0)
     try:
         return dict(marshal.loads(reply))
     except (EOFError, ValueError):
         return {}  # It died first.
+    finally:
+        os.waitpid(process, 0)

@@ -3,17 +3,18 @@
 import json
 from collections.abc import Hashable, Iterable, Sequence, Set
 from functools import cached_property
-from itertools import repeat
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 from driftgate.languages.imports import Import
 from driftgate.languages.target import Target, Targets
 from driftgate.memo import Memo
+from driftgate.rows import rows
 
 WAIVER_MARK = "driftgate-allow"
 
 Packed = dict[str, Any]
-"""Many source files as plain lists, which JSON and `marshal` can carry."""
+"""Many source files as plain lists, which `marshal` can carry."""
 
 _SHARE_FOR_ALL = 30
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -71,10 +72,10 @@ class SourceFile:
         return {}
 
     @cached_property
-    def encoded_edges(self) -> str:
+    def encoded_edges(self) -> bytes:
         """The edges as JSON, in which a target is its position in `targets`."""
-        positions = {target: position for position, target in enumerate(self.targets)}
-        return _to_json([[*origin, [positions[each] for each in targets]] for origin, targets in self.edges])
+        position_of = dict(zip(self.targets, count())).__getitem__
+        return _to_json([(*origin, *map(position_of, targets)) for origin, targets in self.edges]).encode()
 
     def leads_as(self, other: "SourceFile") -> bool:
         """Whether two resolutions of the same text agree."""
@@ -100,8 +101,8 @@ class _TargetTable(dict[int, Target]):
         kinds, names, reasons, packages, aliases, *rest = (
             each[numbers.start : numbers.stop] for each in self._columns
         )
-        rows = zip(kinds, names, reasons, packages, map(tuple, aliases), *rest, strict=True)
-        self.update(zip(numbers, map(Target._make, rows), strict=True))
+        targets = rows(Target, kinds, names, reasons, packages, map(tuple, aliases), *rest)
+        self.update(zip(numbers, targets, strict=True))
         return self[number]
 
 
@@ -109,7 +110,7 @@ class _PackedFile(SourceFile):
     """Unpacks only what is asked for. Most questions need a file's targets, and few its edges."""
 
     def __init__(
-        self, path: str, numbers: list[int], encoded_edges: str, is_all_relative: bool, table: _TargetTable
+        self, path: str, numbers: list[int], encoded_edges: bytes, is_all_relative: bool, table: _TargetTable
     ) -> None:
         self._is_all_relative = is_all_relative
         self.path = path
@@ -134,13 +135,13 @@ class _PackedFile(SourceFile):
 
     @cached_property
     def edges(self) -> Sequence[Edge]:  # type: ignore[override]
-        target_at = self.targets.__getitem__
+        target_at, encoded = self.targets.__getitem__, self.encoded_edges.decode()
         return [
             Edge(
                 Import(specifier, line, form, computed, tuple(names), tuple(kinds)),
                 tuple(map(target_at, positions)),
             )
-            for specifier, line, form, computed, names, kinds, positions in json.loads(self.encoded_edges)
+            for specifier, line, form, computed, names, kinds, *positions in json.loads(encoded)
         ]
 
 

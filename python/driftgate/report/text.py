@@ -19,7 +19,7 @@ def visible(text: str) -> str:
 
 def plain(text: str) -> str:
     """The same, on one line."""
-    return visible(text).replace("\n", " ").replace("\t", " ")
+    return text if text.isprintable() else visible(text).replace("\n", " ").replace("\t", " ")
 
 
 def percent(fraction: float | None) -> str:

@@ -8,6 +8,7 @@ from typing import Self
 from driftgate.errors import InputError
 from driftgate.graph.cache import GraphCache
 from driftgate.graph.import_graph import GraphChange, ImportGraph
+from driftgate.rows import rows
 from driftgate.rules.comparison import Comparison
 from driftgate.rules.difference import Difference
 from driftgate.rules.evaluation import evaluate, present, unread_languages
@@ -30,11 +31,9 @@ class Analysis:
     def findings(self) -> list[Finding]:
         """Everything in the tree, but for what waivers excuse."""
         question = repr((self._exact, self.rules.tables, self.rules.settings))
-        rows = self.graph.remembered(question, lambda: self._findings)
-        columns = (
-            map(tuple, each) if isinstance(each[0], list) else each for each in zip(*rows, strict=True)
-        )
-        return list(map(Finding._make, zip(*columns, strict=True)))
+        columns = self.graph.remembered(question, lambda: list(zip(*self._findings, strict=True)))
+        fields = (map(tuple, each) if isinstance(each[0], list) else each for each in columns)
+        return list(rows(Finding, *fields))
 
     def after(self, changed: ChangedTree) -> list[Finding]:
         """Everything in the changed tree, as if it were read afresh."""

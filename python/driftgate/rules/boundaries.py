@@ -67,8 +67,9 @@ class BoundaryRule(ImportRule):
 
     def check_imports(self, file: SourceFile) -> Iterator[Finding]:
         policy = self._policies[self.position(file.path)]
-        for origin, targets in self.filter.seen(file) if policy.may_offend(file.targets) else ():
-            for offence in policy.offences(targets):
+        suspect = set(policy.suspect(file.targets))
+        for origin, targets in self.filter.seen(file) if suspect else ():
+            for offence in () if suspect.isdisjoint(targets) else policy.offences(targets):
                 problem = describe_import(origin, offence.target)
                 # Each import that may be anything counts, since they have no target to tell them apart.
                 excerpt = "" if offence.is_sure or origin.specifier else str(origin)
@@ -184,9 +185,13 @@ class BoundaryRule(ImportRule):
     def _allowed_route(self, graph: ImportGraph, importer: str, target: str) -> str | None:
         """The nearest file beside or above the target that is there to be imported, and leads to it."""
         policy = self.policy(importer)
-        doors = Modules(policy.allowed.paths), *(Modules(globs) for globs in self.for_file(importer).doors())
+        doors = [
+            Modules(globs) for globs in (policy.allowed.paths, *self.for_file(importer).doors()) if globs
+        ]
+        if not doors:
+            return None
         imports = Digraph(lambda path: graph.file(path).modules, graph.load)
-        for folder in parents(target) if any(doors) else ():
+        for folder in parents(target):
             for path in sorted(child(folder, name) for name in graph.tree.children(folder)):
                 is_door = any(door.covers(Target("module", path)) for door in doors)
                 if is_door and path != importer and target in imports.reach([path]):

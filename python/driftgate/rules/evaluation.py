@@ -74,7 +74,8 @@ def _hides_imports(graph: ImportGraph, path: str) -> bool:
 
 def _at_level(rule: Rule, finding: Finding) -> Finding:
     if finding.kind == VIOLATION or (finding.kind == UNVERIFIED and rule.blocks_unverified):
-        return finding._replace(kind=VIOLATION if rule.level == "block" else WARN)
+        kind = VIOLATION if rule.level == "block" else WARN
+        return finding if finding.kind == kind else finding._replace(kind=kind)
     return finding
 
 

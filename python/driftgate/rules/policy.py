@@ -35,12 +35,16 @@ class Policy:
         self.standing = Memo(self._standing)
         """For each target, whether it is free, forbidden, doubtful or special."""
 
-    def may_offend(self, targets: Targets) -> bool:
-        return max(map(self.standing.__getitem__, targets), default=FREE) > FREE
+    def suspect(self, targets: Targets) -> list[Target]:
+        """Those that are forbidden or doubtful."""
+        standing = self.standing
+        return [target for target in targets if standing[target] > FREE]
 
     def offences(self, targets: Targets) -> Iterator[Offence]:
         """Those among one import's targets. Guesses offend surely only if all of them do."""
-        suspect = [target for target in targets if self.standing[target] > FREE]
+        suspect = self.suspect(targets)
+        if not suspect:
+            return
         if any(target.kind == "missing" and self._is_listed(target) for target in targets):
             suspect = [target for target in suspect if target.kind != "missing"]
         is_any_guess = all(self.standing[target] == FORBIDDEN for target in targets if target.is_guess)

@@ -1,4 +1,4 @@
-"""What every kind of rule has, and the three ways in which one can look at a single file.
+"""What every kind of rule has.
 
 A rule sees a file's name, its text or its imports, one file at a time, and then nothing else can change what
 it finds there. A rule that needs more has `check_graph`, and is asked again whenever the graph changes.
@@ -6,21 +6,17 @@ it finds there. A rule that needs more has `check_graph`, and is asked again whe
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import filterfalse
 from typing import Any, ClassVar, NamedTuple, Self
 
-from driftgate.errors import SourceError
 from driftgate.graph.import_graph import GraphChange, ImportGraph
-from driftgate.graph.parallel import on_every_core
-from driftgate.languages import SOURCE_SUFFIXES, UNREAD_SUFFIXES
 from driftgate.languages.target import Target
 from driftgate.rules.breach import Breach
-from driftgate.rules.finding import ERROR, Finding
+from driftgate.rules.finding import Finding
 from driftgate.trees.globs import EVERYTHING, NOTHING, Globs
 
 SEVERITY_WEIGHTS = {"critical": 40, "high": 20, "medium": 10, "low": 5, "info": 0}
-
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class Scope(NamedTuple):
@@ -140,7 +136,12 @@ class Rule:
 
     def explain(self, graph: ImportGraph, finding: Finding) -> Finding:
         """Completes the message of a finding that will be shown. Costly details belong here."""
-        return finding._replace(message=f"{finding.message}. {self.summarise()} {self.why}".rstrip())
+        return finding._replace(message=f"{finding.message}. {self._wording}")
+
+    @cached_property
+    def _wording(self) -> str:
+        """What follows the problem in each finding's message."""
+        return f"{self.summarise()} {self.why}".rstrip()
 
     def is_broken_by(self, added: AddedCode) -> bool:
         """Whether a linter that sees only a diff would say that a governed file breaks the rule."""
@@ -156,44 +157,14 @@ class Rule:
 
     def finding(self, path: str, line: int, problem: str, **details: Any) -> Finding:
         """`problem` ends a sentence about the file, as `imports "pg"` does."""
-        return Finding(
-            self.id, path, line, problem, severity=self.severity, **{"ref": f"{path}#L{line}"} | details
-        )
+        details.setdefault("ref", f"{path}#L{line}")
+        return Finding(self.id, path, line, problem, severity=self.severity, **details)
 
     def map_globs(self, change: Callable[[Globs], Globs]) -> Self:
         """The rule with each of its lists of paths changed, or itself if none is."""
         values = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "written"}
         changed = {name: _map_globs(value, change) for name, value in values.items()}
         return self if changed == values else replace(self, **changed)
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class TextRule(Rule):
-    """A rule on what files say, in any language."""
-
-    reads_text = True
-    searches_binaries: bool = False
-    """As a blueprint does, and as the labels of format 1 studies were made."""
-
-    def check_text(self, path: str, data: bytes) -> Iterable[Finding]:
-        raise NotImplementedError
-
-    def check_files(self, graph: ImportGraph, paths: Sequence[str]) -> Iterable[Finding]:
-        def check(batch: Sequence[str]) -> list[tuple[Any, ...]]:
-            return [tuple(finding) for path in batch for finding in self._check_file(graph, path)]
-
-        return map(Finding._make, on_every_core(check, paths))
-
-    def _check_file(self, graph: ImportGraph, path: str) -> Iterator[Finding]:
-        try:
-            data = graph.read(path)
-            if not self.searches_binaries and _holds_no_text(path, data):
-                return
-            if data.startswith(_UTF16_MARKS):
-                raise SourceError(path, 1, "it is UTF-16, so patterns cannot be found. Save it as UTF-8.")
-            yield from self.check_text(path, data)
-        except SourceError as error:
-            yield self.finding(path, error.line, error.problem, kind=ERROR, target=path)
 
 
 class NameRule(Rule):
@@ -207,15 +178,6 @@ class NameRule(Rule):
 
     def is_broken_by(self, added: AddedCode) -> bool:
         return added.old_path != added.path and any(self.check_name(added.path))
-
-
-def _holds_no_text(path: str, data: bytes) -> bool:
-    """Whether a file is an image, an archive or the like. A stray NUL does not take a source file out."""
-    if path.endswith((*SOURCE_SUFFIXES, *UNREAD_SUFFIXES)):
-        return False
-    if data.startswith(_UTF16_MARKS):
-        return not {"\0", "\ufffd"}.isdisjoint(data.decode("utf-16", "replace"))
-    return b"\0" in data[:8000]
 
 
 def _map_globs(value: Any, change: Callable[[Globs], Globs]) -> Any:

@@ -27,10 +27,11 @@ class Waiver(NamedTuple):
 
 def waivers_in(graph: ImportGraph, path: str) -> list[Waiver]:
     """A file's waivers, whether or not they give a reason."""
-    if (waivers_in, path) not in graph.memo:
-        text = graph.read(path).decode(errors="replace") if graph.mentions_waiver(path) else ""
-        graph.memo[waivers_in, path] = list(parse_waivers(text))
-    waivers: list[Waiver] = graph.memo[waivers_in, path]
+    waivers: list[Waiver] | None = graph.memo.get((waivers_in, path))
+    if waivers is None:
+        has_any = graph.is_file(path) and graph.mentions_waiver(path)
+        waivers = list(parse_waivers(graph.read(path).decode(errors="replace"))) if has_any else []
+        graph.memo[waivers_in, path] = waivers
     return waivers
 
 
@@ -70,10 +71,10 @@ def split_waived(
 
 def waiver_for(graph: ImportGraph, finding: Finding) -> Waiver | None:
     """The waiver that is written at a finding, valid or not."""
-    waivers = waivers_in(graph, finding.path) if graph.is_file(finding.path) else ()
-    return next(
-        (each for each in waivers if each.rule == finding.rule and finding.line in each.excused_lines), None
-    )
+    for waiver in waivers_in(graph, finding.path):
+        if waiver.rule == finding.rule and finding.line in waiver.excused_lines:
+            return waiver
+    return None
 
 
 def apply_waiver(graph: ImportGraph, rule: Rule, finding: Finding) -> Finding:

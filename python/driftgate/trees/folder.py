@@ -52,25 +52,30 @@ class FolderTree(Listing):
         return self._links.get(path)
 
     def versions(self) -> Mapping[str, str]:
-        return disk_versions(str(self.root), sorted(self._paths))
+        paths = sorted(self._paths)
+        return dict.fromkeys(paths, "") | disk_versions(str(self.root), paths)
 
 
 def disk_versions(root: str, paths: Iterable[str]) -> dict[str, str]:
-    """For each file, a token that changes whenever the file does. It is "" where that cannot be promised."""
+    """For each file, a token that changes whenever the file does. It is "" where that cannot be promised.
+
+    A path that is neither a file nor a link is left out.
+    """
     settled = time.time_ns() - _CLOCK_STEP_NS
     versions = {}
     for path in paths:
         try:
             facts = os.lstat(f"{root}/{path}")
-        except OSError:
-            versions[path] = ""
+        except OSError as error:
+            if not isinstance(error, FileNotFoundError | NotADirectoryError):
+                versions[path] = ""  # Whoever reads it will say why it cannot be.
             continue
-        if stat.S_ISLNK(facts.st_mode):
+        if stat.S_ISREG(facts.st_mode):
+            changed, written = facts.st_ctime_ns, facts.st_mtime_ns
+            is_settled = changed < settled and written < settled
+            versions[path] = f"{facts.st_size} {written} {changed} {facts.st_ino}" if is_settled else ""
+        elif stat.S_ISLNK(facts.st_mode):
             versions[path] = f"link {os.readlink(f'{root}/{path}')}"
-        elif facts.st_ctime_ns < settled and facts.st_mtime_ns < settled:
-            versions[path] = f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns} {facts.st_ino}"
-        else:
-            versions[path] = ""
     return versions
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Set
 from functools import cached_property
 
+from driftgate.cache_entry import CacheEntry
 from driftgate.errors import InputError, SourceError
 from driftgate.trees.git import Folder, Git, GitError, git
 from driftgate.trees.paths import LazyPaths, check_size, child, decode_path, read_through_links
@@ -13,6 +14,7 @@ LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 _FOLDER_MODE = "40000"
 _NO_FILE = ("000000", SUBMODULE_MODE, "040000")
+_QUICKLY_LISTED_BYTES = 50_000
 
 Entry = tuple[str, str]
 """A file's mode and object id."""
@@ -131,7 +133,8 @@ class CommitTree(StoredTree):
         self.identity = rev
         """Two trees with one identity hold the same files."""
         self._folders: dict[str, dict[str, Entry]] = {}
-        self._listing: Git | None = None
+        self._listing: Git | bytes | None = None
+        self._cache: CacheEntry | None = None
         self._listed: Set[str] | None = None
         self._paths = LazyPaths(self.entry, self._list)
 
@@ -162,22 +165,29 @@ class CommitTree(StoredTree):
         following._listed = listed | {path for path in entries if entries[path]}
         return following
 
-    def start_listing(self) -> Git:
-        """Has git list every path, beside whatever else is running."""
+    def start_listing(self, cache: CacheEntry | None = None) -> None:
+        """Has git list every path, beside whatever else is running, unless the cache has the listing."""
         if self._listing is None:
-            self._listing = self.objects.start("ls-tree", "-rz", "--full-tree", self.identity)
-        return self._listing
+            self._cache = cache
+            cached = cache and cache.read(self.identity)
+            self._listing = cached or self.objects.start("ls-tree", "-rz", "--full-tree", self.identity)
 
     @cached_property
     def _lines(self) -> list[str]:
-        listing = decode_path(self.start_listing().output())
+        self.start_listing()
+        if isinstance(self._listing, Git):
+            self._listing = self._listing.output()
+            if self._cache and len(self._listing) > _QUICKLY_LISTED_BYTES:
+                self._cache.write(self.identity, self._listing)
+        listing = decode_path(self._listing or b"")
         lines = listing.split("\0")[:-1]
         has_submodules = f"{SUBMODULE_MODE} commit " in listing
         return [line for line in lines if not line.startswith(SUBMODULE_MODE)] if has_submodules else lines
 
     def _list(self) -> Set[str]:
         width = len(f"100644 blob {self.identity}\t")
-        self._listed = {line[width:] for line in self._lines}
+        # In git's order, which is nearly sorted already.
+        self._listed = dict.fromkeys([line[width:] for line in self._lines]).keys()
         return self._listed
 
     def _folder(self, folder: str) -> dict[str, Entry]:

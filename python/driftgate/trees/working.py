@@ -4,17 +4,17 @@ import os
 import re
 import stat
 from collections.abc import Callable, Mapping, Set
-from itertools import filterfalse
 
 from driftgate.trees.changed import ChangedTree, FileChange
 from driftgate.trees.folder import disk_versions, read_file
 from driftgate.trees.git_trees import LINK_MODE, Entries, Entry, Objects, StoredTree, file_entry
-from driftgate.trees.paths import Listing, decode_path, encode_path
+from driftgate.trees.paths import Listing, decode_path, encode_path, folder_of
 from driftgate.trees.quoting import quote
 
 ON_DISK = "disk"
 """Stands for the object id of a file that must be read from the working tree."""
-_ON_DISK_BY_MODE = {mode: (mode, ON_DISK) for mode in ("100644", "100755", LINK_MODE)}
+_FILE_ON_DISK, _LINK_ON_DISK = ("100644", ON_DISK), (LINK_MODE, ON_DISK)
+_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 _INDEX = ("ls-files", "-z", "--stage", "-v")
 _STATUS = (
     "status", "-z", "--porcelain=v2", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"
@@ -27,7 +27,7 @@ class EntryTree(Listing, StoredTree):
     identity = ""
 
     def __init__(self, objects: Objects, entries: Entries, on_disk: Mapping[str, str] | None = None) -> None:
-        """`on_disk` has the versions of files on disk, as far as they are known already."""
+        """`on_disk` has the versions of the files on disk. Without it, none can be cached."""
         super().__init__(objects)
         self._on_disk = on_disk or {}
         self._entries = {path: entry for path, entry in entries.items() if entry}
@@ -40,16 +40,16 @@ class EntryTree(Listing, StoredTree):
 
     def versions(self) -> Mapping[str, str]:
         """For each path, a token that changes whenever its content does, or ""."""
-        versions = {
-            path: self._on_disk.get(path)
+        if len(self._on_disk) == len(self._entries):
+            return self._on_disk
+        return {
+            path: self._on_disk.get(path, "")
             if object_id == ON_DISK
             else f"link {object_id}"
             if mode == LINK_MODE
             else object_id
             for path, (mode, object_id) in self._entries.items()
         }
-        known = {path: version for path, version in versions.items() if version is not None}
-        return known | disk_versions(str(self.objects.repo), filterfalse(known.__contains__, versions))
 
     def _stored(self, path: str, entry: Entry) -> bytes:
         if entry[1] != ON_DISK:
@@ -77,12 +77,18 @@ class WorkingFiles:
 
     def tree(self) -> EntryTree:
         """The files on disk that git tracks or would add."""
-        status, index = self._objects.start(*_STATUS), self._objects.start(*_INDEX)
-        entries = self._index_entries(index.output())
-        versions = disk_versions(str(self._root), entries)  # git is still looking for untracked files.
-        return EntryTree(
-            self._objects, entries | self._status_entries(status.output(), staged_too=False), versions
-        )
+        untracked, index = self._objects.start(*_UNTRACKED), self._objects.start(*_INDEX)
+        listing = decode_path(index.output())
+        width = listing.find("\t") + 1
+        tracked = self._outside_links([line[width:] for line in listing.split("\0")[:-1]])
+        versions = disk_versions(str(self._root), tracked)  # git is still looking for untracked files.
+        versions |= disk_versions(str(self._root), decode_path(untracked.output()).split("\0")[:-1])
+        # A sparse checkout has some files only in the index.
+        sparse = re.findall(r"\0[Ss] (\d+) (\w+) 0\t([^\0]+)", f"\0{listing}")
+        entries: Entries = {path: file_entry(mode, object_id) for mode, object_id, path in sparse}
+        for path, version in versions.items():
+            entries[path] = _LINK_ON_DISK if version.startswith("link") else _FILE_ON_DISK
+        return EntryTree(self._objects, entries, versions)
 
     def start_status(self) -> Callable[[], Entries]:
         """The files that differ from HEAD, untracked ones included."""
@@ -90,21 +96,19 @@ class WorkingFiles:
 
         def finish() -> Entries:
             hidden = self._hidden_edits() if re.search(rb"\0[a-zS]", b"\0" + marks.output()) else {}
-            return self._status_entries(status.output(), staged_too=True) | hidden
+            return self._status_entries(status.output()) | hidden
 
         return finish
 
-    def _index_entries(self, output: bytes) -> Entries:
-        """Right for each tracked file that `git status` does not mention."""
-        entries: Entries = {}
-        for line in decode_path(output).split("\0")[:-1]:
-            facts, _, path = line.partition("\t")
-            if facts[0] == "H":
-                entries[path] = _ON_DISK_BY_MODE.get(facts[2:8])
-            else:
-                tag, mode, object_id, _ = facts.split()
-                entries[path] = self._unwatched_entry(path, tag, file_entry(mode, object_id))
-        return entries
+    def _outside_links(self, paths: list[str]) -> list[str]:
+        """A tracked file is gone if a link has taken the place of a folder above it."""
+        links: list[str] = []
+        seen = folders = {path.rpartition("/")[0] for path in paths} - {""}
+        while folders:
+            links += [f"{folder}/" for folder in folders if os.path.islink(f"{self._root}/{folder}")]
+            folders = set(map(folder_of, folders)) - seen - {""}
+            seen = seen | folders
+        return [path for path in paths if not path.startswith(tuple(links))] if links else paths
 
     def _unwatched_entry(self, path: str, tag: str, indexed: Entry | None) -> Entry | None:
         """For a file that git has been told not to look at. A sparse checkout has it only in the index."""
@@ -134,15 +138,14 @@ class WorkingFiles:
                     del edits[path]
         return edits
 
-    def _status_entries(self, output: bytes, *, staged_too: bool) -> Entries:
-        """Without `staged_too`, only where the disk differs from the index."""
+    def _status_entries(self, output: bytes) -> Entries:
         entries: Entries = {}
         for line in decode_path(output).split("\0"):
             if line.startswith("1 "):
                 _, states, _, _, index_mode, disk_mode, _, index_id, path = line.split(" ", 8)
                 if states[1] != ".":
                     entries.setdefault(path, file_entry(disk_mode, ON_DISK) and self._disk_entry(path))
-                elif staged_too:
+                else:
                     # As in the index. A sparse checkout may not have it on disk at all.
                     entries.setdefault(path, file_entry(index_mode, index_id))
             elif line.startswith(("? ", "u ")):
@@ -156,8 +159,8 @@ class WorkingFiles:
         except (FileNotFoundError, NotADirectoryError):
             return None
         if stat.S_ISLNK(mode):
-            return (LINK_MODE, ON_DISK)
-        return ("100644", ON_DISK) if stat.S_ISREG(mode) else None
+            return _LINK_ON_DISK
+        return _FILE_ON_DISK if stat.S_ISREG(mode) else None
 
 
 def _link_bytes(location: str) -> bytes:

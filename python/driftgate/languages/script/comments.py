@@ -23,9 +23,11 @@ _REFERENCE = rb"///\s*+<reference\s[^\n]{0,200}?\b(?P<attribute>path|types)\s*+=
 
 def may_import_in_comments(text: bytes, first_keyword: int, is_javascript: bool) -> bool:
     """A quick test, which spares most files the building of their outline."""
-    if text.find(b"<reference", 0, first_keyword) >= 0 or (
-        b"@" in text and pattern(_LIKELY_TAG).search(text)
-    ):
+    if text.find(b"<reference", 0, first_keyword) >= 0:
+        return True
+    # One byte is found far sooner than a word, and most files have their last `@` near the top.
+    has_tag = text.find(b"@import", 0, text.rfind(b"@") + len(b"@import")) >= 0
+    if has_tag and pattern(_LIKELY_TAG).search(text):
         return True
     return is_javascript and b"/**" in text and pattern(rb"import\s*+\(").search(text) is not None
 

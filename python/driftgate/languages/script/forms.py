@@ -21,13 +21,15 @@ Found = tuple[int, Fields]
 CALL_OPENING = rb"\s*+(?:\?\.\s*+)?(?:<[^()]{0,200}>\s*+)?\("
 MEMBER = rb"\s*+\??\.\s*+"
 
+# Spelled out, a class is crossed much faster than with `\w` in it.
+_USUAL_NAMES = rb"\{[A-Za-z0-9_ \t-\r,$]*+\}"
 _USUAL_STATEMENT = (
-    rb"(?:import|export) (?:(?:type )?(?:\w+, )?(?:\{[\w\s,$]*+\}|\* as \w+|\*|\w+) from |(?<=import ))"
-    rb"[\"'][ !#-&(-\[\]-~]*+[\"'](?=[;\n])"
+    rb"(?:import|export) (?:(?:type )?(?:\w++, )?(?:%s|\* as \w++|\*|\w++) from |(?<=import ))"
+    rb"[\"'][ !#-&(-\[\]-~]*+[\"'](?=[;\n])" % _USUAL_NAMES
 )
 # What may stand between the first statements. Other bytes could be Unicode's line separators.
 _ASCII_COMMENT = rb"//[\t -~]*+\n|/\*%s\*/" % run_of(rb"[\t\n -)+-~]", rb"\*(?!/)")
-_HEADER_GAP = run_of(rb"[;\s]", _ASCII_COMMENT + rb"|[\"']use \w++[\"'];")
+_HEADER_GAP = run_of(rb"[; \t-\r]", _ASCII_COMMENT + rb"|[\"']use \w++[\"'];")
 _HEADER_PART = rb"(%s)(%s)|.++" % (_HEADER_GAP, _USUAL_STATEMENT)
 _USUAL_NON_IMPORT = rb"import\.meta\.(?:url|env)|export (?:type )?\{[\w\s,$]*+\}\s*+(?:[;a-eg-z]|\Z)"
 _USUAL_CALL = rb"(?:import|require)\(\s*+(\"[^\"\\\n]*+\"|'[^'\\\n]*+')\s*+\)"

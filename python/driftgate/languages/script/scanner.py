@@ -26,9 +26,8 @@ _UNICODE_SPACES = {
 _LINE_SEPARATOR = rb"\xe2\x80[\xa8\xa9]"
 # Every import after a file's header has one of these, in code or in a comment.
 _SIGNS_OF_IMPORTS = (
-    rb"import(?!ant)",
-    rb"quire(?!d)",
-    rb"from\s*+[\"'/\x80-\xff]",
+    rb"m(?:port(?<=import)(?:\b|Actual|Mock)|(?<=from)\s*+[\"'/\x80-\xff])",
+    rb"quire(?:\b|Actual|Mock|js\b|__)",
     rb"BuiltinModule",
     rb"\\u",
 )

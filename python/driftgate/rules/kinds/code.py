@@ -9,8 +9,9 @@ from driftgate.rules.breach import Breach
 from driftgate.rules.code_patterns import CodePattern
 from driftgate.rules.finding import UNVERIFIED, Finding
 from driftgate.rules.keys import Key
-from driftgate.rules.rule import AddedCode, Rule, TextRule
+from driftgate.rules.rule import AddedCode, Rule
 from driftgate.rules.table import RuleTable
+from driftgate.rules.texts import TextRule
 
 KEYS = {"forbid_code": Key(keys.forbidding), "language": Key(keys.any_change)}
 

@@ -75,14 +75,14 @@ class FileCycles(_Cycles):
             cyclic = {target: line for target, line in counted.items() if target in components[path]}
             cyclic |= {target: line for target, line in waived.items() if path in digraph.reach([target])}
             yield from (self.finding(path, line, "", target=target) for target, line in cyclic.items())
-        for path in sorted(path for path in digraph.reach(paths) if graph.file(path).unreadable):
-            if not self.files.governs(path):
-                yield self.finding(path, 1, "cannot be read, and so may hide a cycle", kind=UNVERIFIED)
+        unread = {path for path in components if graph.file(path).unreadable and not self.files.governs(path)}
+        for path in sorted(unread & digraph.reach(paths)) if unread else ():
+            yield self.finding(path, 1, "cannot be read, and so may hide a cycle", kind=UNVERIFIED)
 
     def suspects(self, change: GraphChange, rewired: Set[str]) -> Collection[str]:
         """A new cycle has an import that is new, and it leads back."""
         before, after = self._digraph(change.before), self._digraph(change.after)
-        suspects = set()
+        suspects: set[str] = set()
         for path in sorted(rewired):
             if path in after.reach(after.successors[path] - before.successors[path]):
                 component = after.components([path])[path]
@@ -108,10 +108,13 @@ class FileCycles(_Cycles):
         last = graph.memo.get((self, "search"))
         if last and last[0] == (path, finding.kind):
             return list(last[1])
-        is_waived = finding.kind == WAIVER
-        within = digraph.reach(graph.file(path).modules) if is_waived else digraph.components([path])[path]
-        levels, size, wanted = [], 0, within & graph.file(path).modules
-        for level in islice(digraph.levels_towards([path], within), _LONGEST_SEARCH + 1):
+        imported = graph.file(path).modules
+        if finding.kind == WAIVER:
+            searched = digraph.among(digraph.reach(imported))
+        else:
+            searched = digraph.component_of(path)
+        levels, size, wanted = [], 0, searched.successors.keys() & imported
+        for level in islice(searched.levels_towards([path]), _LONGEST_SEARCH + 1):
             levels.append(level)
             size += len(level)
             wanted -= level

@@ -10,8 +10,9 @@ from driftgate.rules.breach import Breach
 from driftgate.rules.finding import Finding
 from driftgate.rules.js_regex import JsRegex
 from driftgate.rules.keys import Key
-from driftgate.rules.rule import AddedCode, Rule, TextRule
+from driftgate.rules.rule import AddedCode, Rule
 from driftgate.rules.table import RuleTable
+from driftgate.rules.texts import TextRule
 
 KEYS = {"forbid_pattern": Key(keys.demand)}
 

@@ -10,8 +10,8 @@ from driftgate.errors import DriftgateError, InputError, Unavailable
 from driftgate.records.documents import Record
 from driftgate.rules.analysis import Analysis
 from driftgate.rules.finding import violations_among
-from driftgate.rules.rule import TextRule
 from driftgate.rules.rule_set import RuleSet
+from driftgate.rules.texts import TextRule
 from driftgate.scoring.table import MEANT_LABEL, Label
 from driftgate.study.corpus import Corpus
 from driftgate.study.derived.labels import NATIVE

@@ -1,21 +1,21 @@
 """One file in the user's cache folder.
 
-An entry is text behind a checksum. One that is missing, damaged or from other code is ignored, and one that
+An entry is data behind a checksum. One that is missing, damaged or from other code is ignored, and one that
 cannot be written is dropped, so the cache changes how long a check takes and nothing else.
 """
 
 import os
 import sys
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from threading import get_ident
 
 from driftgate.cache_folder import cache_folder
 from driftgate.version import __version__
 
 MOST_BYTES = 256 * 2**20
-_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+_PACKAGE = os.path.dirname(__file__)
 _CODE_THAT_IS_CACHED = ("graph", "languages", "rules", "trees")
 
 
@@ -32,18 +32,18 @@ class CacheEntry:
         except OSError:
             return 0
 
-    def read(self, key: str) -> str | None:
-        """The text that the same code wrote under the same key."""
+    def read(self, key: str) -> bytes | None:
+        """What the same code wrote under the same key."""
         try:
             with open(self._path, "rb") as file:
                 seal, body = file.readline(100), file.read(MOST_BYTES)
         except OSError:
             return None
-        return body.decode() if seal == self._seal(key, body) else None
+        return body if seal == self._seal(key, body) else None
 
-    def write(self, key: str, text: str) -> None:
+    def write(self, key: str, body: bytes) -> None:
         """Replaces the entry in one step, so a reader or a kill meets the old one or the new."""
-        body, draft = text.encode(), f"{self._path}.{os.getpid()}.{get_ident()}"
+        draft = f"{self._path}.{os.getpid()}.{get_ident()}"
         try:
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
             with open(draft, "wb") as file:
@@ -55,7 +55,7 @@ class CacheEntry:
                 os.unlink(draft)
 
     def _seal(self, key: str, body: bytes) -> bytes:
-        made_by = ascii((self._name, __version__, sys.version, sorted(_code_stamps())))
+        made_by = ascii((self._name, __version__, sys.version, _code_stamps()))
         whole_key = f"{made_by}{key}".encode(errors="backslashreplace")
         return f"{_checksums(whole_key)} {zlib.crc32(body):08x} {len(body)}\n".encode()
 
@@ -73,15 +73,19 @@ def _checksums(data: bytes) -> str:
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
-def _code_stamps() -> Iterator[tuple[str, int, int]]:
-    """A checkout's code changes without its version number, and a library's without driftgate's."""
-    for folder in sys.path:
-        if folder.endswith("-packages") and os.path.isdir(folder):
-            yield folder, 0, os.stat(folder).st_mtime_ns
+@cache
+def _code_stamps() -> list[tuple[str, int, int]]:
+    """A checkout's code changes without its version number, and a library's without driftgate's.
+
+    They are taken once, since a process goes on running the code that it has loaded.
+    """
+    libraries = (folder for folder in sys.path if folder.endswith("-packages") and os.path.isdir(folder))
+    stamps = [(folder, 0, os.stat(folder).st_mtime_ns) for folder in libraries]
     pending = [os.path.join(_PACKAGE, name) for name in _CODE_THAT_IS_CACHED]
     while pending:
         for entry in os.scandir(pending.pop()):
             if entry.name.endswith(".py"):
-                yield entry.path, entry.stat().st_size, entry.stat().st_mtime_ns
+                stamps.append((entry.path, entry.stat().st_size, entry.stat().st_mtime_ns))
             elif entry.is_dir() and entry.name != "__pycache__":
                 pending.append(entry.path)
+    return sorted(stamps)
