@@ -74,12 +74,13 @@ def forks():
     return bool(made)
 
 assert forks() == (len(os.sched_getaffinity(0)) > 1)
+assert on_every_core(lambda batch: [forks()], ["a"] * 100)[0] is False
 _thread.start_new_thread(time.sleep, (60,))
 assert not forks()
 """
 
 
 @needs_linux
-def test_nothing_forks_beside_a_thread_that_threading_does_not_count():
+def test_nothing_forks_within_shared_work_or_beside_a_thread_that_threading_does_not_count():
     done = subprocess.run([sys.executable, "-c", FORKS], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

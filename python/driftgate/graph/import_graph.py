@@ -100,8 +100,8 @@ class ImportGraph:
 
     def load(self, paths: Iterable[str]) -> None:
         """Reads many files at once, from the cache or on every core."""
-        named = self.sources([path for path in paths if path not in self._files])
-        pending = {path for path in named if path not in self._files}
+        unknown = set(paths).difference(self._files)
+        pending = set(self.sources(unknown)).difference(self._files) if unknown else unknown
         if pending and self._base:
             base, differing = self._base
             base.load(pending - differing)
@@ -135,7 +135,7 @@ class ImportGraph:
         paths = path_changes(self.tree, changed, self.options.languages)
         after, touched = ImportGraph(changed, self.options), paths.touched
         if not paths.may_redirect:
-            after._base = self, touched
+            after._base, after._files = (self, touched), _without(self._files, touched)
             if not self._cache:  # What a passing change asks must not be stored as this tree's questions.
                 after._linker = self._linker
             return GraphChange(self, after, paths, touched)
@@ -155,9 +155,7 @@ class ImportGraph:
         """Makes a changed graph stand alone, on a tree with the same contents, as the base of the next."""
         if self._base:
             base, differing = self._base
-            self._files = {
-                path: file for path, file in base._files.items() if path not in differing
-            } | self._files
+            self._files = _without(base._files, differing) | self._files
             if base._is_complete:
                 self.load(self.options.watched.select(differing))
             self._asked_earlier = base._asked_earlier if self._linker is base._linker else base._asked()
@@ -210,9 +208,7 @@ class ImportGraph:
 
     def _inherit(self, files: Mapping[str, SourceFile], asked: Set[str], paths: PathChanges) -> set[str]:
         """Takes over an earlier tree's files, and returns the untouched ones that must be resolved again."""
-        kept = dict(files)
-        for path in paths.touched:
-            kept.pop(path, None)
+        kept = _without(files, paths.touched)
         self._outdated = {path: kept.pop(path) for path in paths.may_redirect_in(kept, asked)}
         self._files = kept | self._files
         self._asked_earlier = asked if kept else frozenset()
@@ -243,3 +239,10 @@ class ImportGraph:
             self._inherit(stored.files, stored.asked, stored.changes_to(versions))
             # Later checks on the same commit need no listing, once it is stored under its own name.
             self._unsaved = FEWEST_FILES_TO_CACHE if tree.identity else 0
+
+
+def _without(files: Mapping[str, SourceFile], paths: Iterable[str]) -> dict[str, SourceFile]:
+    kept = dict(files)
+    for path in paths:
+        kept.pop(path, None)
+    return kept

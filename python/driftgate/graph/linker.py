@@ -119,8 +119,8 @@ class Linker:
         if not resolved:
             resolve = partial(self._resolvers[language].resolve, path)
             return list(rows(Edge, imports, map(resolve, imports)))
-        known = {edge.origin._replace(line=0): edge.targets for edge in resolved.edges}
+        known = {edge.origin.without_line(): edge.targets for edge in resolved.edges}
         return [
-            Edge(each, known.get(each._replace(line=0)) or self._resolvers[language].resolve(path, each))
+            Edge(each, known.get(each.without_line()) or self._resolvers[language].resolve(path, each))
             for each in imports
         ]

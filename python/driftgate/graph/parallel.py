@@ -12,36 +12,47 @@ from driftgate.errors import DriftgateError
 FEWEST_FILES = 100
 _MOST_PROCESSES = 8
 
+_is_sharing = False
+"""Whether the cores are already taken by the work that this work is part of."""
+
 Work = Callable[[Sequence[str]], list[Any]]
 
 
 def on_every_core(work: Work, paths: Sequence[str]) -> list[Any]:
     """What `work(paths)` returns or raises, done in batches. `marshal` must be able to carry its results."""
-    if len(paths) < FEWEST_FILES or (processes := _usable_cores()) == 1:
+    global _is_sharing
+    if len(paths) < FEWEST_FILES or _is_sharing or (processes := _usable_cores()) == 1:
         return work(paths)
     batches = list(_batches(paths, processes))
     # Each process takes the next batch's number from a pipe, so a few huge files hold up nobody.
     queue, feed = os.pipe()
     os.write(feed, bytes(range(len(batches))))
     os.close(feed)
+    parent = os.getpid()
 
     def share() -> dict[int, list[Any]]:
         done = {}
-        with suppress(DriftgateError, OSError):
-            while number := os.read(queue, 1):
-                done[number[0]] = work(batches[number[0]])
-        while os.read(queue, len(batches)):
-            pass  # After a failure the others need not go on.
+        try:
+            with suppress(DriftgateError, OSError):
+                while parent in (os.getpid(), os.getppid()):  # A killed parent wants no more.
+                    number = os.read(queue, 1)
+                    if not number:
+                        break
+                    done[number[0]] = work(batches[number[0]])
+        finally:
+            os.read(queue, len(batches))  # After a failure the others need not go on.
         return done
 
     children = []
     done: dict[int, list[Any]] = {}
+    _is_sharing = True
     try:
         with suppress(OSError):
             for _ in range(processes - 1):
                 children.append(_start(share))
         done |= share()
     finally:
+        _is_sharing = False
         for child in children:
             done |= _finish(*child)
         os.close(queue)

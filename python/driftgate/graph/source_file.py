@@ -42,6 +42,7 @@ class SourceFile:
 
     unreadable: Unreadable | None = None
     mentions_waiver = False
+    _modules: frozenset[str] | None = None
 
     def __init__(self, path: str, edges: Sequence[Edge]) -> None:
         self.path = path
@@ -52,7 +53,9 @@ class SourceFile:
     @property
     def modules(self) -> frozenset[str]:
         """The files that it certainly loads."""
-        return frozenset([each.name for each in self.targets if each.kind == "module" and not each.is_guess])
+        if self._modules is None:
+            self._modules = frozenset(self._module_names())
+        return self._modules
 
     @property
     def is_all_relative(self) -> bool:
@@ -81,6 +84,9 @@ class SourceFile:
         """Whether two resolutions of the same text agree."""
         mine, theirs = ((file.targets, file.unreadable, file.encoded_edges) for file in (self, other))
         return mine == theirs
+
+    def _module_names(self) -> Iterable[str]:
+        return [each.name for each in self.targets if each.kind == "module" and not each.is_guess]
 
 
 class _TargetTable(dict[int, Target]):
@@ -122,9 +128,8 @@ class _PackedFile(SourceFile):
     def targets(self) -> Targets:  # type: ignore[override]
         return tuple(map(self._table.__getitem__, self._numbers))
 
-    @property
-    def modules(self) -> frozenset[str]:
-        return frozenset(filter(None, map(self._table.module_names.__getitem__, self._numbers)))
+    def _module_names(self) -> Iterable[str]:
+        return filter(None, map(self._table.module_names.__getitem__, self._numbers))
 
     @property
     def is_all_relative(self) -> bool:

@@ -22,5 +22,9 @@ class Import(NamedTuple):
     kinds: tuple[Kind, ...] = ()
     """Empty for a plain import that runs when its file is loaded."""
 
+    def without_line(self) -> tuple[object, ...]:
+        """All that stays the same when the import only moves."""
+        return self.specifier, self.form, self.computed, self.names, self.kinds
+
     def __str__(self) -> str:
         return f"{self.specifier}<computed>" if self.computed else self.specifier

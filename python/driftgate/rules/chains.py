@@ -130,8 +130,9 @@ class Chains:
             return known
         is_plain = not self._rule.filter and not file.mentions_waiver
         if is_plain and not any(map(self._policy.standing.__getitem__, file.targets)):
-            return Steps(file.modules)
-        steps = self._steps_of(self._edges(path)[0])
+            steps = Steps(file.modules)
+        else:
+            steps = self._steps_of(self._edges(path)[0])
         # Where a computed import may lead depends on the tree. All else holds for as long as the file does.
         if not any(target.kind == "path-prefix" for target in file.targets):
             file.memo[self._policy] = steps

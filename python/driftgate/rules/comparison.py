@@ -83,6 +83,6 @@ def _differ(old: SourceFile, new: SourceFile) -> bool:
     if old.mentions_waiver or new.mentions_waiver or old.unreadable != new.unreadable:
         return True
     before, after = (
-        [(edge.origin._replace(line=0), edge.targets) for edge in file.edges] for file in (old, new)
+        [(edge.origin.without_line(), edge.targets) for edge in file.edges] for file in (old, new)
     )
     return before != after

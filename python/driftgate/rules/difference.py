@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 
 from driftgate.languages import language_of
@@ -41,7 +41,8 @@ class Difference:
         """One rule's new findings."""
         earlier, new = list(before), _grouped(after, {}, {})
         # A file whose code has moved on is in both places, as an importer and as a target.
-        moves = ({**self._taken_over, **self._renamed}, self._renamed) if earlier and new else ({},)
+        all_moves = {**self._taken_over, **self._renamed} if earlier and new else {}
+        moves = (all_moves, self._renamed) if all_moves else (all_moves,)
         old: dict[_Key, list[Finding]] = {}
         for paths, targets in product(moves, repeat=2):
             old |= _grouped(earlier, paths, targets)
@@ -99,11 +100,15 @@ def _grouped(
     groups = defaultdict(list)
     for finding in findings:
         path, target = paths.get(finding.path, finding.path), targets.get(finding.target, finding.target)
-        language = language_of(target)
-        # Every way to spell one module is the same, so that creating an imported file adds nothing.
-        module = language.module_of(target) if language else target
-        groups[finding.kind, path, module, finding.subject].append(finding)
+        groups[finding.kind, path, _module(target), finding.subject].append(finding)
     return groups
+
+
+@lru_cache(maxsize=4096)
+def _module(target: str) -> str:
+    """Every way to spell one module is the same, so that creating an imported file adds nothing."""
+    language = language_of(target)
+    return language.module_of(target) if language else target
 
 
 def _texts(tree: Tree) -> Mapping[str, list[str]]:

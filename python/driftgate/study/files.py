@@ -41,6 +41,12 @@ class StudyFiles:
             self._read[path] = self._tree.read(path)
         return self._read[path]
 
+    def hold(self, *folders: str) -> None:
+        """Reads these folders' files now, so that forked processes see the very bytes that get hashed."""
+        for path in self._paths:
+            if path.partition("/")[0] in folders and self._tree.link_target(path) is None:
+                self.read(path)
+
     def open(self, path: str) -> IO[bytes]:
         """A file of any size, such as the journal, to be read in pieces."""
         if path not in self._read:

@@ -75,7 +75,7 @@ class FileCycles(_Cycles):
             cyclic = {target: line for target, line in counted.items() if target in components[path]}
             cyclic |= {target: line for target, line in waived.items() if path in digraph.reach([target])}
             yield from (self.finding(path, line, "", target=target) for target, line in cyclic.items())
-        unread = {path for path in components if graph.file(path).unreadable and not self.files.governs(path)}
+        unread = graph.memo.get((self, "unread"))
         for path in sorted(unread & digraph.reach(paths)) if unread else ():
             yield self.finding(path, 1, "cannot be read, and so may hide a cycle", kind=UNVERIFIED)
 
@@ -135,6 +135,8 @@ class FileCycles(_Cycles):
 
     def _steps(self, graph: ImportGraph, path: str) -> Set[str]:
         file = graph.file(path)
+        if file.unreadable and not self.files.governs(path):
+            graph.memo.setdefault((self, "unread"), set()).add(path)
         if self.filter or file.mentions_waiver:
             if self not in file.memo:
                 file.memo[self] = frozenset(self.imports_of(graph, path)[0])

@@ -1,12 +1,13 @@
 """Ground truth: each change applied to its base, and graded by an engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 from driftgate.compat.bce.adapter import Bce
 from driftgate.compat.bce.grade import Grade, grade
 from driftgate.errors import DriftgateError, InputError, Unavailable
+from driftgate.graph.parallel import on_every_core
 from driftgate.records.documents import Record
 from driftgate.rules.analysis import Analysis
 from driftgate.rules.finding import violations_among
@@ -43,7 +44,13 @@ def find_engine(choice: str, corpus: Corpus, truth: Record) -> Engine:
 
 def build_labels(corpus: Corpus, truth: Record, engine: Engine) -> Record:
     own = read_own_labels(corpus, truth)
-    items = [_label(corpus, entry, engine, own.get(entry["id"])) for entry in corpus.entries]
+    entries = {entry["id"]: entry for entry in corpus.entries}
+
+    def label(ids: Sequence[str]) -> list[Record]:
+        return [_label(corpus, entries[each], engine, own.get(each)) for each in ids]
+
+    corpus.files.hold("base", "bases", "corpus")
+    items = on_every_core(label, list(entries)) if engine.identity == NATIVE else label(list(entries))
     return {
         "schemaVersion": 1,
         "engine": engine.identity,
