@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Set
 from driftgate.trees.changed import ChangedTree, FileChange
 from driftgate.trees.folder import disk_versions, read_file
 from driftgate.trees.git_trees import LINK_MODE, Entries, Entry, Objects, StoredTree, file_entry
-from driftgate.trees.paths import Listing, decode_path, encode_path, folder_of
+from driftgate.trees.paths import Listing, decode_path, encode_path
 from driftgate.trees.quoting import quote
 
 ON_DISK = "disk"
@@ -102,13 +102,13 @@ class WorkingFiles:
 
     def _outside_links(self, paths: list[str]) -> list[str]:
         """A tracked file is gone if a link has taken the place of a folder above it."""
-        links: list[str] = []
-        seen = folders = {path.rpartition("/")[0] for path in paths} - {""}
-        while folders:
-            links += [f"{folder}/" for folder in folders if os.path.islink(f"{self._root}/{folder}")]
-            folders = set(map(folder_of, folders)) - seen - {""}
-            seen = seen | folders
-        return [path for path in paths if not path.startswith(tuple(links))] if links else paths
+        folders: set[str] = set()
+        level = set(paths)
+        while level := {path.rpartition("/")[0] for path in level} - folders - {""}:
+            folders |= level
+        found = disk_versions(str(self._root), sorted(folders))
+        links = tuple(f"{folder}/" for folder in found if found[folder].startswith("link"))
+        return [path for path in paths if not path.startswith(links)] if links else paths
 
     def _unwatched_entry(self, path: str, tag: str, indexed: Entry | None) -> Entry | None:
         """For a file that git has been told not to look at. A sparse checkout has it only in the index."""

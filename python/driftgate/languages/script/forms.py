@@ -89,8 +89,8 @@ class Forms:
     def __init__(self, outline: Outline, original: bytes) -> None:
         self.outline = outline
         self.original = original
-        self.has_other_keyword = False
-        """Whether a keyword started no usual import, as in `import.meta.url` or `require.context`."""
+        self.other_keywords: list[int] = []
+        """Where a keyword started no usual import, as in `import.meta.url` or `require.context`."""
 
     def read(self, keywords: list[int]) -> list[Found]:
         """The imports that start at these offsets."""
@@ -106,7 +106,7 @@ class Forms:
                 if self.is_loader(start):
                     imports.append(self._called(start, usual.end(), unescape(usual[1][1:-1]), False))
             else:
-                self.has_other_keyword |= not source.startswith(b"export", start)
+                self.other_keywords += () if source.startswith(b"export", start) else [start]
                 if not pattern(_USUAL_NON_IMPORT).match(source, start):
                     found, read_to = self._unusual(start)
                     imports += found

@@ -83,8 +83,8 @@ class Lexer:
         self.outline = Outline(source, self._allowance)
         self.keywords: list[int] = []
         """Where each of the three words starts."""
-        self.has_similar_word = False
-        """Whether the code has a word such as `createRequire`, `importActual` or `getBuiltinModule`."""
+        self.similar_words: list[int] = []
+        """The same for their place in a word such as `createRequire`, `importActual` or `getBuiltinModule`."""
         self.has_guessed = False
         """Whether a `/` was judged by what follows it, so that the outline may be wrong there."""
 
@@ -135,7 +135,7 @@ class Lexer:
         if WORD_BYTES.isdisjoint(neighbours) and source[start:end] in (b"import", b"export", b"require"):
             self.keywords.append(start)
         else:
-            self.has_similar_word = True
+            self.similar_words.append(start)
         return end
 
     def _template(self, start: int, nesting: int) -> int:

@@ -17,9 +17,9 @@ from driftgate.languages.script.literals import REGEX
 from driftgate.languages.script.outline import Span
 from driftgate.languages.text import WORD, WORD_BYTES, pattern
 
-Sign = Literal["keyword", "test", "javascript"]
+Sign = Literal["import", "require", "test", "javascript"]
 """Searching every file for every loader would double a scan's time. So most are looked for only where
-the lexer met an unusual keyword, in a test's file, or outside TypeScript."""
+`import` or `require` is used unusually or in a longer name, in a test's file, or outside TypeScript."""
 Reader = Callable[[Forms, int, list[Span]], list[Fields]]
 """From where a call starts and its arguments, what it imports."""
 
@@ -111,17 +111,19 @@ _AUTOMOCK = (
 )
 _LOADERS: dict[Sign, tuple[tuple[bytes, Reader], ...]] = {
     # By what a file must show: a pattern for the callee, and the call's reader.
-    "keyword": (
+    "import": (
         (rb"import\.meta\.glob(?:Eager)?", _glob),
         (rb"import\.meta\.webpackContext", _context),
         (rb"URL(?=\([^;]{1,300}?import\.meta\.url)", _address),
+        (rb"vi\.import(?:Actual|Mock)", _module),
+    ),
+    "require": (
         (rb"require\.context", _context),
         (rb"require(?:js|\.ensure)?(?=\s*+\(\s*+\[)", _amd),
         (rb"__non_webpack_require__", _module),
         (rb"getBuiltinModule", _literal_module),
         (rb"proxyquire", _literal_module),
         (rb"jest\.require(?:Actual|Mock)", _module),
-        (rb"vi\.import(?:Actual|Mock)", _module),
     ),
     "test": ((rb"jest" + _AUTOMOCK, _module), (rb"vi" + _AUTOMOCK, _module)),
     "javascript": (
@@ -142,7 +144,7 @@ def imports_by_loaders(forms: Forms, signs: Iterable[Sign]) -> Iterator[Found]:
                 if is_whole_word and outline.is_code(start) and outline.is_code(call.end() - 1):
                     for fields in read(forms, start, outline.items(call.end())):
                         yield start, as_mention(fields)
-        if sign == "keyword" and b"createRequire" in source:
+        if sign == "require" and b"createRequire" in source:
             yield from _through_create_require(forms)
 
 

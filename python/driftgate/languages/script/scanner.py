@@ -43,7 +43,8 @@ def scan_script(path: str, source: bytes) -> list[Import]:
     outline = lexer.outline
     forms = Forms(outline, original)
     found = forms.read(lexer.keywords)
-    signs: list[Sign] = ["keyword"] if lexer.has_similar_word or forms.has_other_keyword else []
+    unusual = {original.startswith(b"import", start) for start in lexer.similar_words + forms.other_keywords}
+    signs: list[Sign] = ["import" if is_import else "require" for is_import in sorted(unusual, reverse=True)]
     if is_javascript(path):
         signs.append("javascript")
     if _TEST_FILE.search(path):
@@ -107,9 +108,10 @@ def _mark_calls_in_functions(outline: Outline, found: list[Found], imports: list
 
 def _with_plain_spaces(text: bytes) -> bytes:
     """The same offsets, with Unicode's spaces and line separators as the lexer knows them."""
-    if not any(
-        first in text and pattern(first + rest).search(text) for first, rest in _UNICODE_SPACES.items()
-    ):
+    stretches = (
+        (first + rest, text.find(first), text.rfind(first) + 3) for first, rest in _UNICODE_SPACES.items()
+    )
+    if not any(start >= 0 and pattern(space).search(text, start, end) for space, start, end in stretches):
         return text
     # A separator ends a line comment and counts as a line, yet does not end a string. Nor does this.
     text = pattern(rb"\\" + _LINE_SEPARATOR).sub(rb"\\ \\\n", text)
