@@ -16,7 +16,7 @@ from driftgate.version import __version__
 
 MOST_BYTES = 256 * 2**20
 _PACKAGE = os.path.dirname(__file__)
-_CODE_THAT_IS_CACHED = ("graph", "languages", "rules", "trees")
+_CODE_THAT_IS_CACHED = ("compat/instructions", "graph", "languages", "rules", "trees")
 
 
 class CacheEntry:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import chain, groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -25,15 +25,18 @@ class Unmatched(NamedTuple):
     """With nothing under its key, the rule passes without looking."""
 
 
-def unmatched_globs(rules: RuleSet, paths: Sequence[str]) -> list[Unmatched]:
-    """Each glob that matches none of `paths`, which are sorted. A blueprint's globs are graded instead."""
+def unmatched_globs(rules: RuleSet, paths: Sequence[str], spared: Container[str] = ()) -> list[Unmatched]:
+    """Each glob that matches none of `paths`, which are sorted. A blueprint's globs are graded instead.
+
+    The rules whose ids are `spared` are passed over.
+    """
     found = []
     for name, same_table in groupby(
         sorted((*rules.rules, *rules.prose), key=attrgetter("id")), attrgetter("id")
     ):
         first, *others = same_table
         needs_source = all(rule.reads_imports for rule in (first, *others))
-        for key, globs in first.named_globs() if name in rules.tables else ():
+        for key, globs in first.named_globs() if name in rules.tables and name not in spared else ():
             about = rules.keys[name][key]
             for written, choices in () if about.may_match_nothing else globs.by_spelling().items():
                 matching = _matching(choices, paths)

@@ -7,6 +7,7 @@ one is named.
 import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
+from itertools import chain
 
 from driftgate.check.loosening import loosenings
 from driftgate.check.rule_files import RuleFile, Versions
@@ -17,7 +18,7 @@ from driftgate.check.unmatched import (
     unmatched_globs,
 )
 from driftgate.languages import why_untied
-from driftgate.rules.finding import Finding
+from driftgate.rules.finding import STALE_RULE, Finding
 from driftgate.rules.path_patterns import REGEX, literal_start, without_braces
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
@@ -85,7 +86,7 @@ class Upkeep:
             is_alone = len(self._rule_files) == 1
             if not is_alone and not any(path.startswith(f"{file.folder}/") for path in touched):
                 problem = file.error.removeprefix(f"{file.path}: ")
-                return _finding("stale-rule", file, f"the rule file is not applied: {problem}")
+                return _finding(STALE_RULE, file, f"the rule file is not applied: {problem}")
         return Finding(_WHOLE_FILE, "", 0, file.error, kind="error")
 
     def _loosened(self, before: RuleFile, after: RuleFile) -> Iterator[Finding]:
@@ -127,7 +128,7 @@ class Upkeep:
                 after.path,
                 after.line_of(f'"{first.rule}"', written),
                 f'rule "{first.rule}": {message}' if is_error else message,
-                kind="error" if is_error else "stale-rule",
+                kind="error" if is_error else STALE_RULE,
                 subject=glob,
             )
 
@@ -199,19 +200,21 @@ class Upkeep:
 
         Of those, only one that this change empties is news, or an `in` that governs nothing at all.
         """
-        unmatched = unmatched_globs(rules, self._paths)
-        converted = {rule.id: rule for rule in rules.rules if rule.origin}
-        if not any(each.rule in converted for each in unmatched):
-            return unmatched
+        converted = {rule.id: rule.files.include for rule in rules.rules if rule.origin}
+        changed = self._tree if isinstance(self._tree, ChangedTree) else None
+        written = [new for _, new in changed.changes if new] if changed else []  # Their matches are known.
+        idle = {
+            name for name, files in converted.items() if not any(files.select(chain(written, self._paths)))
+        }
+        may_empty = changed and any(old != new for old, new in changed.changes if old)
+        unmatched = unmatched_globs(rules, self._paths, () if may_empty else converted.keys() - idle)
         emptied: set[Unmatched] = set()
-        if isinstance(self._tree, ChangedTree) and any(old != new for old, new in self._tree.changes if old):
-            emptied = set(unmatched).difference(unmatched_globs(rules, sorted(self._tree.base.paths())))
+        if changed and may_empty and any(each.rule in converted for each in unmatched):
+            emptied = set(unmatched).difference(unmatched_globs(rules, sorted(changed.base.paths())))
         return [
             each
             for each in unmatched
-            if each.rule not in converted
-            or each in emptied
-            or (each.key == "in" and not any(converted[each.rule].files.include.select(self._paths)))
+            if each.rule not in converted or each in emptied or (each.key == "in" and each.rule in idle)
         ]
 
     def _without_generated(self, unmatched: list[Unmatched]) -> list[Unmatched]:

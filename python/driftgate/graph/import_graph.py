@@ -127,7 +127,8 @@ class ImportGraph:
         if not self._is_complete:
             self.load(self.options.watched.select(self.tree.paths()))
             self._is_complete = True
-            self._unsaved = max(self._unsaved, len(self._files))
+            if isinstance(self.tree, VersionedTree) and self.tree.identity:  # That is worth storing too.
+                self._unsaved = max(self._unsaved, len(self._files))
         return self._files
 
     def change(self, changed: ChangedTree) -> GraphChange:

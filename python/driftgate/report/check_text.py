@@ -6,7 +6,7 @@ from typing import Any
 
 from driftgate.check.result import CheckResult, Problem
 from driftgate.report.text import counted, plain
-from driftgate.rules.finding import Finding
+from driftgate.rules.finding import STALE_RULE, Finding
 
 _MOST_ALIKE = 5
 _MOST_PROSE_RULES = 3
@@ -36,7 +36,7 @@ def _abridged(findings: Iterable[Finding], is_whole_tree: bool) -> Iterator[str]
     """
     alike: Counter[str] = Counter()
     for each in findings:
-        group = f"[{each.rule}]" if each.chain else "Stale rules:" if each.kind == "stale-rule" else ""
+        group = f"[{each.rule}]" if each.chain else "Stale rules:" if each.kind == STALE_RULE else ""
         alike[group] += bool(group) and not is_whole_tree
         if alike[group] <= _MOST_ALIKE:
             yield finding_line(each)

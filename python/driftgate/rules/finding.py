@@ -17,6 +17,8 @@ WAIVER = "waiver"
 """A rule is broken, and a comment excuses it."""
 STALE_WAIVER = "stale-waiver"
 """A comment excuses what breaks no rule."""
+STALE_RULE = "stale-rule"
+"""A rule names something that is no longer there."""
 
 _UNKNOWN_TARGETS = ("unresolved:", "path-prefix:", "package-prefix:")
 

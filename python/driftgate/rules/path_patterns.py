@@ -6,9 +6,12 @@ JavaScript regular expression. `<name>` and `<name:glob>`, or a named group, cap
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
+from itertools import groupby
+from operator import methodcaller
 
+from driftgate.memo import Memo
 from driftgate.trees.globs import EVERYTHING, Globs, as_regex, fixed_start
 
 REGEX = "re:"
@@ -17,6 +20,7 @@ _CAPTURE = re.compile(r"<([A-Za-z_]\w*)(?::([^<>]+))?>", re.ASCII)
 _NAME_IN_REGEX = re.compile(r"(?<!\(\?)(?<!\\k)<([A-Za-z_]\w*)>", re.ASCII)
 
 _Matcher = Callable[[str], Mapping[str, str] | None]
+_NO_CAPTURES: Mapping[str, str] = {}
 
 
 def path_patterns(patterns: tuple[str, ...], written: tuple[str, ...], folder: str) -> Globs:
@@ -31,15 +35,22 @@ class PathPatterns(Globs):
         super().__init__(patterns, written)
         self._folder = folder
         self._last_first = [
-            (pattern[0] != "!", _matcher(pattern.removeprefix("!"), folder)) for pattern in reversed(patterns)
+            (is_included, _matcher(tuple(each.removeprefix("!") for each in run), folder))
+            for (is_included, _), run in groupby(reversed(patterns), _sign_and_own_matcher)
         ]
+        self._matched = Memo(self._match)
+        self._has_captures = any("<" in pattern for pattern in patterns)
 
     @cached_property
     def matches(self) -> Callable[[str], object]:
-        return lambda path: self._match(path) is not None
+        return lambda path: self._matched[path] is not None
+
+    def select(self, paths: Iterable[str]) -> Iterator[str]:
+        starts = tuple({literal_start(each) for each in self.patterns if each[0] != "!"})
+        return filter(self.matches, filter(methodcaller("startswith", starts), paths))
 
     def captures(self, path: str) -> Mapping[str, str]:
-        return self._match(path) or {}
+        return (self._has_captures and self._matched[path]) or {}
 
     def filled(self, captures: Mapping[str, str]) -> Globs:
         patterns, written = (
@@ -80,12 +91,23 @@ class PathPatterns(Globs):
         return None
 
 
+def _sign_and_own_matcher(pattern: str) -> tuple[bool, str]:
+    """Plain globs that follow each other with one sign are matched together."""
+    is_plain = not (pattern.removeprefix("!").startswith(REGEX) or _CAPTURE.search(pattern))
+    return pattern[0] != "!", "" if is_plain else pattern
+
+
 @lru_cache(maxsize=4096)
-def _matcher(pattern: str, folder: str) -> _Matcher:
-    return _regex_matcher(pattern, folder) if pattern.startswith(REGEX) else _glob_matcher(pattern)
+def _matcher(run: tuple[str, ...], folder: str) -> _Matcher:
+    if run[0].startswith(REGEX):
+        return _regex_matcher(run[0], folder)
+    if _CAPTURE.search(run[0]):
+        return _capturing_matcher(run[0])
+    plain = Globs(run)
+    return lambda path: _NO_CAPTURES if plain.matches(path) else None
 
 
-def _glob_matcher(pattern: str) -> _Matcher:
+def _capturing_matcher(pattern: str) -> _Matcher:
     regex, names, position = "", set(), 0
     for capture in _CAPTURE.finditer(pattern):
         name, glob = capture.groups()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from driftgate.check.prose.cascade_writing import Table, cascade_table, with_edits
-from driftgate.check.prose.upkeep import evidence_table
+from driftgate.check.prose.evidence import evidence_table
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
 from driftgate.gates.cascade.settings import RULES

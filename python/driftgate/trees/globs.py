@@ -98,7 +98,8 @@ NOTHING = Globs()
 
 
 def as_regex(pattern: str) -> str:
-    return "".join(_AS_REGEX.get(token) or re.escape(token) for token in _TOKEN.findall(pattern))
+    regex = "".join(_AS_REGEX.get(token) or re.escape(token) for token in _TOKEN.findall(pattern))
+    return regex.replace(_AS_REGEX["**/"] + _AS_REGEX["*"], _AS_REGEX["**"])  # The same, and quicker.
 
 
 def count_runs(pattern: str) -> int:

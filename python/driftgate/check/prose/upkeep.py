@@ -1,48 +1,22 @@
-"""Warnings about prose rules that need no model: a new waiver, a changed source, outdated evidence."""
+"""Warnings about prose rules that need no model: a new waiver, or a changed source."""
 
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Set
 from hashlib import sha256
-from typing import Any
 
-from driftgate.check.prose.cascade_table import read_cascade_table
+from driftgate.cache_entry import CacheEntry
 from driftgate.errors import InputError
-from driftgate.gates.cascade.settings import models_of
 from driftgate.graph.source_file import WAIVER_MARK
-from driftgate.rules.finding import WAIVER, Finding
-from driftgate.rules.kinds.prose import ProseRule
+from driftgate.rules.finding import STALE_RULE, WAIVER, Finding
 from driftgate.rules.rule_set import RuleSet
 from driftgate.rules.waivers import Waiver, parse_waivers
 from driftgate.trees.changed import ChangedTree, stored_bytes
+from driftgate.trees.memory import MemoryTree
 from driftgate.trees.tree import Tree
 
-_STALE = "stale-rule"
 _CITATION = re.compile(r"(?P<path>.+):(?P<line>\d{1,9}) #(?P<digest>[0-9a-f]{8})")
-
-
-def evidence_table(rule: ProseRule, cascade: Mapping[str, Any], question: str, study: str) -> dict[str, str]:
-    """A rule's `evidence`: its study, and what that study measured."""
-    wording = sha256(f"{rule.digest} {question}".encode()).hexdigest()[:12]
-    return {"study": study, "wording": wording, "model": models_of(cascade)}
-
-
-def outdated_evidence(rules: RuleSet) -> Iterator[Finding]:
-    """One warning for each rule whose wording or model is not what its study measured."""
-    measured = [rule for rule in rules.prose if rule.evidence]
-    if not (measured and rules.cascade):
-        return
-    table = read_cascade_table(rules)
-    for rule in measured:
-        then = rule.evidence
-        now = evidence_table(rule, table.settings, table.question, then["study"])
-        changes = ["its wording has changed"] * (now["wording"] != then["wording"])
-        changes += [f"its model was {then['model']}, and is {now['model']}"] * (now["model"] != then["model"])
-        if changes:
-            message = f"study {then['study'][:12]} no longer speaks for this rule: {'; '.join(changes)}."
-            remedy = "Run a new study and `driftgate tune --write`, or remove its `evidence`."
-            yield Finding(rule.id, rules.source, 1, f"{message} {remedy}", _STALE)
 
 
 def added_waivers(rules: RuleSet, changed: ChangedTree) -> Iterator[Finding]:
@@ -80,7 +54,7 @@ def changed_sources(
             )
             remedy = "Delete the rule, or take the new one from `driftgate init --dry-run`."
             place = (path, int(cited["line"])) if is_there else (rules.source, 1)
-            yield Finding(name, *place, f"{what}. {remedy}", _STALE)
+            yield Finding(name, *place, f"{what}. {remedy}", STALE_RULE)
 
 
 def _waivers(tree: Tree, path: str | None) -> list[Waiver]:
@@ -89,9 +63,18 @@ def _waivers(tree: Tree, path: str | None) -> list[Waiver]:
 
 
 def _digests(tree: Tree, path: str) -> Set[str]:
-    from driftgate.compat.instructions import digests_in  # It loads a Markdown parser.
-
+    """Cached by the file's content, since parsing it would add half to the time of a check."""
     try:
-        return digests_in(tree, path) if path in tree.paths() else set()
+        if path not in tree.paths():
+            return set()
+        data = tree.read(path)
+        entry = CacheEntry(f"instructions\0{sha256(data).hexdigest()}")
+        digests = entry.read("")
+        if digests is None:
+            from driftgate.compat.instructions import digests_in  # It loads a Markdown parser.
+
+            digests = " ".join(digests_in(MemoryTree({path: data}), path)).encode()
+            entry.write("", digests)
     except (InputError, OSError):
         return set()
+    return set(digests.decode().split())

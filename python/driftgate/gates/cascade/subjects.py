@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 from driftgate.errors import SourceError
@@ -27,11 +27,9 @@ def subjects_of(
     rules: Sequence[ProseRule], masked: ChangedTree, question: Mapping[str, Any], policy: Policy
 ) -> list[Subject]:
     """One for each rule that has something to judge."""
-    diffs_of = cache(partial(_diffs, masked))
     subjects = []
-    for rule in rules:
-        diffs = (diff for change in masked.changes if rule.concerns(change) for diff in diffs_of(change))
-        files = tuple(filter(None, (_concerned(rule, diff, masked) for diff in diffs)))
+    for rule, pieces in _pieces(rules, masked):
+        files = tuple(pieces)
         if files:
             text = mask_secrets(" ".join(rule.text.split()))
             asked = (
@@ -46,6 +44,11 @@ def subjects_of(
     return subjects
 
 
+def first_paths(rules: Sequence[ProseRule], masked: ChangedTree) -> dict[str, str]:
+    """For each rule that has something to judge, the first such file. The later ones are not read."""
+    return {rule.id: diff.path for rule, pieces in _pieces(rules, masked) for diff in islice(pieces, 1)}
+
+
 def changed_lines(hunk: Hunk) -> list[int]:
     """In the new file, each line that the hunk adds, or before which it removes one."""
     return [number for number, line in _numbered(hunk) if not line.startswith(b" ")]
@@ -54,6 +57,18 @@ def changed_lines(hunk: Hunk) -> list[int]:
 def all_lines(hunk: Hunk) -> range:
     """In the new file, the lines that the hunk shows."""
     return range(hunk.new_start, hunk.new_start + len(hunk.new_lines))
+
+
+def _pieces(
+    rules: Sequence[ProseRule], masked: ChangedTree
+) -> Iterator[tuple[ProseRule, Iterator[FileDiff]]]:
+    diffs_of = cache(partial(_diffs, masked))
+
+    def of(rule: ProseRule) -> Iterator[FileDiff]:
+        diffs = (diff for change in masked.changes if rule.concerns(change) for diff in diffs_of(change))
+        return filter(None, (_concerned(rule, diff, masked) for diff in diffs))
+
+    return ((rule, of(rule)) for rule in rules)
 
 
 def _diffs(masked: ChangedTree, change: FileChange) -> list[FileDiff]:

@@ -84,7 +84,7 @@ class Lexer:
         self.keywords: list[int] = []
         """Where each of the three words starts."""
         self.similar_words: list[int] = []
-        """The same for their place in a word such as `createRequire`, `importActual` or `getBuiltinModule`."""
+        """The same, within a word such as `createRequire`, `importActual` or `getBuiltinModule`."""
         self.has_guessed = False
         """Whether a `/` was judged by what follows it, so that the outline may be wrong there."""
 
