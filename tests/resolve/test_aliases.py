@@ -224,3 +224,25 @@ def test_what_a_bundlers_own_imports_take_in(code, expected):
         "vite.config.js": "x = {alias: {'@': './src'}}",
     }
     assert spelled(reached(tree_of(BASE | files), "src/domain/a.ts", code)) == expected
+
+
+MEMBER, INSTALLED = "module:apps/storybook/test.ts", "package:storybook"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "catalog", "expected"),
+    [
+        *((each, "", MEMBER) for each in ("workspace:*", "*", "^2.0.1", "2", ">=1", "^1.0.0 || ^2.0.0")),
+        *((each, "", INSTALLED) for each in ("^8.1.0", "~1.0", "github:a/b", "https://a.test/b.tgz")),
+        ("catalog:", "catalog: {storybook: 10.1.0}", INSTALLED),
+        ("catalog:own", "catalogs: {own: {storybook: 'workspace:*'}}", MEMBER),
+    ],
+)
+def test_a_member_that_shares_the_name_of_a_package_that_is_fetched(wanted, catalog, expected):
+    files = {
+        "pnpm-workspace.yaml": f"packages: ['apps/*']\n{catalog}",
+        "apps/storybook/package.json": {"name": "storybook", "version": "2.1.0"},
+        "apps/storybook/test.ts": "",
+        "apps/web/package.json": {"devDependencies": {"storybook": wanted}},
+    }
+    assert leads("storybook/test", files, "apps/web/a.ts") == [expected]

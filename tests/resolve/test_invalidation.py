@@ -99,7 +99,9 @@ def test_a_changed_graph_equals_a_fresh_one(layout):
 @pytest.mark.parametrize(
     ("path", "text", "harmless", "decisive"),
     [
-        ("package.json", '{"version": "1", "dependencies": {"pg": "^1"}}', ("1", "2"), ("pg", "db")),
+        ("package.json", '{"version": "3.1", "dependencies": {"pg": "^8.1"}}', ("1", "2"), ("pg", "db")),
+        ("package.json", '{"version": "3.1"}', ("1", "2"), ("3", "4")),
+        ("package.json", '{"dependencies": {"pg": "^8.1"}}', ("1", "2"), ("8", "9")),
         ("pnpm-workspace.yaml", "packages: [a]\ncatalog: {b: 1}", ("1", "2"), ("[a]", "[b]")),
         ("vite.config.ts", "x = {port: 1, alias: {a: './b'}}", ("1", "2"), ("./b", "./c")),
         ("pyproject.toml", '[project]\nversion = "1"\ndependencies = ["pg>1"]', ("1", "2"), ("pg", "db")),
@@ -113,3 +115,18 @@ def test_a_digest_changes_only_with_what_decides(path, text, harmless, decisive)
         for each in (text, text.replace(*harmless), text.replace(*decisive))
     ]
     assert digests[0] == digests[1] != digests[2]
+
+
+@pytest.mark.parametrize(
+    ("importer", "code", "wanted", "other"),
+    [
+        ("tools/a.py", "import store", "x/lib/store/__init__.py", "x/lib/other/__init__.py"),
+        ("tools/a.ts", "import '$store'", "x/lib/store/index.ts", "x/lib/other/index.ts"),
+    ],
+)
+def test_a_new_package_matters_only_to_imports_of_its_name(importer, code, wanted, other):
+    tree = tree_of({importer: code, "x/lib/notes.md": ""})
+    graph = ImportGraph(tree)
+    assert graph.change(ChangedTree.of(tree, {wanted: b""})).after.file(importer).modules == {wanted}
+    change = graph.change(ChangedTree.of(tree, {other: b""}))
+    assert not change.paths.may_redirect_in(graph.watched_files(), graph._asked())

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
-from driftgate.trees.paths import MAX_PATH_LENGTH, child, folder_of, follow_links, parents, walk
+from driftgate.memo import Memo
+from driftgate.trees.paths import MAX_PATH_LENGTH, child, folder_of, follow_links, name_of, parents, walk
 from driftgate.trees.tree import Tree
 
 
@@ -29,6 +30,7 @@ class Files:
         self._real_files: dict[str, str | None] = {}
         self._real_folders: dict[str, str | None] = {"": ""}
         self._listings: dict[str, Set[str]] = {}
+        self._by_folder_name = Memo(self._in_folders)
         self.asked: set[str] = set()
         """The questions so far, as `questions_about` spells them."""
 
@@ -67,6 +69,11 @@ class Files:
         """The files anywhere whose name, up to its first dot, is `stem`."""
         self.asked.add(f"\tnamed {stem}")
         return sorted(self._by_stem.get(stem, ()))
+
+    def named_in(self, folder_name: str, stem: str) -> Sequence[str]:
+        """Those of the files `named` so whose folder has this name."""
+        self.asked.add(f"\tnamed {folder_name}/{stem}")
+        return self._by_folder_name[stem].get(folder_name, ())
 
     def under(self, folder: str) -> Sequence[str]:
         """The files in a folder, at any depth."""
@@ -127,6 +134,12 @@ class Files:
         real = follow_links(self, path)
         return real if real and self.exists(real) else None
 
+    def _in_folders(self, stem: str) -> dict[str, list[str]]:
+        by_folder_name = defaultdict(list)
+        for path in sorted(self._by_stem.get(stem, ())):
+            by_folder_name[name_of(folder_of(path))].append(path)
+        return by_folder_name
+
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
         by_stem = defaultdict(list)
@@ -141,7 +154,7 @@ def questions_about(path: str, is_folder: bool = False) -> Iterator[str]:
     if is_folder:
         yield f"{path}/"
     else:
-        yield from (path, f"\tnamed {_stem(path)}")
+        yield from (path, f"\tnamed {_stem(path)}", f"\tnamed {name_of(folder_of(path))}/{_stem(path)}")
         yield from (f"\tunder {folder}" for folder in ("", *parents(path)))
 
 

@@ -74,15 +74,9 @@ class Projects:
 
     def usual_roots(self, top: str) -> list[str]:
         """The folders named `src`, `lib` or `python` that may hold a module of this name."""
-        folders = [*self._by_package.get(top, ()), *map(folder_of, self._files.named(top))]
+        packages = map(folder_of, self._files.named_in(top, "__init__"))
+        folders = map(folder_of, [*packages, *self._files.named(top)])
         return [each for each in dict.fromkeys(folders) if self._is_usual_root(each)]
-
-    @cached_property
-    def _by_package(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for package in map(folder_of, self._files.named("__init__")):
-            found.setdefault(name_of(package), []).append(folder_of(package))
-        return found
 
     def _is_usual_root(self, folder: str) -> bool:
         return (

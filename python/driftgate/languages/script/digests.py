@@ -8,17 +8,17 @@ from driftgate.languages.digests import digest
 from driftgate.languages.script.bundlers import read_aliases
 from driftgate.languages.script.config_names import is_tool_config
 from driftgate.languages.script.packages import Package
-from driftgate.languages.script.workspaces import pnpm_globs
+from driftgate.languages.script.workspaces import read_pnpm_workspace
 from driftgate.trees.paths import name_of
 
 
 def settings_digest(path: str, data: bytes) -> str:
-    """A digest that a change of versions, scripts or plug-ins leaves alone."""
+    """A digest that a change of minor versions, scripts or plug-ins leaves alone."""
     with suppress(SourceError):
         if name_of(path) == "package.json":
             return digest(Package("", parse_object(data, path)).manifest)
         if name_of(path) == "pnpm-workspace.yaml":
-            return digest(pnpm_globs(data, path))
+            return digest(read_pnpm_workspace(data, path))
         if is_tool_config(path):
             return digest(read_aliases(path, data))
     return digest(data)

@@ -21,8 +21,9 @@ class Package:
         self.manifest = {field: manifest[field] for field in _OTHER_FIELDS if field in manifest}
         name = manifest.get("name")
         self.name = name if isinstance(name, str) else ""
+        self.major = self.manifest["version"] = _major(str(manifest.get("version", "")))
         self.dependencies: dict[str, str] = {}
-        """Where each comes from, as in `workspace:*` or `npm:pg@8`. A plain range of versions is empty."""
+        """Where each comes from, as in `workspace:*` or `npm:pg@8`. Of a range, only the major version."""
         self.kinds: dict[str, str] = {}
         self.duplicates: set[str] = set()
         """The dependencies that are in several lists."""
@@ -56,7 +57,13 @@ class Package:
 
 
 def _origin(version: str) -> str:
-    return version if ":" in version or version == "*" else ""
+    return version if ":" in version or version == "*" else _major(version)
+
+
+def _major(versions: str) -> str:
+    """The one major version that a version or a range such as `^8.1` allows. Empty if that is not plain."""
+    first = versions.lstrip("^~=v").partition(".")[0]
+    return first if first.isdecimal() and " " not in versions and "|" not in versions else ""
 
 
 def alternatives(value: object, conditions: Container[str] | None) -> Iterator[str]:

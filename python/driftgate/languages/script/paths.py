@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
 
 from driftgate.languages.config_files import table
 from driftgate.languages.files import Files, is_outside, join
@@ -84,17 +83,14 @@ class Paths:
         return sources + tuple(Target("missing", spelling, reason) for spelling in dict.fromkeys(spellings))
 
     def ending_in(self, tail: str, folder: str, *, anywhere: bool, or_index: bool = True) -> Targets:
-        """The files that end in `tail`, in the package at `folder` or else anywhere. Several are guesses.
-
-        Looking for `index` files makes every new one a reason to resolve the whole tree again.
-        """
+        """The files that end in `tail`, in the package at `folder` or else anywhere. Several are guesses."""
         stem, extension = split_extension(tail)
         wanted = {f"/{tail}", f"/{stem}"} if extension in SCRIPT_SUFFIXES else {f"/{tail}"}
         name = name_of(tail)
         by_module: dict[str, list[str]] = defaultdict(list)
         for path in (
             *self._files.named(name.partition(".")[0]),
-            *(self._indexes.get(name, ()) if or_index else ()),
+            *(self._files.named_in(name, "index") if or_index else ()),
         ):
             module, ending = split_extension(f"/{path}")
             spellings = [
@@ -111,14 +107,6 @@ class Paths:
         candidates = near or (list(by_module.values()) if anywhere else [])
         targets = self.modules(path for files in candidates for path in files)
         return tuple([target._replace(is_guess=len(candidates) > 1) for target in targets])
-
-    @cached_property
-    def _indexes(self) -> dict[str, list[str]]:
-        """The `index` files, by their folders' names."""
-        indexes = defaultdict(list)
-        for path in self._files.named("index"):
-            indexes[name_of(folder_of(path))].append(path)
-        return indexes
 
     def _loaded_with(self, path: str) -> Targets:
         """A file with the JavaScript that it describes, its other platforms and its stand-in for browsers."""

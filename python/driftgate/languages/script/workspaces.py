@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cached_property
 from os.path import commonprefix
+from typing import NamedTuple
 
 from driftgate.errors import SourceError
 from driftgate.languages.config_files import parse_object, strings, table
@@ -16,9 +17,18 @@ from driftgate.trees.paths import and_above, child, folder_of, name_of
 
 _SAMPLE_FOLDERS = ("fixture", "mock", "template", "example", "sample", "test")
 """Packages in these borrow the names of real ones, so they count only where a workspace lists them."""
+_LINKING = ("workspace:", "link:", "file:")
 
 Globs = list[tuple[bool, SegmentGlob]]
 """Each glob of a workspace, and whether it takes folders in or leaves them out."""
+
+
+class PnpmWorkspace(NamedTuple):
+    """What a pnpm-workspace.yaml says of where imports lead."""
+
+    globs: list[str]
+    linked: list[str]
+    """The packages that a catalog takes from the repository. It takes the others from a registry."""
 
 
 class Workspaces:
@@ -28,6 +38,7 @@ class Workspaces:
         self._files = files
         self._packages = packages
         self._globs = Memo(self._globs_at)
+        self._pnpm = Memo(self._pnpm_at)
         self._unreadable: list[SourceError] = []
 
     def find(self, folder: str, name: str) -> Package | None:
@@ -45,11 +56,15 @@ class Workspaces:
             if linked is None or not self._files.is_folder(linked):
                 return None
             return self._packages.at(linked) or Package(linked, {})
-        if protocol == "npm":
-            return None
+        if ":" in version and protocol not in ("workspace", "catalog", "patch"):
+            return None  # It is fetched, from a registry or from git.
         if protocol == "workspace" and "@" in place[1:]:
             name = without_version(place)
         candidates = self._by_name.get(name, [])
+        if version.isdecimal():  # An installer links a member only if its version is in the range.
+            candidates = [each for each in candidates if each.major in ("", version)]
+        elif candidates and protocol == "catalog" and not self._is_linked_by_catalog(folder, name):
+            return None
         for error in self._unreadable:
             if self._is_listed(folder, folder_of(error.path)):
                 raise error
@@ -98,6 +113,9 @@ class Workspaces:
         members = manifest.get("workspace")
         return Package(folder_of(path), manifest | {"workspaces": table(members).get("members", members)})
 
+    def _is_linked_by_catalog(self, folder: str, name: str) -> bool:
+        return any(name in self._pnpm[root].linked for root in and_above(folder))
+
     def _is_in_workspace(self, folder: str) -> bool:
         return any(self._is_pnpm_root(root) or self._globs[root] for root in and_above(folder))
 
@@ -120,10 +138,13 @@ class Workspaces:
         for package in (self._packages.at(root), *(self._deno(child(root, name)) for name in DENO_FILES)):
             listed = package.manifest.get("workspaces") if package else None
             globs += strings(table(listed).get("packages", listed))
+        globs += self._pnpm[root].globs
+        return [(not glob.startswith("!"), SegmentGlob(join("", glob.removeprefix("!")))) for glob in globs]
+
+    def _pnpm_at(self, root: str) -> PnpmWorkspace:
         path = child(root, "pnpm-workspace.yaml")
         data = self._files.read_if_present(path)
-        globs += pnpm_globs(data, path) if data else []
-        return [(not glob.startswith("!"), SegmentGlob(join("", glob.removeprefix("!")))) for glob in globs]
+        return read_pnpm_workspace(data, path) if data else PnpmWorkspace([], [])
 
 
 def _is_sample(folder: str, importers_folder: str) -> bool:
@@ -134,8 +155,8 @@ def _is_sample(folder: str, importers_folder: str) -> bool:
     )
 
 
-def pnpm_globs(data: bytes, path: str) -> list[str]:
-    """The `packages` of a pnpm-workspace.yaml."""
+def read_pnpm_workspace(data: bytes, path: str) -> PnpmWorkspace:
+    """Raises SourceError."""
     import yaml  # It takes longer to load than a small check takes to run.
 
     try:
@@ -144,4 +165,7 @@ def pnpm_globs(data: bytes, path: str) -> list[str]:
         raise SourceError(path, 1, "nested too deeply") from None
     except yaml.YAMLError as error:
         raise SourceError(path, 1, f"not valid YAML: {' '.join(str(error).split())}") from None
-    return strings(table(document).get("packages"))
+    catalogs = [table(document, "catalog"), *map(table, table(document, "catalogs").values())]
+    entries = ((name, origin) for each in catalogs for name in each for origin in strings(each[name]))
+    linked = (name for name, origin in entries if origin.startswith(_LINKING))
+    return PnpmWorkspace(strings(table(document).get("packages")), sorted(linked))
