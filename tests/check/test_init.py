@@ -87,6 +87,14 @@ def test_features_are_independent_but_for_the_one_that_they_share(tmp_path):
     assert found(tmp_path) == ["src/features/new/b.ts:1"]
 
 
+def test_a_rule_that_an_import_of_untraced_output_breaks_today_only_warns(tmp_path):
+    files = {f"src/features/{name}/view.ts": "" for name in ("cart", "login", "search")}
+    files["package.json"] = '{"workspaces": ["src/features/*"]}'
+    files["src/features/login/package.json"] = '{"name": "login", "main": "bundle.js"}'
+    initialised(tmp_path, files | {"src/features/cart/view.ts": 'import "login";'})
+    assert rules(tmp_path)["independent:src/features"]["level"] == "warn"
+
+
 def test_layers_that_every_app_repeats_are_one_rule(tmp_path):
     modules = {
         "__init__": "",

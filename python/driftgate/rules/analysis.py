@@ -11,7 +11,7 @@ from driftgate.graph.import_graph import GraphChange, ImportGraph
 from driftgate.rows import rows
 from driftgate.rules.comparison import Comparison
 from driftgate.rules.difference import Difference
-from driftgate.rules.evaluation import evaluate, present, unread_languages
+from driftgate.rules.evaluation import evaluate, maybe_unread, present, unread_languages
 from driftgate.rules.finding import ERROR, STALE_WAIVER, VIOLATION, WAIVER, Finding
 from driftgate.rules.rule_set import RuleSet
 from driftgate.rules.waivers import stale_waivers
@@ -80,9 +80,10 @@ class Analysis:
         graph.load({path for rule in subjects if rule.reads_imports for path in subjects[rule]})
         found = {rule: evaluate(rule, graph, own, own) for rule, own in subjects.items()}
         findings: list[Finding] = []
+        unread = maybe_unread(paths)
         for rule, own in found.items():
             findings += present(rule, graph, (each for each in own if each.kind != WAIVER), paths)
-            findings += unread_languages(rule, graph, paths) if rule.reads_imports else ()
+            findings += unread_languages(rule, graph, unread) if rule.reads_imports else ()
         waivable = {
             path for rule in subjects if rule.reads_imports or rule.reads_text for path in subjects[rule]
         }

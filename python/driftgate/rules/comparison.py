@@ -6,7 +6,7 @@ from functools import cached_property
 from driftgate.graph.import_graph import GraphChange
 from driftgate.graph.source_file import SourceFile
 from driftgate.rules.difference import Difference
-from driftgate.rules.evaluation import evaluate, present, unread_languages
+from driftgate.rules.evaluation import evaluate, maybe_unread, present, unread_languages
 from driftgate.rules.finding import ERROR, Finding
 from driftgate.rules.renames import Renames
 from driftgate.rules.rule import Rule
@@ -19,6 +19,7 @@ class Comparison:
     ) -> None:
         self._change = change
         self._touched = change.paths.touched
+        self._unread = maybe_unread(self._touched)
         origins = {new: old for old, new in changed.changes if old and new and old != new}
         renames = Renames(changed.base, changed, origins, self._touched)
         self._origins = renames.origins
@@ -46,7 +47,7 @@ class Comparison:
             then = evaluate(earlier, before, formerly, None if graph_paths is None else in_graph)
             yield from present(later, after, self._own(then, now), self._touched)
         if later.reads_imports:
-            yield from unread_languages(later, after, self._touched)
+            yield from unread_languages(later, after, self._unread)
 
     def _own(self, then: list[Finding], now: list[Finding]) -> list[Finding]:
         """The findings that the change must answer for, those in the files that it touches first."""

@@ -46,9 +46,13 @@ def present(
         yield _at_level(rule, finding)
 
 
-def unread_languages(rule: Rule, graph: ImportGraph, paths: Iterable[str]) -> Iterator[Finding]:
-    """One warning for each language in which the rule governs some of `paths`, and cannot read them."""
-    named = (each for each in paths if each.endswith(_MAY_BE_UNREAD) or each.rfind(".") <= each.rfind("/"))
+def maybe_unread(paths: Iterable[str]) -> list[str]:
+    """Those that, by their names, may be code whose imports cannot be read."""
+    return [each for each in paths if each.endswith(_MAY_BE_UNREAD) or "." not in each[each.rfind("/") + 1 :]]
+
+
+def unread_languages(rule: Rule, graph: ImportGraph, named: Iterable[str]) -> Iterator[Finding]:
+    """One warning for each language in which the rule governs some of the files that are `maybe_unread`."""
     unread = defaultdict(list)
     for path in sorted(filter(graph.is_file, rule.files.select(named))):
         if path.endswith(UNREAD_SUFFIXES) or _hides_imports(graph, path):

@@ -14,7 +14,7 @@ from driftgate.errors import InputError
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import ImportGraph
 from driftgate.rules.evaluation import evaluate
-from driftgate.rules.finding import ERROR, Finding
+from driftgate.rules.finding import ERROR, VIOLATION, Finding
 from driftgate.trees.globs import Globs
 from driftgate.trees.paths import and_above, child, folder_of
 from driftgate.trees.tree import Tree
@@ -102,6 +102,10 @@ class Inference:
         clean = [root for root in roots if root not in cyclic]
         if sum(map(self._layout.size, clean)) >= _SMALLEST_SHARE * len(self._layout.code):
             yield self._cycle_table(clean), "These files are part of no import cycle as they load"
+
+    def violations_of(self, table: Table) -> int:
+        """Counting misses an import that leads into a folder but to no known file. The engine does not."""
+        return sum(each.kind == VIOLATION for each in self._evaluate(table))
 
     def _read(self, path: str) -> None:
         file = self._graph.file(self._folder + path)
@@ -194,18 +198,21 @@ class Inference:
             if each.kind == "module"
         }
 
-    def _findings(self, table: Table) -> list[Finding]:
-        """What the engine finds under a rule today."""
+    def _evaluate(self, table: Table) -> list[Finding]:
         rules = rule_file_of([table], self._folder).rules
         findings = []
         for rule in rules.rules if rules else ():
             subjects = rule.subjects(self._graph, self._graph.tree.paths())
             findings += evaluate(rule, self._graph, subjects, subjects)
+        return findings
+
+    def _findings(self, table: Table) -> list[Finding]:
+        """The imports and chains that the engine finds under a rule today."""
         return [
             each._replace(
                 path=each.path.removeprefix(self._folder), target=each.target.removeprefix(self._folder)
             )
-            for each in findings
+            for each in self._evaluate(table)
             if each.kind != ERROR and (each.target or each.chain)
         ]
 

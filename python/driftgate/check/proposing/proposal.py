@@ -47,6 +47,10 @@ def propose(tree: Tree, folder: str, repository: Repository | None = None) -> Pr
     tables = [table for table, _ in proposed]
     history = _set_levels(tables, folder, repository) if repository else {}
     evidence = {table["id"]: f"{reason}{history.get(table['id'], '')}." for table, reason in proposed}
+    for table in tables:
+        if count := code.violations_of(table):
+            table["level"] = "warn"
+            evidence[table["id"]] += f" But {count:,} that lead to no known file break it, so it only warns."
     return Proposal(tables, evidence, layerings, code.unreadable)
 
 
