@@ -65,17 +65,19 @@ def compare(name, clone, scratch):
         time.sleep(SETTLING_SECONDS)
         contender("whole tree")()
 
-    rev_dep, fallow, oxlint, change, edited, unchanged, cold = interleaved(
+    rev_dep, fallow, oxlint, change, first_change, edited, unchanged, cold = interleaved(
         contender("rev-dep", edit),
         contender("fallow", edit),
         contender("oxlint", edit),
         contender("one change", edit),
+        contender("one change", edit, is_cold=True),
         contender("whole tree", edit),
         contender("whole tree", settle),
         contender("whole tree", is_cold=True),
     )
     rows = [
         ("one change, cache warm", change, 2),
+        ("one change, no cache", first_change, None),
         ("whole tree, cache warm", unchanged, 1.25),
         ("whole tree, cache warm, after an edit", edited, None),
         ("whole tree, no cache", cold, 0.5),

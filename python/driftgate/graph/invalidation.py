@@ -79,7 +79,7 @@ def path_changes(before: Tree, after: ChangedTree, languages: Sequence[Language]
     return PathChanges(added, deleted, edited, reconfigured, realiased, has_links, is_folder_on_both_sides)
 
 
-def _are_alike(digest: Callable[[str, bytes], str], path: str, before: Tree, after: Tree) -> bool:
+def _are_alike(digest: Callable[[str, bytes], bytes], path: str, before: Tree, after: Tree) -> bool:
     try:
         return digest(path, before.read(path)) == digest(path, after.read(path))
     except InputError:

@@ -50,10 +50,10 @@ class Language(Protocol):
     def configures(self, path: str) -> bool:
         """Whether a resolver might read this file, judged by its name alone."""
 
-    def settings_digest(self, path: str, data: bytes) -> str:
-        """A digest of a configuration file. Two versions with the same digest resolve every import alike."""
+    def settings_digest(self, path: str, data: bytes) -> bytes:
+        """What matters of a configuration file. Two versions that agree in it resolve imports alike."""
 
-    def relative_imports_digest(self, path: str, data: bytes) -> str:
+    def relative_imports_digest(self, path: str, data: bytes) -> bytes:
         """The same, for only those imports that start with a dot and find their file."""
 
     def listing(self, path: str, data: bytes) -> Listing:

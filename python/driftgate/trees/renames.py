@@ -103,11 +103,10 @@ def _lines(tree: Tree, path: str) -> frozenset[int]:
         data = stored_bytes(tree, path)
     except (InputError, OSError):  # Such as a huge data file. A rule that needs to read it will say so.
         return frozenset()
-    code = (line for line in data.splitlines() if not line.lstrip().startswith(b"//"))
     # A move changes the dots and slashes of relative imports, which may be all that a short file holds.
-    bare = (line.translate(None, b"./ \t") for line in code)
-    unformatted = (line.translate(None, _FORMATTING) for line in bare if not line.startswith(_COMMENTS))
-    return frozenset(map(hash, filter(None, unformatted)))
+    bare = data.replace(b"//", b"#").translate(None, b"./ \t").splitlines()
+    code = b"\n".join([line for line in bare if not line.startswith(_COMMENTS)])
+    return frozenset(map(hash, filter(None, code.translate(None, _FORMATTING).split(b"\n"))))
 
 
 class _Pairing:

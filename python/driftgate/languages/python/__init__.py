@@ -34,7 +34,7 @@ class Python:
     def configures(self, path: str) -> bool:
         return name_of(path) in (*MANIFESTS, *REQUIREMENTS_FILES) or path.endswith(REQUIREMENTS_ENDINGS)
 
-    def settings_digest(self, path: str, data: bytes) -> str:
+    def settings_digest(self, path: str, data: bytes) -> bytes:
         from driftgate.languages.python.digests import settings_digest
 
         return settings_digest(path, data)
@@ -45,7 +45,7 @@ class Python:
     def doubt_about(self, package: str) -> str:
         return doubt_about(package)
 
-    def relative_imports_digest(self, path: str, data: bytes) -> str:
+    def relative_imports_digest(self, path: str, data: bytes) -> bytes:
         return self.settings_digest(path, data)
 
     def module_of(self, path: str) -> str:

@@ -3,12 +3,11 @@
 from contextlib import suppress
 
 from driftgate.errors import SourceError
-from driftgate.languages.digests import digest
 from driftgate.languages.python.manifests import read_manifest
 
 
-def settings_digest(path: str, data: bytes) -> str:
+def settings_digest(path: str, data: bytes) -> bytes:
     """A digest that a change of versions, or of other tools' settings, leaves alone."""
     with suppress(SourceError):
-        return digest(read_manifest(path, data))
-    return digest(data)
+        return ascii(read_manifest(path, data)).encode()
+    return b"as written: " + data

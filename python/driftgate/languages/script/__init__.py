@@ -35,12 +35,12 @@ class Script:
     def configures(self, path: str) -> bool:
         return configures(path)
 
-    def settings_digest(self, path: str, data: bytes) -> str:
+    def settings_digest(self, path: str, data: bytes) -> bytes:
         from driftgate.languages.script.digests import settings_digest
 
         return settings_digest(path, data)
 
-    def relative_imports_digest(self, path: str, data: bytes) -> str:
+    def relative_imports_digest(self, path: str, data: bytes) -> bytes:
         from driftgate.languages.script.digests import relative_imports_digest
 
         return relative_imports_digest(path, data)

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from driftgate.errors import SourceError
 from driftgate.languages.config_files import parse_object, table
-from driftgate.languages.digests import digest
 from driftgate.languages.script.bundlers import read_aliases
 from driftgate.languages.script.config_names import is_tool_config
 from driftgate.languages.script.packages import Package
@@ -12,24 +11,24 @@ from driftgate.languages.script.workspaces import read_pnpm_workspace
 from driftgate.trees.paths import name_of
 
 
-def settings_digest(path: str, data: bytes) -> str:
+def settings_digest(path: str, data: bytes) -> bytes:
     """A digest that a change of minor versions, scripts or plug-ins leaves alone."""
     with suppress(SourceError):
         if name_of(path) == "package.json":
-            return digest(Package("", parse_object(data, path)).manifest)
+            return ascii(Package("", parse_object(data, path)).manifest).encode()
         if name_of(path) == "pnpm-workspace.yaml":
-            return digest(read_pnpm_workspace(data, path))
+            return ascii(read_pnpm_workspace(data, path)).encode()
         if is_tool_config(path):
-            return digest(read_aliases(path, data))
-    return digest(data)
+            return ascii(read_aliases(path, data)).encode()
+    return b"as written: " + data
 
 
-def relative_imports_digest(path: str, data: bytes) -> str:
+def relative_imports_digest(path: str, data: bytes) -> bytes:
     """A digest that an edit of a tsconfig's aliases leaves alone too."""
     if name_of(path).startswith(("tsconfig", "jsconfig")):
         with suppress(SourceError):
             config = parse_object(data, path, has_comments=True)
             options = table(config, "compilerOptions")
             kept = {name: value for name, value in options.items() if name not in ("paths", "baseUrl")}
-            return digest(config | {"compilerOptions": kept})
+            return ascii(config | {"compilerOptions": kept}).encode()
     return settings_digest(path, data)
