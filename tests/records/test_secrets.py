@@ -142,6 +142,11 @@ def test_a_secret_is_known_by_the_words_of_its_name_or_by_its_entropy(path, temp
         ("a.ts", 'import chunk from "./q7ZxK2pVw9RbT4mYc8LdF3hJ";'),
         ("a.ts", 'const name = "createDefaultHttp2ServerWithTls13Options";'),
         ("a.yaml", "token: ${{ secrets.TOKEN }}\nid-token: write\nsha256: " + "9f86d081884c7d65" * 4),
+        ("a.py", 'request += b"Proxy-Authorization: " + header + b"\\r\\n"'),
+        ("a.ts", "log('password: ' + entered + '!'); log('token=', issued, 'now');"),
+        ("a.py", 'auth_token = b"Basic " + encoded'),
+        ("a.py", "# from lxml/src/lxml/html/__init__.py"),
+        ("a.py", "print(f'read {token:02x}')"),
         ("a.sh", "docker run -u 1000:1000 -e DB_PASSWORD=$DB_PASSWORD app"),
     ],
 )

@@ -73,13 +73,16 @@ _QUOTED = re.compile(
 # ${NAME:-default} in a shell, ${NAME:default} in Spring
 _DEFAULT = re.compile(r"[\"']?\$\{[\w.-]{1,100}(?::[-=]?)(?![?+$])([^}\n]{4,2000})\}")
 _NEXT_LITERAL = re.compile(rf"\s{{0,80}},?\s{{0,80}}{_QUOTED.pattern}")
+_GOES_ON = re.compile(r"[\"'`](?:[ ][+%.,]|[+,)]\s|\+[\w.()]+\+|\.\w+\()")
 _BLOCK = re.compile(r"[|>][-+]?\r?\n([ \t]{1,40})(\S[^\n]*(?:\n\1[^\n]*){0,200})")
+_FORMAT_SPEC = re.compile(r"(?<=:)[<>^#,_.\d]{0,6}[a-zX%]?\}")
 _BARE = re.compile(r"[^\s\"'`\\]{4,2000}")
 _BARE_IN_TEXT = re.compile(r"[^\s\"'`\\;&]{4,2000}")
 _BARE_IN_MAPPING = re.compile(r"[^\s\"'`,}]{4,2000}")
 _REST_OF_LINE = re.compile(r"\S[^\r\n]{3,2000}?(?=[ \t]+#|[ \t]*\r?$)", re.MULTILINE)
 _SETTING_START = re.compile(r"[-+# \t]*(?:export |ENV |ARG )?")
 _PLACEHOLDER = re.compile(r"\$\{.*\}|\$\(.*|\$[A-Z_]+|\$\{?\{.*|\{.*\}|<.*>|%\(?\w+[%)]?s?|\W+|\.{1,2}/.*")
+_SCHEMES = ("Basic ", "Bearer ", "Digest ", "Token ")
 # Without quotes these are no text: a constant or a reference, and in code a type, a call or a member.
 _CONSTANT = re.compile(
     r"(?i:null|none|nil|true|false|required|optional|read|write|inherit)$|[{\[]|\$(?![a-z]+[A-Z\d])"
@@ -93,6 +96,7 @@ _CODE = re.compile(
 # An address, a subresource hash, or a UUID, which is a secret only where its name says so.
 _PUBLIC = re.compile(r"//|sha\d{1,3}-|[\w/-]*\w{8}(?:-\w{4}){3}-\w{12}")
 _RUN = re.compile(r"(?:^[+-]|\\[nrt]|(?<![\w+/\\-]))([\w+/-]{20,}+={0,2})", _FLAGS)
+_PLAIN_PATH = re.compile(r"/?(?:[a-z_-]{1,16}/){2,}[a-z_-]{0,16}")
 _IMPORT = re.compile(r"(?:from|import|require)[ (]{1,2}[\"'][^\"']*$")
 
 _KEY_BLOCK = re.compile(
@@ -128,7 +132,7 @@ def _random(text: str) -> Iterator[_Span]:
     for run in _RUN.finditer(text):
         value, before = run[1], _line_before(text, run.start(1))
         is_name = value.replace("_", "").isalpha() and not before.endswith(('"', "'"))
-        if is_name or not looks_random(value[:200]) or _IMPORT.search(before):
+        if is_name or _PLAIN_PATH.fullmatch(value) or not looks_random(value[:200]) or _IMPORT.search(before):
             continue
         is_public = names_digest(before[-30:]) or _PUBLIC.match(value)
         # A commit that pins an action, part of a file's name, or an embedded image.
@@ -171,6 +175,8 @@ class _Named:
             # After `def f(token):` come its docs.
             if "\n" in link[0] and link["sign"] == ":" and text.startswith(('"""', "'''"), at):
                 return
+            if _closes_a_string(before + name[0] + link[0], quoted[0]):
+                return
             span = _last_group(quoted)
         elif (
             link["compared"]
@@ -196,6 +202,8 @@ class _Named:
         is_tight = link[0] in ("=", ":-", ":=", ":") or bool(link["space"])
         if before.endswith("${"):
             value = re.compile(r"(?<=[:=-])[^?+}\n][^}\n]{3,2000}(?=\})").match(text, at)
+        elif is_in_string and before.endswith("{") and _FORMAT_SPEC.match(text, at):
+            value = None
         elif is_in_string or before.endswith((";", "?", "&")):
             is_header = "-" in name[0] and link[0] == ": "
             value = _BARE_IN_TEXT.match(text, at) if is_tight or is_header else None
@@ -225,8 +233,13 @@ class _Named:
         return [found.start() for found in re.finditer(r"`|\"\"\"|'''", self._text)]
 
 
+def _closes_a_string(before: str, quoted: str) -> bool:
+    """In `"Token: " + token + "."`, what stands between the inner quotes is code."""
+    return before.count(quoted[0]) % 2 == 1 and _GOES_ON.match(quoted) is not None
+
+
 def _is_secret(value: str, name: str, level: Naming) -> bool:
-    if len(value) < 4 or _PLACEHOLDER.fullmatch(value):
+    if len(value) < 4 or _PLACEHOLDER.fullmatch(value) or value in _SCHEMES:
         return False
     if level is Naming.SECRET:
         # "Enter your password" is about the secret.
