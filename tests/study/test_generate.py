@@ -87,10 +87,24 @@ def test_size_wording_and_path_are_at_chance(either):
 
 def test_every_way_of_writing_a_script_import_breaks_a_rule(typescript):
     study, manifest = typescript
-    assert {form.name for form in SCRIPT.forms} <= {item["form"] for item in drift(manifest)}
+    assert {form.name for form in SCRIPT.forms} - {item["form"] for item in drift(manifest)} == {"jsdoc"}
     assert {"module", "package", "chain", "bridge"} <= {item.get("route") for item in drift(manifest)}
     aliased = [patches(study)[item["id"]] for item in drift(manifest) if item.get("spelling") == "alias"]
     assert aliased and all(b"@/" in patch for patch in aliased)
+
+
+@pytest.mark.parametrize("exports", [{}, {"exports": {"./db": "./src/infra/db.js"}}])
+def test_javascript_has_jsdoc_imports_and_names_its_own_package_only_by_its_exports(tmp_path, exports):
+    files = {
+        f"src/{path}.js": "export const a = 1;\n" for path in ("domain/a", "domain/b", "infra/db", "util/c")
+    }
+    files["package.json"] = json.dumps(
+        {"name": "shop", "imports": {"#u/*": "./src/util/*"}, **exports}, indent=2
+    )
+    files["driftgate.toml"] = '[[rule]]\nid = "pure"\nin = "src/domain/**"\nforbid_imports = "src/infra/**"'
+    manifest = generate(tmp_path / "study", Repo(tmp_path / "repo", files).root, "--items", 120)
+    assert "jsdoc" in {item["form"] for item in drift(manifest)}
+    assert not [name for name, patch in patches(tmp_path / "study").items() if b"shop/src" in patch]
 
 
 def test_every_way_of_writing_a_python_import_breaks_a_rule(python):

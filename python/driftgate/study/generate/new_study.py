@@ -34,7 +34,8 @@ _PRACTICE_ITEMS = 4
 _GENERATED_LIMITS = [
     "Generated changes add code from templates. The rates describe this mix of forms and near-misses, "
     "not how often each occurs in real work.",
-    "Each RED change has a GREEN twin. A rate on one label is unaffected, but agreement counts both twins.",
+    "Each generated RED change has a GREEN twin. A rate on one label is unaffected, but agreement counts "
+    "both twins.",
 ]
 
 

@@ -60,7 +60,7 @@ _FORMS = (
         "inline-type", "type-only-import", "import { type $Type } from '$spec';", type="$Type", needs=_TYPED
     ),
     Form("import-type", "type-only-import", type="typeof import('$spec')", needs=_TYPED),
-    Form("jsdoc", "type-only-import", "/** @import * as $local from '$spec' */"),
+    Form("jsdoc", "type-only-import", "/** @import * as $local from '$spec' */", needs=("jsdoc",)),
     Form("re-export", "re-exported-name", body="export { $value as $local } from '$spec';", needs=_ESM),
     Form("re-export-all", "re-exported-name", body="export * from '$spec';", needs=_ESM),
     Form("re-export-namespace", "re-exported-name", body="export * as $local from '$spec';", needs=_ESM),
@@ -163,7 +163,7 @@ def _syntax_of(path: str, text: str) -> frozenset[Syntax]:
     if path.endswith((".ts", ".tsx", ".mts", ".cts")):
         return frozenset(_TYPED)
     is_module = path.endswith(".mjs") or re.search(r"^(?:import|export)\s", text, re.MULTILINE)
-    return frozenset(_ESM if is_module else ("commonjs",))
+    return frozenset(("modules" if is_module else "commonjs", "jsdoc"))  # TypeScript ignores JSDoc's imports.
 
 
 def _exports_of(text: str) -> Exports:

@@ -1,13 +1,19 @@
 """Spells the way from one module to another. The engine's resolver confirms each guess."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
 
 from driftgate.errors import SourceError
 from driftgate.graph.import_graph import ImportGraph
+from driftgate.languages import PYTHON_SUFFIXES
+from driftgate.languages.config_files import parse_object
+from driftgate.languages.script.packages import Package
+from driftgate.languages.script.specifiers import split_package
 from driftgate.languages.target import Targets
 from driftgate.study.generate.language import Habits, Language, Spelling
 from driftgate.study.generate.modules import Module
+from driftgate.trees.paths import and_above, folder_of, name_of
 from driftgate.trees.tree import Tree
 
 # The keys of tsconfig's `paths` and package.json's `imports`, and the names of workspace packages.
@@ -56,10 +62,29 @@ class Specifiers:
         )
 
     def _reaches(self, host: Module, specifier: str, target: Module) -> bool:
-        if re.search(r"""['"`\\$\n]""", specifier):
+        if re.search(r"""['"`\\$\n]""", specifier) or self._is_withheld(host, specifier):
             return False
         found = self.resolve(host.path, host.language, specifier)
         return any(each.kind == "module" and each.name == target.path for each in found)
+
+    def _is_withheld(self, host: Module, specifier: str) -> bool:
+        """The engine follows any path into a package. Node and the compiler follow only its `exports`."""
+        name, subpath = split_package(specifier)
+        package = self._packages.get(name)
+        if package is None or host.path.endswith(PYTHON_SUFFIXES):
+            return False
+        if package.has_exports:
+            return not any(package.exported(subpath, None))
+        return package.folder in and_above(host.folder)  # Without them, it cannot import itself.
+
+    @cached_property
+    def _packages(self) -> dict[str, Package]:
+        packages = {}
+        for path in sorted(path for path in self._tree.paths() if name_of(path) == "package.json"):
+            with suppress(SourceError):
+                package = Package(folder_of(path), parse_object(self._tree.read(path), path))
+                packages[package.name] = package
+        return {name: package for name, package in packages.items() if name}
 
     @cached_property
     def _habits(self) -> Habits:
