@@ -189,6 +189,8 @@ def test_a_remote_branch_is_asked_not_remembered(study, tmp_path):
     git("push", "origin", "main", cwd=tmp_path)
     run("publish", study, "--ref", "origin/main")
     assert "origin/main of a remote with no public address" in provenance(study)["publication"]["where"]
+    run("report", study)
+    assert "no public address" in (study / "results/report.md").read_text()
     assert str(tmp_path) not in (study / "registration-log.jsonl").read_text()
 
 

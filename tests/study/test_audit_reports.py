@@ -14,7 +14,9 @@ from driftgate.records.compare import differences
 from driftgate.records.figures import Reference
 from driftgate.records.schema import without_later_fields
 from driftgate.report.study.files import render_reports
+from driftgate.runs import stored
 from driftgate.runs.results import is_worded
+from driftgate.study import pack as packing
 from driftgate.study.results.from_table import results_from_table
 from driftgate.trees.memory import MemoryTree
 from driftgate.trees.write import write_tree
@@ -44,15 +46,44 @@ def findings(folder, exit_code=0):
     return json.loads(run("audit", folder, "--json", exit_code=exit_code).stdout)
 
 
-def claim_another_release(study):
+@pytest.fixture
+def upgrade(monkeypatch):
+    """From then on, the auditor has another release than the one that ran the study."""
+    return lambda: monkeypatch.setattr(stored, "tool_identity", lambda: {"version": "99"})
+
+
+def test_results_cannot_claim_another_release_than_the_journals(finished):
     edit_json(
-        study / "results/results.json", lambda each: each["provenance"]["tool"].update(sourceSha256="0" * 64)
+        finished / "results/results.json", lambda each: each["provenance"]["tool"].update(version="0.0.1")
     )
+    replace_in(finished / "results/report.md", "Missed drift", "Drift let through")
+    assert "results/report.md: is not the report of these results" in findings(finished, 1)["mismatches"]
+
+
+def test_a_report_in_an_archive_of_format_2_was_put_there_afterwards(finished, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(packing, "_WORDED_REPORTS", set())
+        run("pack", finished, "--output", tmp_path / "study.tar")
+    assert [each.partition(":")[0] for each in findings(tmp_path / "study.tar", 1)["mismatches"]] == [
+        "results/report.html",
+        "results/report.md",
+    ]
+
+
+def test_a_file_that_is_no_record_is_named(finished):
+    assert not any("no records" in each for each in findings(finished)["notes"])
+    (finished / "results/summary.md").write_text("The claim stands.")
+    assert any("not checked: results/summary.md" in each for each in findings(finished)["notes"])
+
+
+def test_one_edited_input_is_not_a_mismatch_in_every_call(finished):
+    (finished / "rules.txt").write_text("Another rule.")
+    assert all(each.startswith("rules.txt") for each in findings(finished, 1)["mismatches"])
 
 
 @pytest.mark.parametrize("name", REPORTS)
-def test_claiming_another_release_does_not_let_a_verdict_change(finished, tmp_path, name):
-    claim_another_release(finished)
+def test_another_release_does_not_let_a_verdict_change(finished, tmp_path, name, upgrade):
+    upgrade()
     findings(finished)
     replace_in(finished / "results" / name, "claim is not refuted", "claim is refuted")
     [mismatch] = findings(finished, 1)["mismatches"]
@@ -60,13 +91,14 @@ def test_claiming_another_release_does_not_let_a_verdict_change(finished, tmp_pa
     run("pack", finished, "--output", tmp_path / "study.tar", exit_code=1)
 
 
-def test_other_wording_passes_and_is_listed_as_not_proved(finished):
+def test_other_wording_passes_and_is_listed_as_not_proved(finished, upgrade):
     replace_in(finished / "results/report.md", "Missed drift", "Drift let through")
     findings(finished, 1)
-    claim_another_release(finished)
+    upgrade()
     assert any(
         "wording and charts of results/report.md" in each for each in findings(finished)["cannotProve"]
     )
+    assert any(each.startswith("Do not rely on results/report.md") for each in findings(finished)["notes"])
 
 
 @pytest.mark.parametrize(

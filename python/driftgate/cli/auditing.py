@@ -4,7 +4,7 @@ from pathlib import Path
 
 from driftgate.cli.extras import needs_extra
 from driftgate.compat.published import pins_start_at_a_root
-from driftgate.errors import InputError
+from driftgate.errors import InputError, abridged
 from driftgate.report.study.files import render_reports
 from driftgate.report.study.wording import verdict
 from driftgate.report.suite.files import render_suite_reports
@@ -14,7 +14,7 @@ from driftgate.study.audit.own import audit_study
 from driftgate.study.audit.published import audit_published
 from driftgate.study.audit.timestamps import VerifyToken
 from driftgate.study.folder import Study
-from driftgate.study.pack import checksum_mismatches, open_archive
+from driftgate.study.pack import checksum_mismatches, open_archive, other_files
 from driftgate.study.results.compute import Results
 from driftgate.suite.audit import audit_suite
 from driftgate.suite.layout import SETTINGS as SUITE
@@ -34,7 +34,14 @@ def audit(
     if path.is_dir():
         if not (path / SUITE).exists():
             Study.open(path)  # Refuses a folder that is no study.
-        return _audit_tree(FolderTree(path), path, root, rebuilt_under, verify_token)
+        folder = FolderTree(path)
+        findings = _audit_tree(folder, path, root, rebuilt_under, verify_token)
+        others = [] if root else other_files(folder)
+        if others:
+            findings.notes.append(
+                f"These are no records, and were not checked: {', '.join(abridged(others))}."
+            )
+        return findings
     archive = open_archive(path)
     findings = _audit_tree(archive, path, None, None, verify_token)
     findings.check("The archive holds exactly the files that it lists.", lambda: checksum_mismatches(archive))

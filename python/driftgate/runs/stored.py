@@ -11,15 +11,23 @@ from dataclasses import dataclass
 from itertools import islice
 
 from driftgate.errors import InputError
+from driftgate.records.chain import Chain
 from driftgate.records.compare import differences
 from driftgate.records.documents import Record, decode_text, parse_record
 from driftgate.records.figures import Reference
 from driftgate.records.schema import without_later_fields
+from driftgate.records.tool import tool_identity
 from driftgate.runs.findings import Findings
 from driftgate.runs.results import RESULTS, Reports, is_worded
 from driftgate.trees.tree import Tree
 
 _MOST_SHOWN = 10
+
+
+def is_by_this_release(claimed: object, journal: Chain) -> bool:
+    """Nothing pins what results.json claims of its writer, so the journal's last word counts too."""
+    runners = [entry["tool"] for entry in journal.entries if entry["type"] == "start"]
+    return tool_identity() in (claimed, *runners[-1:])
 
 
 @dataclass(frozen=True)
@@ -74,9 +82,10 @@ class StoredResults:
             reference = Reference(worded, recomputed.facts, has_stand_in=recomputed.has_stand_in)
             claim = f"No verdict or figure read from {path} differs from the recomputed ones."
             if findings.check(claim, lambda: islice(reference.contradictions(path, data), _MOST_SHOWN)):
-                findings.cannot_prove.append(
-                    f"The wording and charts of {path}, since another release wrote it. "
-                    f"`driftgate {self.command}` writes it afresh."
+                findings.cannot_prove.append(f"The wording and charts of {path}.")
+                findings.notes.append(
+                    f"Do not rely on {path}: it claims to be another release's, so only its figures were "
+                    f"checked. `driftgate {self.command}` writes it afresh."
                 )
 
 

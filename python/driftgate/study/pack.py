@@ -12,11 +12,11 @@ from driftgate.records.atomic import replacing
 from driftgate.records.pins import broken_pins, dump_pin_list, parse_pin_list
 from driftgate.records.secret_signs import holds_secrets
 from driftgate.records.secrets import WITHHELD
-from driftgate.runs.journal import JOURNAL
+from driftgate.runs.journal import JOURNAL, read_journal
 from driftgate.runs.results import RESULTS, is_worded
 from driftgate.study import layout
 from driftgate.study.files import StudyFiles
-from driftgate.study.registration.pinning import corpus_files, registration_pins
+from driftgate.study.registration.pinning import corpus_files, pinned_by_registration
 from driftgate.study.timestamps import TOKEN
 from driftgate.suite.layout import RECORDS as SUITE_RECORDS
 from driftgate.suite.layout import REPORTS as SUITE_REPORTS
@@ -99,12 +99,22 @@ def checksum_mismatches(archive: Tree) -> Iterator[str]:
         yield f"{path}: extra: {CHECKSUMS} does not list it"
     for path in sorted((files.paths() & listed.keys()) - _records(files)):
         yield f"{path}: extra: it is no record of the study, so nothing vouches for it"
+    worded = sorted(files.paths() & _WORDED_REPORTS)
+    if worded and any(entry.get("schemaVersion", 1) > 1 for entry in read_journal(archive).entries):
+        yield from (f"{path}: extra: only archives of format 1 hold this report" for path in worded)
+
+
+def other_files(tree: Tree) -> list[str]:
+    """The files of a folder that are no record of it, but for hidden ones."""
+    files = StudyFiles(tree)
+    others = files.paths() - _records(files) - {CHECKSUMS}
+    return sorted(path for path in others if "/." not in f"/{path}")
 
 
 def _records(files: StudyFiles) -> set[str]:
     named = {path for path in files.paths() if path in _RECORDS or layout.AMENDMENT.fullmatch(path)}
     named.update(filter(TOKEN.fullmatch, files.paths()))
-    return named | corpus_files(files) | registration_pins(files).keys()
+    return named | corpus_files(files) | set(pinned_by_registration(files))
 
 
 def _refuse_secrets(files: StudyFiles, paths: Set[str]) -> None:

@@ -6,7 +6,7 @@ from driftgate.records.documents import Record
 from driftgate.runs.findings import Findings
 from driftgate.runs.journal import JOURNAL, calls_in, read_journal
 from driftgate.runs.results import RESULTS
-from driftgate.runs.stored import Recomputed, StoredResults
+from driftgate.runs.stored import Recomputed, StoredResults, is_by_this_release
 from driftgate.runs.verify import calls_past_the_cap
 from driftgate.suite.calls import costs_against_replies, identity_of, unfit_calls
 from driftgate.suite.folder import Freeze, Suite, read_freeze, read_suite
@@ -87,7 +87,7 @@ def _audit_results(
         return Recomputed(
             results | {"tool": stored["tool"]},
             lambda: render(results),
-            is_same_release=stored["tool"] == results["tool"],
+            is_same_release=is_by_this_release(stored["tool"], journal),
             has_stand_in=any(each["standIn"] for each in results["configurations"].values()),
         )
 

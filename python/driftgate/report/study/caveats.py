@@ -7,6 +7,7 @@ from driftgate.report.study.wording import deciding_criteria, interval_name, req
 from driftgate.report.text import counted
 from driftgate.scoring.metrics import Figures
 from driftgate.study.derived.labels import engine_name
+from driftgate.study.registration.publish import is_out_of_reach
 from driftgate.study.results.compute import Results
 
 FEATURES = ("size", "wording", "path")
@@ -63,6 +64,9 @@ def _of_study(results: Results, provenance: Figures) -> Iterator[str]:
         yield f"{terms} was never published, so only its author vouches that it came before the calls."
     elif early:
         yield f"{counted(early, 'call')} came before the terms then in force were published."
+    publication = results.study and provenance["published"] and results.study.terms.publication
+    if publication and is_out_of_reach(publication["where"]):
+        yield "The terms were found only in a repository with no public address, so few can confirm when."
     for stop in provenance["stops"]:
         yield f"{stop['gate']} was stopped ({stop['reason']}): {stop['detail']}"
     yield _whose_labels(provenance["labels"])

@@ -6,11 +6,10 @@ from functools import partial
 from driftgate.errors import DriftgateError, InputError
 from driftgate.records.compare import differences
 from driftgate.records.documents import Record
-from driftgate.records.tool import tool_identity
 from driftgate.runs.findings import Findings
 from driftgate.runs.journal import JOURNAL, calls_in, counted_calls
 from driftgate.runs.results import RESULTS, Reports
-from driftgate.runs.stored import Recomputed, StoredResults
+from driftgate.runs.stored import Recomputed, StoredResults, is_by_this_release
 from driftgate.runs.verify import calls_past_the_cap, repeated_calls
 from driftgate.study import layout
 from driftgate.study.audit import calls as audit_calls
@@ -59,14 +58,14 @@ def audit_study(
     terms = study.terms
     findings.hashes |= {version.file: version.sha256 for version in terms.versions}
     pinned = findings.check(
-        "Every pinned file is there and unchanged, and none was added.",
+        "Every pinned file is there and unchanged, and none was added to the corpus.",
         lambda: pin_mismatches(study.tree, terms.versions[0].registration.get("files", {})),
     )
     chained = findings.check(None, lambda: _flaws_in_journal(study, findings))
     if chained and study.journal.head:
         findings.proved.append("The journal is one unbroken hash chain.")
     if chained:
-        _audit_calls(study, findings)
+        _audit_calls(study, findings, are_inputs_pinned=pinned)
         audit_timestamps(study, findings, verify_token)
     if not (pinned and chained):
         findings.notes.append(NOT_RECOMPUTED)
@@ -105,7 +104,7 @@ def _flaws_in_journal(study: Study, findings: Findings) -> Iterator[str]:
     refuse_lost_calls(study, journal)
 
 
-def _audit_calls(study: Study, findings: Findings) -> None:
+def _audit_calls(study: Study, findings: Findings, *, are_inputs_pinned: bool) -> None:
     calls, terms = calls_in(study.journal), study.terms
     if not calls:
         findings.notes.append("No call has been made.")
@@ -126,12 +125,13 @@ def _audit_calls(study: Study, findings: Findings) -> None:
         else None,
         lambda: calls_past_the_cap(calls, lambda call: budgets[call.start["termsSha256"]]),
     )
-    findings.check(
-        "Each answer and price that has a reply kept beside it follows from that reply."
-        if any(call.answer.evidence for call in calls)
-        else None,
-        lambda: audit_calls.answers_against_evidence(study, calls),
-    )
+    if are_inputs_pinned:  # Or else one edited file would be a mismatch in every call.
+        findings.check(
+            "Each answer and price that has a reply kept beside it follows from that reply."
+            if any(call.answer.evidence for call in calls)
+            else None,
+            lambda: audit_calls.answers_against_evidence(study, calls),
+        )
     if terms.versions[1:]:
         findings.check(
             "No amendment touched the corpus, or the criteria after a counted call.",
@@ -193,7 +193,7 @@ def _audit_results(study: Study, latest: Results, findings: Findings, render_rep
         return Recomputed(
             results.document,
             partial(render_reports, results),
-            is_same_release=provenance["tool"] == tool_identity(),
+            is_same_release=is_by_this_release(provenance["tool"], study.journal),
             has_stand_in=any(gate["standIn"] for gate in provenance["gates"].values()),
             facts=list(_grounds(results.document)),
         )

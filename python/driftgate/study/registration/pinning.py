@@ -1,6 +1,6 @@
 """Which files a registration pins, and whether they still are what it pinned."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 
 from driftgate.records.pins import broken_pins, dump_pin_list, parse_pin_list, pin
 from driftgate.study import layout
@@ -22,9 +22,13 @@ def pin_lists(files: StudyFiles) -> dict[str, bytes]:
     }
 
 
-def registration_pins(files: StudyFiles) -> dict[str, str]:
+def pinned_by_registration(files: StudyFiles) -> Set[str]:
     derived = (layout.LABELS, layout.INPUTS, layout.BASELINES, layout.CORPUS_PINS, layout.INPUTS_PINS)
-    return pin(files.paths() & {*_SOURCES, *derived}, files.read)
+    return files.paths() & {*_SOURCES, *derived}
+
+
+def registration_pins(files: StudyFiles) -> dict[str, str]:
+    return pin(pinned_by_registration(files), files.read)
 
 
 def pin_mismatches(

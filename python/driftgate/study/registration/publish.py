@@ -19,6 +19,7 @@ from driftgate.trees.git import GitError, git
 
 DEFAULT_ATTEMPTS = 10
 # scheme://login@host/path, or ssh's short form login@host:path.
+_LOCAL_REPOSITORY, _PRIVATE_REMOTE = "the local repository", "a remote with no public address"
 _REMOTE = re.compile(r"(?:(?P<scheme>[\w+]+://)|(?=[^/:]+:[^:]))(?:[^/]*@)?(?P<place>[^?#]+)")
 
 
@@ -100,14 +101,19 @@ def at_git_ref(folder: Path, ref: str) -> Place:
             raise DriftgateError(problem) from None
 
     def found_in() -> str:
-        repository = "the local repository"
+        repository = _LOCAL_REPOSITORY
         if is_remote:
             address = ask_git(f"{remote} has no address", "remote", "get-url", "--", remote).decode().strip()
-            repository = _public_address(address) or "a remote with no public address"
+            repository = _public_address(address) or _PRIVATE_REMOTE
         commit = ask_git(f"{ref} is no commit", "rev-parse", "--verify", f"{revision}^{{commit}}")
         return f" of {repository}, commit {commit.decode().strip()}"
 
     return Place(f"git ref {ref}", read, found_in)
+
+
+def is_out_of_reach(where: str) -> bool:
+    """Whether the log's account of a publication names no place where an auditor could look."""
+    return any(f" of {place}, commit " in where for place in (_LOCAL_REPOSITORY, _PRIVATE_REMOTE))
 
 
 def _public_address(remote: str) -> str | None:
