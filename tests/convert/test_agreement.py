@@ -406,3 +406,17 @@ def test_nx(tmp_path):
         "libs/names.ts": "".join(f'export * from "{alias}";\n' for alias in aliases),
     }
     assert assert_agreement(tmp_path, files, "eslint", 200, "flat", within=["apps", "libs"])
+
+
+def test_a_legacy_configuration_below_a_flat_one_is_not_read(tmp_path):
+    def forbidding(name):
+        return {"rules": {"no-restricted-imports": ["error", name]}}
+
+    files = script_files("src/a", "pkg/b", "pkg/c") | {
+        "eslint.config.mjs": f"export default [{json.dumps({'files': ['**/*.ts'], **forbidding('fs')})}];",
+        "pkg/package.json": json.dumps({"eslintConfig": forbidding("path")}),
+    }
+    plants = [
+        Plant(path, f'import "{name}";', name) for path in ("src/a.ts", "pkg/b.ts") for name in ("fs", "path")
+    ]
+    assert_agreement(tmp_path, files, "eslint", len(plants), "flat", plants=plants)

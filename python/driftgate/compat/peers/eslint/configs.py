@@ -174,7 +174,9 @@ def config_files(project: Project) -> dict[str, str]:
             name_of(path) != "package.json" or project.mentions(path, '"eslintConfig"')
         ):
             found.setdefault(prefix_of(path), path)
-    return found
+    # Where ESLint finds a flat configuration, in a folder or above it, it reads no legacy one.
+    flat = tuple(prefix for prefix, path in found.items() if name_of(path) in _FLAT)
+    return {prefix: path for prefix, path in found.items() if prefix in flat or not prefix.startswith(flat)}
 
 
 def local_path(project: Project, prefix: str, written: str) -> str:
