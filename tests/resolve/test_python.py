@@ -110,6 +110,15 @@ def test_a_package_answers_to_its_distributions_name(code, distribution):
     assert distribution in one_target(code, **{"requirements.txt": "Python_Frobnicate==1"}).aliases
 
 
+@pytest.mark.parametrize(
+    ("module", "declared"),
+    [("secretmanager", "runtime"), ("secretmanager_v1beta1", "runtime"), ("spanner", "undeclared")],
+)
+def test_a_namespaces_distribution_is_known_without_its_hyphens_and_version(module, declared):
+    files = {"requirements.txt": "google-cloud-secret-manager"}
+    assert one_target(f"from google.cloud import {module}", **files).declared == declared
+
+
 def test_a_package_does_not_answer_to_the_name_of_its_plug_in():
     assert one_target("import redis", **{"requirements.txt": "redis\ndjango-redis"}).aliases == ("redis",)
 

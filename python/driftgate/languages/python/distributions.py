@@ -85,6 +85,9 @@ def distributions_of(parts: list[str], declared: Collection[str]) -> tuple[str, 
     if not any(name in declared for name in names):
         bare = _bare(normalised(parts[0]))
         names += [name for name in declared if _bare(name) == bare and name not in _known_distributions()]
+        if parts[0] in _NAMESPACES:  # google-cloud-secret-manager has google.cloud.secretmanager_v1.
+            joined = {re.sub(r"-v\d\w*$|-", "", name) for name in names}
+            names += [name for name in declared if name.replace("-", "") in joined]
     return tuple(dict.fromkeys(names))
 
 
