@@ -139,6 +139,16 @@ def test_a_higher_layer_is_not_reached_through_an_index(tmp_path, loader):
     assert "pkg/src/domain/tax.ts:1" in found(tmp_path)
 
 
+def test_later_chains_through_an_exception_do_not_count_against_a_rule(tmp_path):
+    downward = {f"src/http/h{number}.ts": 'import "../app/place";\n' for number in range(60)}
+    repo = Repo(tmp_path, SERVICE | downward | {"src/app/old.ts": 'import "../http/h0";\n'})
+    for number in range(3):
+        repo.commit({f"src/app/new{number}.ts": 'import "./old";\n'})
+    init(tmp_path)
+    layers = rules(tmp_path)["layers:src"]
+    assert layers["transitive"] and layers["allow_edges"] and "level" not in layers
+
+
 def test_a_rule_that_history_kept_breaking_only_warns(tmp_path):
     repo = Repo(tmp_path, SERVICE)
     for _ in range(2):

@@ -70,7 +70,9 @@ class Inference:
         """The rule, and what speaks for it. It follows chains if today all are known and lead down."""
         container = layering.container
         table = self._table("layers", container.folder, [f"{container.glob}**"], container.parts)
-        table["layers"] = [_joined(container.glob, container.spellings(layer)) for layer in layering.layers]
+        # Not in braces, so that every check says so if one of the folders is gone.
+        layers = ([container.glob + each for each in container.spellings(layer)] for layer in layering.layers)
+        table["layers"] = [globs if globs[1:] else globs[0] for globs in layers]
         table |= _exceptions(layering.upward)
         if not container.instances and not self._findings(table | {"transitive": True}):
             table["transitive"] = True
@@ -133,10 +135,7 @@ class Inference:
 
     def _cycle_table(self, roots: Sequence[str]) -> Table:
         inside = [path for path in self.unreadable if not set(and_above(path)).isdisjoint(roots)]
-        by_parent = defaultdict[str, list[str]](list)
-        for root in roots:
-            by_parent[folder_of(root).partition("/")[0]].append(child(literal(root), "**"))
-        globs = [_joined("", each) for each in by_parent.values()]
+        globs = [child(literal(root), "**") for root in roots]
         table = self._table("no-cycles", "", globs, inside)
         return table | {"forbid_cycles": True, "ignore_kinds": _NOT_AT_LOAD}
 

@@ -14,6 +14,7 @@ from driftgate.trees.tree import Tree
 
 COMMITS_REPLAYED = 200
 _MOST_COMMITS_BLOCKED = 1
+_STRICT = ":without-exceptions"
 
 
 class Proposal(NamedTuple):
@@ -56,16 +57,21 @@ def propose(tree: Tree, folder: str, repository: Repository | None = None) -> Pr
 
 def _set_levels(tables: Sequence[Table], folder: str, repository: Repository) -> dict[str, str]:
     """Lets rules block while together they would have blocked next to nothing. Says what each would have."""
-    # Each exception was once a change that the rule would have stopped.
-    strict = ({key: value for key, value in table.items() if key != "allow_edges"} for table in tables)
-    replayed = replay_rule_files(repository, [rule_file_of(strict, folder)], COMMITS_REPLAYED)
+    # Each exception was once a change that the rule would have stopped. A later chain through it was not.
+    direct = (
+        {key: table[key] for key in table if key not in ("allow_edges", "transitive")}
+        | {"id": table["id"] + _STRICT}
+        for table in tables
+        if "allow_edges" in table
+    )
+    replayed = replay_rule_files(repository, [rule_file_of([*tables, *direct], folder)], COMMITS_REPLAYED)
     commits = [commit for commit in replayed if not commit.result.errors]
     broken = {
         table["id"]: {
             number
             for number, commit in enumerate(commits)
             for each in commit.result.violations
-            if each.rule == table["id"]
+            if each.rule.removesuffix(_STRICT) == table["id"]
         }
         for table in tables
     }
