@@ -1,9 +1,11 @@
 """Old violations stay old through ordinary refactoring, and new ones are seen however they are written."""
 
 import json
+from contextlib import chdir
 
 import pytest
 
+from tests.support.cli import run
 from tests.support.shop import BAD_IMPORT, RULES, check, found, warned
 
 A, DB, TOML = "src/domain/a.ts", "src/infra/db.ts", "driftgate.toml"
@@ -161,3 +163,44 @@ def test_dependencies_in_an_included_file(repo, manifest):
     repo.commit()
     repo.write({"deps/base.txt": "numpy\n"})
     assert found(repo.root) == ["src/domain/a.py:1"]
+
+
+@pytest.mark.parametrize("transitive", ["true", "false"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        {A: None, "src/domain/b.ts": OLD},
+        {DB: None, "src/infra/pool.ts": POOL, A: OLD.replace("/db", "/pool")},
+        {DB: None, "src/infra/db/pool.ts": POOL, "src/infra/db/index.ts": 'export * from "./pool";\n'},
+        {A: 'export * from "./b";\n', "src/domain/b.ts": OLD},
+    ],
+    ids=["importer", "target", "target split up", "shim"],
+)
+def test_an_import_that_was_allowed_by_name_may_move_but_no_other_comes_with_it(repo, change, transitive):
+    exception = f'allow_edges = [{{from = "{A}", to = "{DB}"}}]\ntransitive = {transitive}'
+    repo.commit({A: OLD, DB: POOL, TOML: rule(f'forbid_imports = "src/infra/**"\n{exception}')})
+    repo.write(change)
+    check(repo.root)
+    repo.write({"src/domain/new.ts": 'import "../infra/db";\nimport "../infra/pool";\n'})
+    assert {place.partition(":")[0] for place in found(repo.root)} == {"src/domain/new.ts"}
+
+
+def test_a_move_that_empties_one_choice_of_a_glob_is_named(repo):
+    demand = 'forbid_imports = "src/{infra,http,never}/**"'
+    repo.commit({DB: POOL, "src/http/a.ts": "", TOML: rule(demand)})
+    repo.write({A: "export {};\n"})
+    assert warned(repo.root) == []
+    repo.git("mv", "src/infra", "src/store")
+    [(kind, message)] = warned(repo.root)
+    assert kind == "stale-rule"
+    assert message.startswith('the choice "src/infra/**"') and message.endswith('"src/store/**".')
+
+
+def test_one_broken_manifest_does_not_bury_its_error_in_warnings(repo):
+    files = {f"src/domain/f{number}.ts": 'import "pg";\n' for number in range(30)}
+    repo.commit(files | {"package.json": "{}"})
+    repo.write({"package.json": "{},"})
+    with chdir(repo.root):
+        lines = run("check", exit_code=2).output.splitlines()
+    assert len(lines) < 10
+    assert "package.json:1: not valid JSON" in lines[-1]

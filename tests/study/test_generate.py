@@ -98,9 +98,8 @@ def test_javascript_has_jsdoc_imports_and_names_its_own_package_only_by_its_expo
     files = {
         f"src/{path}.js": "export const a = 1;\n" for path in ("domain/a", "domain/b", "infra/db", "util/c")
     }
-    files["package.json"] = json.dumps(
-        {"name": "shop", "imports": {"#u/*": "./src/util/*"}, **exports}, indent=2
-    )
+    package = {"name": "shop", "imports": {"#u/*": "./src/util/*"}, **exports}
+    files["package.json"] = json.dumps(package, indent=2)
     files["driftgate.toml"] = '[[rule]]\nid = "pure"\nin = "src/domain/**"\nforbid_imports = "src/infra/**"'
     manifest = generate(tmp_path / "study", Repo(tmp_path / "repo", files).root, "--items", 120)
     assert "jsdoc" in {item["form"] for item in drift(manifest)}

@@ -47,6 +47,21 @@ def unmatched_globs(rules: RuleSet, paths: Sequence[str], spared: Container[str]
     return list(dict.fromkeys(found))
 
 
+def moved_choices(
+    rules: RuleSet, moves: Mapping[str, str], paths: Sequence[str]
+) -> Iterator[tuple[str, str, str, str]]:
+    """Where `moves` empty one choice of a glob that still matches: the rule, key, choice and new place."""
+    by_id = {rule.id: rule for rule in (*rules.rules, *rules.prose)} if moves else {}
+    for name, rule in by_id.items():
+        for key, globs in rule.named_globs():
+            for choices in globs.by_spelling().values():
+                for choice in choices.patterns:
+                    moved = followed(choice, moves)
+                    is_left = moved not in choices.patterns and any(_matching(choices, paths))
+                    if is_left and not any(_matching(choices.with_patterns((choice,), ()), paths)):
+                        yield name, key, choice, moved
+
+
 def followed(glob: str, moves: Mapping[str, str]) -> str:
     """The glob, with its file or folder replaced by where `moves` says that went."""
     sign, pattern = ("!", glob[1:]) if glob.startswith("!") else ("", glob)

@@ -15,6 +15,7 @@ from driftgate.check.unmatched import (
     Unmatched,
     followed,
     likely_spelling,
+    moved_choices,
     unmatched_globs,
 )
 from driftgate.languages import why_untied
@@ -53,6 +54,7 @@ class Upkeep:
                 yield self._broken(after, is_edited=after is not before)
             else:
                 yield from self._unmatched(before, after)
+                yield from self._left_by_a_move(after)
                 yield from self._untied(
                     after, {each.subject for each in found}, is_edited=after is not before
                 )
@@ -130,6 +132,16 @@ class Upkeep:
                 f'rule "{first.rule}": {message}' if is_error else message,
                 kind="error" if is_error else STALE_RULE,
                 subject=glob,
+            )
+
+    def _left_by_a_move(self, file: RuleFile) -> Iterator[Finding]:
+        """A choice in braces may match nothing. It is news only if this change takes its files elsewhere."""
+        assert file.rules
+        for rule, key, choice, moved in moved_choices(file.rules, self._moves, self._paths):
+            old, new = (_from_folder(glob, file.folder) for glob in (choice, moved))
+            message = f'the choice "{old}" under `{key}` matches no file. Its files have moved to "{new}".'
+            yield Finding(
+                rule, file.path, file.line_of(f'"{rule}"', key), message, STALE_RULE, subject=choice
             )
 
     def _untied(self, file: RuleFile, subjects: Set[str], is_edited: bool) -> Iterator[Finding]:

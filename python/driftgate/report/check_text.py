@@ -6,7 +6,7 @@ from typing import Any
 
 from driftgate.check.result import CheckResult, Problem
 from driftgate.report.text import counted, plain
-from driftgate.rules.finding import STALE_RULE, Finding
+from driftgate.rules.finding import STALE_RULE, UNVERIFIED, Finding
 
 _MOST_ALIKE = 5
 _MOST_PROSE_RULES = 3
@@ -32,17 +32,27 @@ def finding_line(finding: Finding) -> str:
 def _abridged(findings: Iterable[Finding], is_whole_tree: bool) -> Iterator[str]:
     """One import that closes a cycle or a chain can put hundreds of files at fault. Its own comes first.
 
-    Likewise one deleted folder can leave many globs stale.
+    Likewise one deleted folder can leave many globs stale, and one broken manifest many files unchecked.
     """
-    alike: Counter[str] = Counter()
+    alike: Counter[tuple[str, str]] = Counter()
     for each in findings:
-        group = f"[{each.rule}]" if each.chain else "Stale rules:" if each.kind == STALE_RULE else ""
-        alike[group] += bool(group) and not is_whole_tree
-        if alike[group] <= _MOST_ALIKE:
+        group = None if is_whole_tree else _group(each)
+        if group:
+            alike[group] += 1
+        if not group or alike[group] <= _MOST_ALIKE:
             yield finding_line(each)
-    for group, count in alike.items():
+    for (heading, _), count in alike.items():
         if count > _MOST_ALIKE:
-            yield f"{group} and {count - _MOST_ALIKE:,} more; `driftgate check --json` lists them all."
+            yield f"{heading} and {count - _MOST_ALIKE:,} more; `driftgate check --json` lists them all."
+
+
+def _group(finding: Finding) -> tuple[str, str] | None:
+    """The heading of the findings that are like this one, and what else they share."""
+    if finding.chain:
+        return f"[{finding.rule}]", ""
+    if finding.kind == STALE_RULE:
+        return "Stale rules:", ""
+    return ("The same warning:", finding.message) if finding.kind == UNVERIFIED else None
 
 
 def _place(path: str | None, line: int | None) -> str:

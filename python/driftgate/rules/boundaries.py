@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from driftgate.graph.digraph import Digraph
@@ -83,6 +83,11 @@ class BoundaryRule(ImportRule):
         return self.transitive
 
     def check_graph(self, graph: ImportGraph, paths: Sequence[str]) -> Iterator[Finding]:
+        @cache  # Thousands of chains may end in one import.
+        def last_import(path: str, target: Target) -> str:
+            edges = self.filter.seen(graph.file(path))
+            return next((f"{path}: {_statement(each)}" for each, to in edges if target in to), "")
+
         for policy, sharing in self._by_policy(paths).items():
             for steps, line, end in self._chains(graph, policy, sharing[0]).indirect(set(sharing)):
                 chain = shortened((*steps, _name(end.target)))
@@ -90,10 +95,9 @@ class BoundaryRule(ImportRule):
                 # One import that cannot be followed is one doubt, however many files lead to it.
                 is_doubt = not end.is_sure and not self.blocks_unverified
                 family = f"{steps[-1]} -> {chain[-1]}" if is_doubt else ""
-                edges = self.filter.seen(graph.file(steps[-1])) if end.is_sure else ()
-                last = (f"{steps[-1]}: {_statement(each)}" for each, to in edges if end.target in to)
+                statement = last_import(steps[-1], end.target) if end.is_sure else ""
                 yield self._offence(
-                    steps[0], line, problem, end, chain=chain, family=family, statement=next(last, "")
+                    steps[0], line, problem, end, chain=chain, family=family, statement=statement
                 )
 
     def suspects(self, change: GraphChange, rewired: Set[str]) -> Collection[str]:

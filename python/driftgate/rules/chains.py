@@ -51,6 +51,7 @@ class Chains:
         self._rule = rule
         self._policy = policy
         self.steps = Memo(self._steps_from)
+        self._lines = Memo(self._line)
         self._sure = Digraph(lambda path: self.steps[path].sure, graph.load)
         self._possible = Digraph(self._possible_steps, graph.load)
 
@@ -80,7 +81,7 @@ class Chains:
             for digraph, is_sure in ((self._sure, end.is_sure), (self._possible, False)):
                 for chain in self._shortest(digraph, importers[end], remaining):
                     remaining.remove(chain[0])
-                    yield Chain(chain, self._line(chain[0], chain[1]), end._replace(is_sure=is_sure))
+                    yield Chain(chain, self._lines[chain[0], chain[1]], end._replace(is_sure=is_sure))
             yield from self._behind(waived, importers[end], end)
 
     def _behind(self, waived: Mapping[str, list[Edge]], importers: set[str], end: Offence) -> Iterator[Chain]:
@@ -108,7 +109,8 @@ class Chains:
                 found.append(chains[path])
         return found
 
-    def _line(self, path: str, step: str) -> int:
+    def _line(self, first_step: tuple[str, str]) -> int:
+        path, step = first_step
         steps = ((edge, self._steps_of([edge])) for edge in self._edges(path)[0])
         return next(edge.origin.line for edge, each in steps if step in each.sure or step in each.unsure)
 

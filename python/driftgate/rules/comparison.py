@@ -40,6 +40,8 @@ class Comparison:
         graph_paths = self._suspects(later) if is_same_rule else paths
         now = evaluate(later, after, paths, graph_paths)
         if now:
+            # An import that was allowed is at least as old as one that was a violation, and may move too.
+            earlier = earlier.without_exceptions_for(self.difference.moved)
             old_paths = self.difference.former_paths({finding.path for finding in now})
             formerly = earlier.subjects(before, old_paths)
             has_families = any(finding.family for finding in now)

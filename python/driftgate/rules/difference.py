@@ -33,6 +33,10 @@ class Difference:
         moved = {old for moves in (self._renamed, self._taken_over) for old in moves if moves[old] in paths}
         return moved.union(paths - set(self._renamed.values()))
 
+    def moved(self) -> Set[str]:
+        """The files whose code is now in another file."""
+        return self._renamed.keys() | self._taken_over.keys()
+
     @cached_property
     def _taken_over(self) -> Mapping[str, str]:
         return {} if self._counts_imports else taken_over(self._changed)

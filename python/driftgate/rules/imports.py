@@ -1,7 +1,7 @@
 """The base of every rule on imports, and the keys that hide some imports from one."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, get_args
 
@@ -109,6 +109,14 @@ class ImportRule(Rule):
                 yield self.finding(file.path, line, problem, kind=ERROR, target=culprit)
             else:
                 yield from self.for_file(file.path).check_imports(file)
+
+    def without_exceptions_for(self, paths: Callable[[], Set[str]]) -> Self:
+        kept = tuple(
+            edge
+            for edge in self.filter.edges
+            if all(paths().isdisjoint(globs.patterns) for globs in (edge.importers, edge.targets.paths))
+        )
+        return self if kept == self.filter.edges else replace(self, filter=self.filter._replace(edges=kept))
 
     def for_file(self, path: str) -> Self:
         """The rule with what `in` captures in this path filled into its other globs."""

@@ -134,6 +134,10 @@ class Rule:
         """
         return change.after.tree.paths()
 
+    def without_exceptions_for(self, paths: Callable[[], Set[str]]) -> Self:
+        """The rule without its exceptions for single imports from or to these files."""
+        return self
+
     def explain(self, graph: ImportGraph, finding: Finding) -> Finding:
         """Completes the message of a finding that will be shown. Costly details belong here."""
         return finding._replace(message=f"{finding.message}. {self._wording}")
