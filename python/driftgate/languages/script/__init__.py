@@ -1,5 +1,8 @@
 """TypeScript and JavaScript, and the formats that hold them."""
 
+from collections.abc import Callable
+from functools import cache
+
 from driftgate.languages.config_files import parse_object, table
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
@@ -23,9 +26,7 @@ class Script:
     manifests: tuple[str, ...] = ("package.json", *DENO_FILES)
 
     def scan(self, path: str, source: bytes) -> list[Import]:
-        from driftgate.languages.script.formats import scan
-
-        return scan(path, source)
+        return _scanner()(path, source)
 
     def resolver(self, files: Files, settings: Settings) -> Resolver:
         from driftgate.languages.script.resolver import ScriptResolver
@@ -59,3 +60,10 @@ class Script:
     def module_of(self, path: str) -> str:
         stem = path[: path.rfind(".d." if path.endswith(DECLARATIONS) else ".")]
         return folder_of(stem) if name_of(stem) == "index" else stem
+
+
+@cache
+def _scanner() -> Callable[[str, bytes], list[Import]]:
+    from driftgate.languages.script.formats import scan
+
+    return scan

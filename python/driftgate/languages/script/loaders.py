@@ -106,7 +106,7 @@ def _strings(forms: Forms, span: Span) -> list[str]:
 
 
 # A mock with a factory stands in for the module, which is then never loaded.
-_AUTOMOCK = (
+AUTOMOCK = (
     rb"\.(?:(?:create|gen)MockFromModule|(?:mock|doMock)(?=\(\s*+[\"'`][^\"'`\n]*+[\"'`]\s*+(?:,\s*+)?[){]))"
 )
 _LOADERS: dict[Sign, tuple[tuple[bytes, Reader], ...]] = {
@@ -125,7 +125,7 @@ _LOADERS: dict[Sign, tuple[tuple[bytes, Reader], ...]] = {
         (rb"proxyquire", _literal_module),
         (rb"jest\.require(?:Actual|Mock)", _module),
     ),
-    "test": ((rb"jest" + _AUTOMOCK, _module), (rb"vi" + _AUTOMOCK, _module)),
+    "test": ((rb"jest" + AUTOMOCK, _module), (rb"vi" + AUTOMOCK, _module)),
     "javascript": (
         (rb"define(?=\(\s*+(?:[\"'][^\"'\n]*+[\"']\s*+,\s*+)?\[)", _amd),
         (rb"importScripts", _scripts),

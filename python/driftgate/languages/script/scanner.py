@@ -7,7 +7,7 @@ from driftgate.languages.script.comments import imports_in_comments, may_import_
 from driftgate.languages.script.forms import Forms, Found, read_header
 from driftgate.languages.script.functions import in_functions
 from driftgate.languages.script.lexer import Lexer
-from driftgate.languages.script.loaders import Sign, imports_by_loaders
+from driftgate.languages.script.loaders import AUTOMOCK, Sign, imports_by_loaders
 from driftgate.languages.script.outline import Outline
 from driftgate.languages.script.specifiers import DECLARATIONS
 from driftgate.languages.text import pattern, with_line_feeds
@@ -88,9 +88,10 @@ def with_lines(text: bytes, found: list[Found]) -> list[Import]:
 
 
 def _may_import_later(path: str, source: bytes, header_end: int) -> bool:
-    if _TEST_FILE.search(path) or may_import_in_comments(source, header_end or len(source), False):
+    if may_import_in_comments(source, header_end or len(source), False):
         return True
-    return any(pattern(sign).search(source, header_end) for sign in _SIGNS_OF_IMPORTS)
+    signs = (*_SIGNS_OF_IMPORTS, AUTOMOCK) if _TEST_FILE.search(path) else _SIGNS_OF_IMPORTS
+    return any(pattern(sign).search(source, header_end) for sign in signs)
 
 
 def _with_kind(imp: Import, kind: Kind) -> Import:
