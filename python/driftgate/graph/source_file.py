@@ -3,7 +3,7 @@
 import json
 from collections.abc import Hashable, Iterable, Sequence, Set
 from functools import cached_property
-from itertools import count, repeat
+from itertools import compress, count, repeat
 from typing import Any, NamedTuple
 
 from driftgate.languages.imports import Import
@@ -64,6 +64,10 @@ class SourceFile:
         return is_found and all(
             origin.specifier.startswith(".") and targets for origin, targets in self.edges
         )
+
+    def edges_to(self, targets: Set[Target]) -> Sequence[Edge]:
+        """Its imports that lead to one of these."""
+        return [edge for edge in self.edges if not targets.isdisjoint(edge.targets)]
 
     def names_any(self, paths: Set[str]) -> bool:
         """Whether one of its imports leads to one of these paths."""
@@ -140,13 +144,23 @@ class _PackedFile(SourceFile):
 
     @cached_property
     def edges(self) -> Sequence[Edge]:  # type: ignore[override]
-        target_at, encoded = self.targets.__getitem__, self.encoded_edges.decode()
+        return self._decoded(json.loads(self.encoded_edges.decode()))
+
+    def edges_to(self, targets: Set[Target]) -> Sequence[Edge]:
+        if "edges" in vars(self):
+            return super().edges_to(targets)
+        wanted = set(compress(count(), map(targets.__contains__, self.targets)))
+        rows = json.loads(self.encoded_edges.decode())
+        return self._decoded(row for row in rows if not wanted.isdisjoint(row[len(Import._fields) :]))
+
+    def _decoded(self, rows: Iterable[list[Any]]) -> list[Edge]:
+        target_at = self.targets.__getitem__
         return [
             Edge(
                 Import(specifier, line, form, computed, tuple(names), tuple(kinds)),
                 tuple(map(target_at, positions)),
             )
-            for specifier, line, form, computed, names, kinds, *positions in json.loads(encoded)
+            for specifier, line, form, computed, names, kinds, *positions in rows
         ]
 
 

@@ -68,8 +68,8 @@ class BoundaryRule(ImportRule):
     def check_imports(self, file: SourceFile) -> Iterator[Finding]:
         policy = self._policies[self.position(file.path)]
         suspect = set(policy.suspect(file.targets))
-        for origin, targets in self.filter.seen(file) if suspect else ():
-            for offence in () if suspect.isdisjoint(targets) else policy.offences(targets):
+        for origin, targets in self.filter.seen(file, suspect) if suspect else ():
+            for offence in policy.offences(targets):
                 problem = describe_import(origin, offence.target)
                 # Each import that may be anything counts, since they have no target to tell them apart.
                 excerpt = "" if offence.is_sure or origin.specifier else str(origin)

@@ -9,6 +9,7 @@ from driftgate.graph.import_graph import ImportGraph
 from driftgate.graph.source_file import Edge, SourceFile
 from driftgate.languages import DECLARATIONS
 from driftgate.languages.imports import Kind
+from driftgate.languages.target import Target
 from driftgate.memo import Memo
 from driftgate.rules.finding import ERROR, Finding
 from driftgate.rules.keys import Key, exceptions
@@ -55,17 +56,18 @@ class ImportFilter(NamedTuple):
         text += f" Imports written as {self.specifiers} are allowed." if self.specifiers else ""
         return text + "".join(f" {edge.importers} may import {edge.targets}." for edge in self.edges)
 
-    def seen(self, file: SourceFile) -> Sequence[Edge]:
-        """A file's imports, without those that are hidden."""
+    def seen(self, file: SourceFile, to: Set[Target] | None = None) -> Sequence[Edge]:
+        """A file's imports, or only those that lead `to` some targets, without those that are hidden."""
+        edges = file.edges if to is None else file.edges_to(to)
         if not self:
-            return file.edges
+            return edges
         allowed = [
             edge.targets._replace(paths=edge.targets.paths.filled(edge.importers.captures(file.path)))
             for edge in self.edges
             if edge.importers.matches(file.path)
         ]
         seen = []
-        for origin, targets in file.edges:
+        for origin, targets in edges:
             is_runtime = _RUNTIME in self.kinds and "type-only" not in origin.kinds
             if (
                 is_runtime
