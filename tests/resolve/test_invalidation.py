@@ -35,6 +35,7 @@ SCRIPT_SETTINGS = {
 }
 PYTHON_SETTINGS = {
     "requirements.txt": ["pyyaml==1", "pyyaml==2", "shop\ndb"],
+    "tests/test-requirements-1.txt": ["pyyaml", "db"],
     "requirements/dev.txt": ["pyyaml", "db"],
     "pyproject.toml": ["[project]\nname = 'a'", "[project]\nname = 'b'\ndependencies = ['shop']"],
     "lib/setup.py": ["setup(name='shop')", "setup(name='db', package_dir={'': 'db'})"],

@@ -119,6 +119,19 @@ def test_a_namespaces_distribution_is_known_without_its_hyphens_and_version(modu
     assert one_target(f"from google.cloud import {module}", **files).declared == declared
 
 
+@pytest.mark.parametrize("name", ["test-requirements.txt", "test-requirements-0.txt", "ci_requirements.in"])
+def test_a_folder_of_tests_may_declare_its_own_and_hides_no_installed_package(name):
+    files = {
+        "pyproject.toml": "[project]\ndependencies = []",
+        "tests/redis/test_b.py": "",
+        f"tests/{name}": "redis",
+    }
+    [target] = reached(tree_of(files), "tests/redis/test_a.py", "import redis.exceptions")
+    assert (target.kind, target.declared) == ("package", "dev")
+    [target] = reached(tree_of(files | {f"tests/{name}": ""}), "tests/redis/test_a.py", "import redis.client")
+    assert (target.kind, target.declared) == ("package", "undeclared")
+
+
 def test_a_package_does_not_answer_to_the_name_of_its_plug_in():
     assert one_target("import redis", **{"requirements.txt": "redis\ndjango-redis"}).aliases == ("redis",)
 

@@ -9,7 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
 from driftgate.memo import Memo
-from driftgate.trees.paths import MAX_PATH_LENGTH, child, folder_of, follow_links, name_of, parents, walk
+from driftgate.trees.paths import (
+    MAX_PATH_LENGTH,
+    child,
+    folder_of,
+    follow_links,
+    name_of,
+    parents,
+    walk,
+    words_of,
+)
 from driftgate.trees.tree import Tree
 
 
@@ -74,6 +83,11 @@ class Files:
         """Those of the files `named` so whose folder has this name."""
         self.asked.add(f"\tnamed {folder_name}/{stem}")
         return self._by_folder_name[stem].get(folder_name, ())
+
+    def with_word(self, word: str) -> Sequence[str]:
+        """The files anywhere that have this among the `words_of` their name."""
+        self.asked.add(f"\tword {word}")
+        return sorted(path for path in self._paths if word in path and word in words_of(name_of(path)))
 
     def under(self, folder: str) -> Sequence[str]:
         """The files in a folder, at any depth."""
@@ -155,6 +169,7 @@ def questions_about(path: str, is_folder: bool = False) -> Iterator[str]:
         yield f"{path}/"
     else:
         yield from (path, f"\tnamed {_stem(path)}", f"\tnamed {name_of(folder_of(path))}/{_stem(path)}")
+        yield from (f"\tword {word}" for word in words_of(name_of(path)))
         yield from (f"\tunder {folder}" for folder in ("", *parents(path)))
 
 

@@ -112,6 +112,11 @@ def name_of(path: str) -> str:
     return path.rpartition("/")[2]
 
 
+def words_of(name: str) -> list[str]:
+    """The parts of a file's name, between its dots, hyphens and underscores."""
+    return name.replace("-", ".").replace("_", ".").split(".")
+
+
 def and_above(folder: str) -> list[str]:
     """A folder and those that hold it, innermost first, down to the root."""
     return [folder, *parents(folder), ""] if folder else [""]

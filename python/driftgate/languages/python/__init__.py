@@ -3,7 +3,7 @@
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Listing, Resolver, Settings
-from driftgate.languages.python.config_names import MANIFESTS, REQUIREMENTS_ENDINGS, REQUIREMENTS_FILES
+from driftgate.languages.python.config_names import MANIFESTS, REQUIREMENTS_ENDINGS
 from driftgate.languages.python.distributions import doubt_about
 from driftgate.trees.paths import folder_of, name_of
 
@@ -32,7 +32,7 @@ class Python:
         return PythonResolver(files, settings)
 
     def configures(self, path: str) -> bool:
-        return name_of(path) in (*MANIFESTS, *REQUIREMENTS_FILES) or path.endswith(REQUIREMENTS_ENDINGS)
+        return name_of(path) in (*MANIFESTS, "Pipfile") or path.endswith(REQUIREMENTS_ENDINGS)
 
     def settings_digest(self, path: str, data: bytes) -> bytes:
         from driftgate.languages.python.digests import settings_digest

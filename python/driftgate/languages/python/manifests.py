@@ -3,13 +3,14 @@
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from driftgate.errors import SourceError
 from driftgate.languages.config_files import Json, strings, table
 from driftgate.languages.target import normalised
 from driftgate.languages.text import with_line_feeds
-from driftgate.trees.paths import folder_of, name_of
+from driftgate.trees.paths import folder_of, name_of, words_of
 
 KINDS = ("runtime", "optional", "dev")
 """Of a dependency that is declared in several ways, the first counts."""
@@ -48,6 +49,7 @@ class Manifest(NamedTuple):
     """Each top-level package that is given a folder of its own, with that folder."""
 
 
+@lru_cache(maxsize=1024)  # A replay reads the same ones for each commit that changes one.
 def read_manifest(path: str, data: bytes) -> Manifest:
     """Reads a pyproject.toml, Pipfile, setup.cfg, setup.py or requirements file."""
     text, name = with_line_feeds(data).decode(errors="replace"), name_of(path)
@@ -57,11 +59,14 @@ def read_manifest(path: str, data: bytes) -> Manifest:
         return _setup_cfg(path, text)
     if name == "setup.py":
         return _setup_py(text)
-    is_dev = any(word in _DEV_WORDS for word in re.split(r"[-_.]", name))
+    words = words_of(name)
+    is_dev = any(word in _DEV_WORDS for word in words)
+    # One such as `requirements-gpu.txt` adds to a list that may be elsewhere.
+    is_addition = "requirements" in words and not {"requirements", "prod"}.issuperset(words[:-1])
     kind = "dev" if is_dev else "runtime"
     return Manifest(
         dependencies=_named(kind, text.splitlines()),
-        lists_dependencies=not is_dev,
+        lists_dependencies=not (is_dev or is_addition),
         includes=tuple((file, kind) for file in re.findall(_INCLUDE, text)),
     )
 

@@ -10,7 +10,6 @@ from driftgate.languages.files import Files, join
 from driftgate.languages.python.config_names import (
     MANIFESTS,
     REQUIREMENTS_ENDINGS,
-    REQUIREMENTS_FILES,
     is_requirements_file,
 )
 from driftgate.languages.python.manifests import KINDS, Manifest, read_manifest
@@ -100,9 +99,7 @@ class Projects:
             is_in_package = each not in certain and (is_in_package or self.is_package[each])
             if not is_in_package:
                 possible += [root for root in self._with_src(each) if root not in certain]
-                if self._files.exists(child(each, "requirements.txt")) or self._files.is_folder(
-                    child(each, "requirements")
-                ):
+                if each in self._named_requirements or self._files.is_folder(child(each, "requirements")):
                     declaring.add(each)
         return Home(
             certain, tuple(dict.fromkeys(possible)), tuple(each for each in above if each in declaring)
@@ -165,8 +162,17 @@ class Projects:
                 seen |= included
 
     def _requirements_files(self, folder: str) -> Iterator[str]:
-        yield from (child(folder, name) for name in REQUIREMENTS_FILES)
+        yield child(folder, "Pipfile")
+        yield from self._named_requirements.get(folder, ())
         yield from filter(is_requirements_file, self._files.under(child(folder, "requirements")))
+
+    @cached_property
+    def _named_requirements(self) -> dict[str, list[str]]:
+        """By folder, the files such as `requirements.txt` and `test-requirements-2.txt`."""
+        found: dict[str, list[str]] = {}
+        for path in filter(is_requirements_file, self._files.with_word("requirements")):
+            found.setdefault(folder_of(path), []).append(path)
+        return found
 
     def _name_around(self, folder: str) -> str:
         return next((self._name(each) for each in and_above(folder) if self._is_project[each]), "")

@@ -167,7 +167,11 @@ class PythonResolver:
             found = self._descend(module, top, parts, request)
             if _is_any_there(found):
                 return self._local(home, found, request, is_certain)
-            if not missing and (module.file or self._holds_python(module.folders)):
+            # A plain folder such as `tests/redis` hides no installed package.
+            is_plain = not is_certain and all(
+                folder_of(each) in home.possible_roots for each in module.folders
+            )
+            if not missing and (module.file or (not is_plain and self._holds_python(module.folders))):
                 missing = self._local(home, found, request, is_certain)
         return missing or self._installed(home, request)
 
