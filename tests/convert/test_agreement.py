@@ -408,6 +408,15 @@ def test_nx(tmp_path):
     assert assert_agreement(tmp_path, files, "eslint", 200, "flat", within=["apps", "libs"])
 
 
+def test_eslint_does_not_restrict_a_type_that_names_a_module(tmp_path):
+    config = """import parser from "@typescript-eslint/parser";
+    export default [{ files: ["**/*.ts"], languageOptions: { parser },
+      rules: { "no-restricted-imports": ["error", "fs"] } }];"""
+    plants = [Plant("src/a.ts", code, "fs") for code in ('import "fs";', 'let a: typeof import("fs");')]
+    files = script_files("src/a", "src/b") | {"eslint.config.mjs": config}
+    assert_agreement(tmp_path, files, "eslint", len(plants), "flat", plants=plants)
+
+
 def test_a_legacy_configuration_below_a_flat_one_is_not_read(tmp_path):
     def forbidding(name):
         return {"rules": {"no-restricted-imports": ["error", name]}}

@@ -27,7 +27,7 @@ from tests.support.languages import scan
         ("export type { A } from 'm';", "A", "type-only re-export"),
         ("import a from './a.css';", "default", "asset"),
         ("import a from './a.ts?raw';", "default", "asset"),
-        ("let a: import('m').A", "", "type-only"),
+        ("let a: import('m').A", "", "type-only import-type"),
         ("/** @import {A} from 'm' */", "", "type-only mention"),
         ("require.resolve('m')", "", "require mention"),
         ("vi.importActual('m')", "", "dynamic mention"),

@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["type-only", "dynamic", "in-function", "re-export", "asset", "require", "mention"]
+Kind = Literal[
+    "type-only", "dynamic", "in-function", "re-export", "asset", "require", "mention", "import-type"
+]
 """A `mention` is made outside the syntax of import, export and require: by a loader, or in a comment."""
 
 

@@ -192,7 +192,8 @@ class Forms:
         if not source.startswith(b"import", start):
             return start, call_fields(specifier, is_computed, "require")
         if self.outline.word_before(start)[0] == b"typeof" or pattern(_TYPE_MEMBER).match(source, end):
-            return start, call_fields(specifier, is_computed, "type-only", "import-type")
+            fields = call_fields(specifier, is_computed, "type-only", "import-type")
+            return start, (*fields[:4], (*fields[4], "import-type"))
         return start, call_fields(specifier, is_computed, "dynamic")
 
     def _is_declaration(self, start: int, opening: int, closing: int) -> bool:

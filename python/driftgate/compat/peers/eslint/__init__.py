@@ -111,7 +111,7 @@ def _convert(project: Project, key: _Key, use: _Use, gaps: list[str]) -> Iterato
     usage = Usage(project, files, key.prefix, known(json.loads(key.options)), known(json.loads(key.settings)))
     for table in RULES[key.rule].convert(usage, gaps):
         reads_imports = table.keys().isdisjoint(("forbid_files", "require_name"))
-        kinds = [*table.get("ignore_kinds", ()), "mention"] if reads_imports else []
+        kinds = [*table.get("ignore_kinds", ()), "mention", "import-type"] if reads_imports else []
         yield {"level": key.level, **table, "ignore_kinds": kinds}
 
 
