@@ -204,3 +204,11 @@ def test_one_broken_manifest_does_not_bury_its_error_in_warnings(repo):
         lines = run("check", exit_code=2).output.splitlines()
     assert len(lines) < 10
     assert "package.json:1: not valid JSON" in lines[-1]
+
+
+def test_a_long_list_of_files_does_not_bury_a_message(repo):
+    globs = json.dumps(["src/domain/**", *(f"!src/domain/left-out-{number}/**" for number in range(40))])
+    repo.commit({TOML: f'[[rule]]\nid = "r"\nin = {globs}\nforbid_packages = "pg"'})
+    repo.write({A: 'import "pg";'})
+    [violation] = check(repo.root, exit_code=1)["violations"]
+    assert violation["message"] == 'imports "pg". These files must not import the package pg.'

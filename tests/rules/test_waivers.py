@@ -19,6 +19,10 @@ def kinds(found):
         ("src/a.ts", f"// {WAIVER}\r\n// eslint-disable-next-line\r\nimport 'pg'\r\n"),
         ("src/a.ts", f"/* {WAIVER} */\nimport 'pg'"),
         ("src/a.ts", f"import {{\n  Pool,\n}} from 'pg'; // {WAIVER}"),
+        ("src/a.ts", f"const a = await import(\n  'pg' // {WAIVER}\n)"),
+        ("src/a.ts", f"import {{\n  Pool }} from 'pg'; // {WAIVER}"),
+        ("src/a.ts", f"import {{\n  Pool,\n  // {WAIVER}\n}} from 'pg';"),
+        ("src/a.py", f"from pg import (\n    Pool,  # {WAIVER}\n)"),
         ("src/a.py", f"from pg import (\n    Pool,\n)  # {WAIVER}"),
     ],
 )
@@ -45,6 +49,8 @@ def test_a_waiver_that_does_not_count_says_why(rules, comment, note):
 
 def test_a_waiver_excuses_no_other_line_or_rule():
     assert kinds(findings(RULES, {"src/a.ts": f"import 'pg' // {WAIVER}\nimport 'pg/lib'"})) == ["violation"]
+    inside = f"export function f() {{ require('pg');\n  a(); // {WAIVER}\n}}"
+    assert sorted(kinds(findings(RULES, {"src/a.ts": inside}))) == ["stale-waiver", "violation"]
     misspelt = "import 'pg' // driftgate-allow no-pg: why"
     assert sorted(kinds(findings(RULES, {"src/a.ts": misspelt}))) == ["stale-waiver", "violation"]
 

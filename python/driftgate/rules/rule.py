@@ -17,6 +17,8 @@ from driftgate.rules.finding import Finding
 from driftgate.trees.globs import EVERYTHING, NOTHING, Globs
 
 SEVERITY_WEIGHTS = {"critical": 40, "high": 20, "medium": 10, "low": 5, "info": 0}
+_LONGEST_SCOPE = 300
+"""A longer list of a rule's files would bury the message that it is part of."""
 
 
 class Scope(NamedTuple):
@@ -145,7 +147,9 @@ class Rule:
     @cached_property
     def _wording(self) -> str:
         """What follows the problem in each finding's message."""
-        return f"{self.summarise()} {self.why}".rstrip()
+        files, summary = str(self.files), self.summarise()
+        summary = summary.replace(files, "These files") if len(files) > _LONGEST_SCOPE else summary
+        return f"{summary} {self.why}".rstrip()
 
     def is_broken_by(self, added: AddedCode) -> bool:
         """Whether a linter that sees only a diff would say that a governed file breaks the rule."""

@@ -14,6 +14,7 @@ _WAIVER = re.compile(
     r"(?::[ \t]+(?P<reason>.*)|:?\s*$)"
 )
 _COMMENT_END = re.compile(r"(?:\*/\}?|-->).*")
+_OPEN_IMPORT = r"\b(?:import\s*(?:type\s*)?(?:\w+\s*,\s*)?[{(]|export\s*(?:type\s*)?\{|require\s*\()[^{}()]*$"
 _LONGEST_LINE = 2_000
 
 
@@ -50,7 +51,8 @@ def parse_waivers(text: str) -> Iterator[Waiver]:
                 continue
         elif line.lstrip().startswith(("//", "#", "*")) and number < len(lines):
             continue
-        yield from (each._replace(excused_lines=range(number, number + 1)) for each in alone)
+        start = _statement_start(lines, number) if alone else number
+        yield from (each._replace(excused_lines=range(start, number + 1)) for each in alone)
         alone.clear()
     yield from alone
 
@@ -116,10 +118,14 @@ def _without_comment_end(line: str) -> str:
 
 
 def _statement_start(lines: list[str], number: int) -> int:
-    """A formatter that wraps an import leaves its comment on the line that closes the brackets."""
-    closing = lines[number - 1].lstrip()[:1]
-    if closing not in ("}", ")"):
-        return number
-    opening = "{" if closing == "}" else "("
+    """A formatter that wraps an import leaves its comment on a later line, often the one that closes it."""
     earlier = range(number - 1, max(number - 200, 0), -1)
-    return next((start for start in earlier if opening in lines[start - 1]), number)
+    closing = lines[number - 1].lstrip()[:1]
+    if closing in ("}", ")"):
+        opening = "{" if closing == "}" else "("
+        return next((start for start in earlier if opening in lines[start - 1]), number)
+    for start in earlier:
+        code = lines[start - 1][:_LONGEST_LINE].partition("//")[0].partition("#")[0]
+        if not set("{}()").isdisjoint(code):
+            return start if re.search(_OPEN_IMPORT, code) else number
+    return number
