@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from driftgate.cache_entry import CacheEntry
 from driftgate.graph.invalidation import PathChanges
-from driftgate.graph.source_file import SourceFile, pack, unpack
+from driftgate.graph.source_file import SourceFile, pack, to_json, unpack
 from driftgate.trees.paths import decode_path, encode_path, index_folders
 
 _QUICKLY_READ_BYTES = 8 * 2**20
@@ -75,7 +75,7 @@ class GraphCache:
     def write(self, settings: str, graph: StoredGraph) -> None:
         packed = pack(graph.files.values())
         edges = packed.pop("edges")
-        summary = _to_json([graph.identity, packed, [*graph.asked], graph.complete_for])
+        summary = to_json([graph.identity, packed, [*graph.asked], graph.complete_for])
         self._graph.write(settings, b"\n".join([summary, *edges, _listing(graph.versions)]))
 
     def answer(self, question: str, versions: Mapping[str, str]) -> Any:
@@ -85,17 +85,13 @@ class GraphCache:
         return json.loads(stored[len(key) :]) if stored and stored.startswith(key) else None
 
     def keep_answer(self, question: str, versions: Mapping[str, str], answer: Any) -> None:
-        self._answer.write("", _answer_key(question, versions) + _to_json(answer))
+        self._answer.write("", _answer_key(question, versions) + to_json(answer))
 
 
 def _answer_key(question: str, versions: Mapping[str, str]) -> bytes:
-    return b"%s%s\0" % (_to_json([question, len(versions)]), _listing(versions))
+    return b"%s%s\0" % (to_json([question, len(versions)]), _listing(versions))
 
 
 def _listing(versions: Mapping[str, str]) -> bytes:
     """The paths, then their versions. Neither can hold a NUL."""
     return encode_path("\0".join([*versions, *versions.values()]))
-
-
-def _to_json(value: Any) -> bytes:
-    return json.dumps(value, separators=(",", ":"), check_circular=False).encode()

@@ -77,8 +77,7 @@ class ImportGraph:
         """Those of `paths` that are source files in one of the graph's languages."""
         named = [path for path in paths if path.endswith(self._suffixes)]
         self._restore_for(named)
-        known = self._files
-        return [path for path in named if path in known or self.is_file(path)]
+        return list(filter(self.is_file, named))
 
     def read(self, path: str) -> bytes:
         return read(self.tree, path)

@@ -1,7 +1,6 @@
 """Scans one tree's source files and resolves their imports."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from driftgate.errors import SourceError
@@ -116,11 +115,9 @@ class Linker:
         self, language: Language, path: str, imports: list[Import], resolved: SourceFile | None
     ) -> list[Edge]:
         """Most edits add no import, and then no resolver is even loaded."""
-        if not resolved:
-            resolve = partial(self._resolvers[language].resolve, path)
-            return list(rows(Edge, imports, map(resolve, imports)))
-        known = {edge.origin.without_line(): edge.targets for edge in resolved.edges}
-        return [
-            Edge(each, known.get(each.without_line()) or self._resolvers[language].resolve(path, each))
+        known = {edge.origin.without_line(): edge.targets for edge in resolved.edges} if resolved else None
+        targets = [
+            (known and known.get(each.without_line())) or self._resolvers[language].resolve(path, each)
             for each in imports
         ]
+        return list(rows(Edge, imports, targets))

@@ -17,7 +17,12 @@ Packed = dict[str, Any]
 """Many source files as plain lists, which `marshal` can carry."""
 
 _SHARE_FOR_ALL = 30
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+
+
+def to_json(value: Any) -> bytes:
+    """On one line, as the cache holds it."""
+    return _ENCODER.encode(value).encode()
 
 
 class Edge(NamedTuple):
@@ -82,7 +87,7 @@ class SourceFile:
     def encoded_edges(self) -> bytes:
         """The edges as JSON, in which a target is its position in `targets`."""
         position_of = dict(zip(self.targets, count())).__getitem__
-        return _to_json([(*origin, *map(position_of, targets)) for origin, targets in self.edges]).encode()
+        return to_json([(*origin, *map(position_of, targets)) for origin, targets in self.edges])
 
     def leads_as(self, other: "SourceFile") -> bool:
         """Whether two resolutions of the same text agree."""
