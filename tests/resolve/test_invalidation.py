@@ -131,3 +131,15 @@ def test_a_new_package_matters_only_to_imports_of_its_name(importer, code, wante
     assert graph.change(ChangedTree.of(tree, {wanted: b""})).after.file(importer).modules == {wanted}
     change = graph.change(ChangedTree.of(tree, {other: b""}))
     assert not change.paths.may_redirect_in(graph.watched_files(), graph._asked())
+
+
+def test_a_namespace_matters_only_while_it_gains_its_first_module_or_loses_its_last():
+    tree = tree_of({"a.py": "import space.absent", "space/notes.md": "", "space/one/x.py": ""})
+    graph = ImportGraph(tree)
+    grown = graph.change(ChangedTree.of(tree, {"space/one/y.py": b""}))
+    assert not grown.paths.may_redirect_in(graph.watched_files(), graph._asked())
+    emptied = ChangedTree.of(tree, {"space/one/x.py": None})
+    after = graph.change(emptied).after
+    assert [each.file("a.py").targets[0].kind for each in (graph, after)] == ["missing", "package"]
+    refilled = ImportGraph(emptied).change(ChangedTree.of(emptied, {"space/two/z.py": b""}))
+    assert refilled.after.file("a.py").targets[0].kind == "missing"

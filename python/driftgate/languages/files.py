@@ -21,6 +21,9 @@ from driftgate.trees.paths import (
 )
 from driftgate.trees.tree import Tree
 
+_SEARCHES_BEFORE_INDEXING = 6
+"""A change asks for a few names, which are found sooner than all are indexed."""
+
 
 def join(folder: str, path: str) -> str:
     """A normal path from the root, which is "". One that leaves the tree starts with `..` or `/`."""
@@ -39,6 +42,8 @@ class Files:
         self._real_files: dict[str, str | None] = {}
         self._real_folders: dict[str, str | None] = {"": ""}
         self._listings: dict[str, Set[str]] = {}
+        self._first_with_ending: dict[tuple[str, tuple[str, ...]], str] = {}
+        self._by_stem = Memo(self._with_stem)
         self._by_folder_name = Memo(self._in_folders)
         self.asked: set[str] = set()
         """The questions so far, as `questions_about` spells them."""
@@ -77,7 +82,7 @@ class Files:
     def named(self, stem: str) -> Sequence[str]:
         """The files anywhere whose name, up to its first dot, is `stem`."""
         self.asked.add(f"\tnamed {stem}")
-        return sorted(self._by_stem.get(stem, ()))
+        return self._by_stem[stem]
 
     def named_in(self, folder_name: str, stem: str) -> Sequence[str]:
         """Those of the files `named` so whose folder has this name."""
@@ -93,6 +98,15 @@ class Files:
         """The files in a folder, at any depth."""
         self.asked.add(f"\tunder {folder}")
         return sorted(walk(self._tree, folder))
+
+    def holds_any(self, folder: str, endings: tuple[str, ...]) -> bool:
+        """Whether a file under a folder has one of these endings. That stays true while one such is there."""
+        key = folder, endings
+        if key not in self._first_with_ending:
+            found = (path for path in walk(self._tree, folder) if path.endswith(endings))
+            self._first_with_ending[key] = min(found, default="")
+        self.asked.add(self._first_with_ending[key] or f"\tunder {folder}")
+        return bool(self._first_with_ending[key])
 
     def read_if_present(self, path: str) -> bytes | None:
         real = self.file(path)
@@ -150,12 +164,17 @@ class Files:
 
     def _in_folders(self, stem: str) -> dict[str, list[str]]:
         by_folder_name = defaultdict(list)
-        for path in sorted(self._by_stem.get(stem, ())):
+        for path in self._by_stem[stem]:
             by_folder_name[name_of(folder_of(path))].append(path)
         return by_folder_name
 
+    def _with_stem(self, stem: str) -> Sequence[str]:
+        if len(self._by_stem) < _SEARCHES_BEFORE_INDEXING:
+            return sorted([path for path in self._paths if stem in path and _stem(path) == stem])
+        return sorted(self._stem_index.get(stem, ()))
+
     @cached_property
-    def _by_stem(self) -> dict[str, list[str]]:
+    def _stem_index(self) -> dict[str, list[str]]:
         by_stem = defaultdict(list)
         for path in self._paths:
             by_stem[_stem(path)].append(path)

@@ -15,6 +15,7 @@ SUBMODULE_MODE = "160000"
 _FOLDER_MODE = "40000"
 _NO_FILE = ("000000", SUBMODULE_MODE, "040000")
 _QUICKLY_LISTED_BYTES = 50_000
+_MOST_KEPT_BYTES = 16_384
 
 Entry = tuple[str, str]
 """A file's mode and object id."""
@@ -40,6 +41,8 @@ class Objects:
         self._readers: dict[int, Git] = {}
         self._started: list[Git] = []
         self._folders: dict[str, dict[str, Entry]] = {}
+        self._read_before: set[str] = set()
+        self._kept: dict[str, bytes] = {}
 
     def start(self, *args: str) -> Git:
         """Starts a command with the user's settings. `close` ends it if nobody has waited for it."""
@@ -55,6 +58,16 @@ class Objects:
 
     def read(self, object_id: str, path: str) -> bytes:
         """An object's bytes. `path` is what an error calls it."""
+        if object_id in self._kept:
+            return self._kept[object_id]
+        data = self._from_git(object_id, path)
+        # A replay reads the same manifests for many commits. Most other files are read once.
+        if object_id in self._read_before and len(data) <= _MOST_KEPT_BYTES:
+            self._kept[object_id] = data
+        self._read_before.add(object_id)
+        return data
+
+    def _from_git(self, object_id: str, path: str) -> bytes:
         owner = os.getpid()
         if owner not in self._readers:
             self._readers[owner] = self.start("cat-file", "--batch")

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from driftgate.languages.files import Files, is_outside, join
@@ -52,6 +53,10 @@ class PythonResolver:
         self._virtual = settings.virtual
         self._projects = Projects(files)
         self._found = Memo(self._search)
+        # In a monorepo, every project looks in the roots of all the others.
+        self._by_name_and_folder = Memo[str, dict[str, _Module]](
+            lambda name: Memo(partial(self._in_folder, name))
+        )
         self._tops = Memo(self._places_of_top)
         self._homes: dict[Home, int] = {}
         self._importers = Memo(self._folder_and_home)
@@ -82,18 +87,22 @@ class PythonResolver:
 
     def _search(self, key: tuple[tuple[str, ...], str]) -> _Module:
         """The module of a name, in the first of some folders that has one."""
-        (folders, name), files, portions = key, self._files, []
-        for folder in folders:
-            path = child(folder, name)
-            has_folder = files.is_folder(path)
-            package = files.first_file(path, _PACKAGE_FILES) if has_folder else None
-            if package and files.exists(package):
-                return _Module(package, (path,))
-            module = files.first_file(path, _MODULE_FILES)
-            if module:
-                return _Module(module, ())
-            portions += [path] * has_folder
+        folders, name = key
+        portions: list[str] = []
+        for module in map(self._by_name_and_folder[name].__getitem__, folders):
+            if module.file:
+                return module
+            portions += module.folders
         return _Module(None, tuple(portions))
+
+    def _in_folder(self, name: str, folder: str) -> _Module:
+        path, files = child(folder, name), self._files
+        folders = (path,) if files.is_folder(path) else ()
+        package = files.first_file(path, _PACKAGE_FILES) if folders else None
+        if package and files.exists(package):
+            return _Module(package, folders)
+        module = files.first_file(path, _MODULE_FILES)
+        return _Module(module, () if module else folders)
 
     def _descend(
         self, module: _Module, known_as: str, parts: Sequence[str], request: _Request
@@ -214,7 +223,7 @@ class PythonResolver:
         return any(name in declared for name in distributions_of([top], declared))
 
     def _holds_python(self, folders: tuple[str, ...]) -> bool:
-        return any(path.endswith(_MODULE_FILES) for folder in folders for path in self._files.under(folder))
+        return any(self._files.holds_any(folder, _MODULE_FILES) for folder in folders)
 
     def _installed(self, home: Home, request: _Request) -> list[Target]:
         parts = request.specifier.split(".")
@@ -293,9 +302,10 @@ def _namespace(folders: Sequence[str], known_as: str) -> list[Target]:
 
 
 def _missing(folders: Sequence[str], path: str, known_as: str) -> list[Target]:
+    return [target for folder in folders for target in _missing_in(folder, path, known_as)]
+
+
+@lru_cache(maxsize=16384)  # A namespace may have a portion in each of a hundred projects.
+def _missing_in(folder: str, path: str, known_as: str) -> Targets:
     ends = (".py", "/__init__.py")
-    return [
-        Target("missing", child(folder, path) + end, "", child(known_as, path))
-        for folder in folders
-        for end in ends
-    ]
+    return tuple([Target("missing", child(folder, path) + end, "", child(known_as, path)) for end in ends])
