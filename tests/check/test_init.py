@@ -198,3 +198,13 @@ def test_nothing_is_overwritten(repo):
 def test_a_folder_without_code_gets_no_rule_file(tmp_path):
     assert "found no TypeScript" in init(tmp_path, exit_code=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_package_may_export_one_more_of_its_own_names(tmp_path):
+    files = {f"shop/web/{name}.py": "import shop\nimport shop.core.a\n" for name in "abcdef"}
+    exports = "from .core.a import x\nfrom .web.a import y\n"
+    repo = initialised(tmp_path, files | {"shop/core/a.py": "", "shop/__init__.py": exports})
+    repo.write({"shop/__init__.py": exports + "from .web.b import z\n"})
+    check(tmp_path)
+    repo.write({"shop/core/b.py": "from shop import y\n"})
+    assert set(found(tmp_path)) == {"shop/core/b.py:1"}

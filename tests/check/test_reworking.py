@@ -212,3 +212,18 @@ def test_a_long_list_of_files_does_not_bury_a_message(repo):
     repo.write({A: 'import "pg";'})
     [violation] = check(repo.root, exit_code=1)["violations"]
     assert violation["message"] == 'imports "pg". These files must not import the package pg.'
+
+
+def test_a_message_leaves_out_the_exceptions_of_other_files(repo):
+    repo.commit(
+        {TOML: rule(f'forbid_packages = "pg"\nallow_edges = [{{from = "{DB}", to_packages = "pg"}}]')}
+    )
+    repo.write({A: 'import "pg";'})
+    [violation] = check(repo.root, exit_code=1)["violations"]
+    assert violation["message"] == 'imports "pg". Files in src/domain/** must not import the package pg.'
+
+
+def test_a_module_whose_name_looks_like_a_distributions_gives_no_warning(repo):
+    repo.commit({TOML: rule('forbid_packages = ["PyQt6", "PyOther"]'), "src/domain/a.py": ""})
+    repo.write({"src/domain/a.py": "x = 1\n"})
+    assert [message.split()[0] for _, message in warned(repo.root)] == ['"PyOther"']

@@ -170,3 +170,27 @@ def test_a_chain_from_a_file_that_cannot_be_read_is_refused(tmp_path):
     with chdir(tmp_path):
         result = run("explain", "a.ts", "b.ts", exit_code=2)
     assert "a.ts:1" in result.output
+
+
+@pytest.mark.parametrize(
+    ("rule", "files"),
+    [
+        ('in = "a/**"\nforbid_packages = "b"', {}),
+        ('in = "low/**"\nforbid_imports = "b/**"\ntransitive = true', {"low/z.py": "import a.x\n"}),
+    ],
+    ids=["named as a package", "reached by an importer"],
+)
+def test_what_check_would_block_is_not_offered(tmp_path, rule, files):
+    files = {
+        "a/x.py": "",
+        "b/y.py": "",
+        "c/y.py": "",
+        "driftgate.toml": f'[[rule]]\nid = "r"\n{rule}',
+    } | files
+    repo = Repo(tmp_path, files)
+    project = driftgate.Project(tmp_path)
+    explained = project.explain("a/x.py")
+    assert "b/" in explained.must_not_import and "c/" in explained.may_import
+    for name, verdict in (("b", "fail"), ("c", "pass")):
+        repo.write({"a/x.py": f"import {name}.y\n"})
+        assert project.check().verdict == verdict

@@ -272,3 +272,27 @@ def test_a_guess_at_the_version_of_boundaries_is_named(convert, declared, status
     manifest = json.dumps({"devDependencies": declared})
     converted = convert(APP | {".eslintrc.json": json.dumps(config), "package.json": manifest})
     assert converted.statuses() == {"boundaries/element-types": status}
+
+
+def test_a_module_stays_under_its_contract_when_it_grows_into_a_package(tmp_path):
+    files = {".importlinter": INI, "shop/__init__.py": "", "shop/web.py": "", "shop/core.py": "x = 1\n"}
+    repo = Repo(tmp_path, files)
+    with chdir(tmp_path):
+        run("init")
+    repo.commit()
+    repo.write({"shop/core.py": None, "shop/core/__init__.py": "x = 1\n"})
+    assert check(tmp_path)["warnings"] == []
+    repo.write({"shop/core/tax.py": "import shop.web\n"})
+    check(tmp_path, exit_code=1)
+
+
+def test_a_language_that_no_converted_rule_governs_gets_proposed_ones(convert):
+    python = {"shop/web/a.py": "import shop.core.b\n", "shop/core/b.py": ""}
+    project = convert(APP | cruiser(DB_RULE) | python)
+    assert project.broken_by("src/db/a.ts", 'import "../ui/page";\n') == {"db"}
+    assert project.broken_by("shop/core/c.py", "import shop.web.a\n") == {"layers:shop"}
+
+
+def test_a_missing_preset_is_named_though_nothing_converts(convert, with_node):
+    program = 'import preset from "some-preset";\nexport default [...preset];'
+    assert "some-preset" in convert(APP | {"eslint.config.mjs": program}).reasons()

@@ -30,6 +30,18 @@ def depending_on(*names, **fields):
             "x = {alias: {\n// it's\n'@s': fileURLToPath(new URL('./src/infra', import.meta.url))}}",
         ),
         ("vite.config.js", "const at = (p) => join(__dirname, 'src', p)\nx = {alias: {'@s': at('infra')}}"),
+        (
+            "vite.config.js",
+            "const at = (p: string) => `${__dirname}/src/in${p}a`\nx = {alias: {'@s': at('fr')}}",
+        ),
+        (
+            "vite.config.js",
+            "const at = (a, b) => join(__dirname, b, a)\nx = {alias: {'@s': at('infra', 'src')}}",
+        ),
+        (
+            "vite.config.js",
+            "let f = p => join(__dirname, p, 'infra')\nlet g = q => f(q)\nalias = {'@s': g('src')}",
+        ),
         ("vite.config.js", "x = {alias: [{find: '@s', replacement: '/src/infra'}]}"),
         ("vite.config.js", "x = {alias: [{find: /^@s\\/(.+)$/, replacement: `${__dirname}/src/infra/$1`}]}"),
         ("vitest.config.mts", "const names = {'@s/': __dirname + '/src/infra/'}\nx = {alias: names}"),
@@ -246,3 +258,13 @@ def test_a_member_that_shares_the_name_of_a_package_that_is_fetched(wanted, cata
         "apps/web/package.json": {"devDependencies": {"storybook": wanted}},
     }
     assert leads("storybook/test", files, "apps/web/a.ts") == [expected]
+
+
+def test_a_module_that_is_declared_by_name_is_only_perhaps_the_file_that_it_resembles():
+    declared = {"src/env.d.ts": 'declare module "$gen/*" {}\ndeclare module "*.svg" {}\n'}
+    assert leads("$gen/infra/db") == [DB]
+    assert leads("$gen/infra/db", declared) == [f"{DB}?", "virtual:$gen/infra/db?"]
+    assert leads("$gen/absent", declared) == ["virtual:$gen/absent"]
+    assert leads("$art/a.svg", declared | {"src/a.svg": ""}) == ["module:src/a.svg"]
+    elsewhere = {"lib/package.json": {}, "lib/env.d.ts": declared["src/env.d.ts"]}
+    assert leads("$gen/infra/db", elsewhere) == [DB]

@@ -31,6 +31,7 @@ SCRIPT_SETTINGS = {
     ],
     "vite.config.ts": [f"x = {{alias: {{'@s': './{to}'}}}}" for to in ("lib", "src/b", "gone")],
     "src/deno.json": [{"imports": {"a": "npm:pg", "@/": "./b/"}}, {"name": "one", "exports": "./a.ts"}],
+    "src/env.d.ts": ["", 'declare module "~/*";', 'declare module "@/a" {}'],
     "nuxt.config.ts": ["x = {}", "x = {srcDir: 'lib'}"],
 }
 PYTHON_SETTINGS = {

@@ -57,7 +57,8 @@ def moved_choices(
             for choices in globs.by_spelling().values():
                 for choice in choices.patterns:
                     moved = followed(choice, moves)
-                    is_left = moved not in choices.patterns and any(_matching(choices, paths))
+                    is_named = any(each.startswith(moved.removesuffix("**")) for each in choices.patterns)
+                    is_left = not is_named and any(_matching(choices, paths))
                     if is_left and not any(_matching(choices.with_patterns((choice,), ()), paths)):
                         yield name, key, choice, moved
 

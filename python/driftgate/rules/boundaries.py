@@ -125,15 +125,26 @@ class BoundaryRule(ImportRule):
         return self.checked.governs(importer) and self.policy(importer).standing[target] > FREE
 
     def closed_to(self, graph: ImportGraph, path: str, sources: Sequence[str]) -> set[str]:
+        return self._closed_under(graph, path, path, sources)
+
+    def closed_by_importers(self, graph: ImportGraph, path: str, sources: Sequence[str]) -> set[str]:
+        closed: set[str] = set()
+        subjects = self.subjects(graph, graph.tree.paths()) if self.transitive else ()
+        for policy, sharing in self._by_policy(subjects).items():
+            if self._chains(graph, policy, sharing[0]).passes_through(sharing, path):
+                closed |= self._closed_under(graph, sharing[0], path, sources)
+        return closed
+
+    def _closed_under(self, graph: ImportGraph, checked: str, path: str, sources: Sequence[str]) -> set[str]:
+        """What `path` must not import, by the policy of a checked file that is it or leads to it."""
+        policy = self.policy(checked)
         edges = [Edge(Import(source, 1, "import"), (Target("module", source),)) for source in sources]
-        seen = [
-            each for edge in self.for_file(path).filter.seen(SourceFile(path, edges)) for each in edge.targets
-        ]
-        policy = self.policy(path)
+        file = SourceFile(path, edges)
+        seen = [each for edge in self.for_file(checked).filter.seen(file) for each in edge.targets]
         closed = {each.name for each in seen if policy.standing[each] > FREE}
         if self.transitive:
             free = [each.name for each in seen if policy.standing[each] == FREE]
-            closed |= self._chains(graph, policy, path).leading_to_an_end(free)
+            closed |= self._chains(graph, policy, checked).leading_to_an_end(free)
         return closed
 
     def is_broken_by(self, added: AddedCode) -> bool:

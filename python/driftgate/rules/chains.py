@@ -58,6 +58,10 @@ class Chains:
     def ends_from(self, starts: Iterable[str]) -> set[Offence]:
         return {end for path in self._possible.reach(starts) for end in self.steps[path].ends}
 
+    def passes_through(self, starts: Iterable[str], path: str) -> bool:
+        """Whether a chain surely leads from one of `starts` to a file."""
+        return path in self._sure.reach(starts)
+
     def leading_to_an_end(self, starts: Collection[str]) -> set[str]:
         """Those of `starts` from which a chain surely ends at something forbidden."""
         last = [

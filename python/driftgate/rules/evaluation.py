@@ -54,7 +54,7 @@ def maybe_unread(paths: Iterable[str]) -> list[str]:
 def unread_languages(rule: Rule, graph: ImportGraph, named: Iterable[str]) -> Iterator[Finding]:
     """One warning for each language in which the rule governs some of the files that are `maybe_unread`."""
     unread = defaultdict(list)
-    for path in sorted(filter(graph.is_file, rule.files.select(named))):
+    for path in sorted(filter(graph.is_file, filter(rule.applies_to, rule.files.select(named)))):
         if path.endswith(UNREAD_SUFFIXES) or _hides_imports(graph, path):
             unread[posixpath.splitext(path)[1][1:]].append(path)
     for ending, (path, *rest) in unread.items():

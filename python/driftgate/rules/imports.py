@@ -120,6 +120,14 @@ class ImportRule(Rule):
         )
         return self if kept == self.filter.edges else replace(self, filter=self.filter._replace(edges=kept))
 
+    def has_stale_exception(self, paths: Set[str]) -> bool:
+        sides = (globs for edge in self.filter.edges for globs in (edge.importers, edge.targets.paths))
+        return any(globs and not any(globs.select(paths)) for globs in sides)
+
+    def summarise(self) -> str:
+        """Other files' exceptions are of no help to whoever breaks the rule."""
+        return replace(self, filter=self.filter._replace(edges=())).describe()
+
     def for_file(self, path: str) -> Self:
         """The rule with what `in` captures in this path filled into its other globs."""
         captures = self.files.include.captures(path)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Set
 
 from driftgate.trees.globs import Globs, rebased
 from driftgate.trees.paths import folder_of
+from driftgate.trees.renames import split_into
 from driftgate.trees.tree import Tree
 
 
@@ -20,7 +21,12 @@ class Renames:
         self._folders = sorted(
             {pair for new, old in origins.items() for pair in self._folder_pairs(old, new)}
         )
+        self._splits = {old: glob for old in touched for glob in split_into(old, source, destination)}
+        self._splits |= {glob: new for new in touched for glob in split_into(new, destination, source)}
         self.origins = dict(self._rewritten(set(origins.values()))) | dict(origins)
+
+    def __bool__(self) -> bool:
+        return bool(self.origins or self._splits)
 
     def reversed(self) -> "Renames":
         origins = {old: new for new, old in self.origins.items()}
@@ -32,6 +38,7 @@ class Renames:
         for pattern, spelling in zip(globs.patterns, globs.written, strict=True):
             bare = pattern.removeprefix("!")
             successors = [new for new, old in self.origins.items() if old == bare]
+            successors += [self._splits[bare]] if bare in self._splits else []
             successors += [each for old, new in self._folders for each in rebased(bare, old, new)]
             if successors and any(globs.with_patterns((bare,), ()).select(self._destination.paths())):
                 successors = []

@@ -17,7 +17,7 @@ from driftgate.rules.finding import Finding
 from driftgate.trees.globs import EVERYTHING, NOTHING, Globs
 
 SEVERITY_WEIGHTS = {"critical": 40, "high": 20, "medium": 10, "low": 5, "info": 0}
-_LONGEST_SCOPE = 300
+_LONGEST_SCOPE = 150
 """A longer list of a rule's files would bury the message that it is part of."""
 
 
@@ -140,6 +140,10 @@ class Rule:
         """The rule without its exceptions for single imports from or to these files."""
         return self
 
+    def has_stale_exception(self, paths: Set[str]) -> bool:
+        """Whether an exception for single imports names a file that is not among `paths`."""
+        return False
+
     def explain(self, graph: ImportGraph, finding: Finding) -> Finding:
         """Completes the message of a finding that will be shown. Costly details belong here."""
         return finding._replace(message=f"{finding.message}. {self._wording}")
@@ -161,6 +165,10 @@ class Rule:
 
     def closed_to(self, graph: ImportGraph, path: str, sources: Sequence[str]) -> set[str]:
         """Those of `sources` whose import by a checked file would break the rule by itself."""
+        return set()
+
+    def closed_by_importers(self, graph: ImportGraph, path: str, sources: Sequence[str]) -> set[str]:
+        """Those of `sources` whose import by a file would make the files that reach it break the rule."""
         return set()
 
     def finding(self, path: str, line: int, problem: str, **details: Any) -> Finding:

@@ -68,10 +68,22 @@ def taken_over(changed: ChangedTree) -> dict[str, str]:
 
 
 def moved_paths(changed: ChangedTree) -> dict[str, str]:
-    """Where each renamed file went, and each folder that the change empties into a new one."""
+    """Where each renamed file went, and each folder that the change empties into a new one.
+
+    A file that is split into a folder of its name has gone to all of that folder, which is given as a glob.
+    """
     files = {old: new for old, new in changed.changes if old and new and old != new}
     folders = _folder_moves(changed, files.items())
-    return files | {old: new for old, new in folders.items() if not changed.base.children(new)}
+    gone = (old for old, new in changed.changes if old and old != new)
+    split = {old: glob for old in gone for glob in split_into(old, changed.base, changed)}
+    return files | split | {old: new for old, new in folders.items() if not changed.base.children(new)}
+
+
+def split_into(path: str, before: Tree, after: Tree) -> list[str]:
+    """`a/**`, if a file `a.py` has given way to a new folder `a`. Otherwise nothing."""
+    folder = splitext(path)[0]
+    is_gone = path in before.paths() and path not in after.paths()
+    return [f"{folder}/**"] if is_gone and after.children(folder) and not before.children(folder) else []
 
 
 def _folder_moves(changed: ChangedTree, renames: Iterable[Pair]) -> dict[str, str]:

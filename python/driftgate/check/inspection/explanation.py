@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from driftgate.errors import InputError, SourceError
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import ImportGraph
 from driftgate.languages import language_of
+from driftgate.languages.imports import Import
+from driftgate.languages.lines import lines_of
+from driftgate.languages.target import Target
 from driftgate.rules.rule import Rule
 from driftgate.trees.paths import and_above, child, folder_of, walk
 
@@ -89,6 +93,9 @@ def explain_file(loaded: Sequence[Loaded], path: str) -> Explanation:
                 packages = [name for each in breach.modules for name in each.packages]
                 if packages and breach.way == "import":
                     bans.append(PackageBan(rule.id, packages, breach.allowed.packages))
+                    closed.update(_in_banned_packages(analysis.graph, rule, path, sources))
+        for rule in analysis.rules.rules:
+            closed |= rule.closed_by_importers(analysis.graph, path, sources)
     return Explanation(
         path,
         path in graph.tree.paths(),
@@ -137,6 +144,19 @@ def _governing(rules: Iterable[Rule], path: str) -> Iterator[Rule]:
             rule.applies_to(path) or rule.files.governs(path)
         ):
             yield rule
+
+
+def _in_banned_packages(graph: ImportGraph, rule: Rule, path: str, sources: Iterable[str]) -> Iterator[str]:
+    """A rule may name the project's own files as a package, and in Python no spelling gets round that."""
+    syntax = lines_of(path)
+    for source in sources:
+        for specifier in syntax.specifiers_of(path, source)[-1:] if syntax else ():
+            with suppress(SourceError):
+                targets = graph.resolve(path, Import(specifier, 1, "import"))
+                named = (each for each in targets if each.name == source)
+                is_banned = any(rule.forbids(path, each) for each in named)
+                if is_banned and not rule.forbids(path, Target("module", source)):
+                    yield source
 
 
 def _imported(graph: ImportGraph, path: str) -> set[str]:

@@ -113,7 +113,9 @@ class Layout:
         """Each package and each large folder of one. Then each set of folders that are alike."""
         for folder, files in sorted(self._files.items()):
             if self._share(folder) >= _SMALLEST_SHARE:
-                parts = {path: self._part(folder, path) for path in files}
+                # The folder's own index offers the names of any part, so it has no place among them.
+                inner = (path for path in files if not (folder_of(path) == folder and is_index(path)))
+                parts = {path: self._part(folder, path) for path in inner}
                 subfolders = {part for part in parts.values() if child(folder, part) in self._files}
                 if len(subfolders) > 1 or self._share(folder) > 0.5:
                     yield Container(folder, parts, subfolders, {})

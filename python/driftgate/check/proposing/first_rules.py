@@ -1,4 +1,4 @@
-"""Assembles a project's first rule file: converted rules, or else inferred ones, and then its prose rules."""
+"""Assembles a first rule file: converted rules, inferred ones for what those leave, and prose rules."""
 
 import re
 import tomllib
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from driftgate.check.comparison import files_on_disk, find_repository
+from driftgate.check.proposing.containers import Layout
 from driftgate.check.proposing.proposal import Proposal, propose
 from driftgate.check.proposing.rule_writer import comment, paths_text, rule_text
 from driftgate.check.proposing.shared_paths import with_shared_paths
@@ -17,11 +18,13 @@ from driftgate.compat.peers.merging import Sourced, merged
 from driftgate.compat.peers.project import Project
 from driftgate.compat.rule_files import load_rules
 from driftgate.errors import InputError
+from driftgate.languages import LANGUAGES, SOURCE_SUFFIXES, language_of
 from driftgate.trees.subtree import SubTree
 
 _CONVERTED = "Converted by `driftgate init`. Each rule's `source` says from what."
 _INFERRED = "Proposed by `driftgate init` from what the code imports today. Keep what you mean to enforce."
 _PROSE = "From the instructions for agents. A model judges these, once [cascade] says which."
+_SMALLEST_SHARE = 0.2
 _FIRST_KEYS = ("id", "source", "why", "level", "in", "except")
 _MAY_BE_EMPTY = ("only_imports", "only_packages", "only_importable_by")
 
@@ -32,7 +35,7 @@ class FirstRules(NamedTuple):
     """What became of each rule of another tool."""
     converted: list[Table]
     proposal: Proposal | None
-    """Inferred only if nothing was converted."""
+    """For the languages that no converted rule governs."""
     instructions: Instructions
 
 
@@ -57,14 +60,19 @@ def first_rules(location: str, announce: Callable[[str], None]) -> FirstRules:
     converted = list(_with_ids(peer_rules))
     text = _converted_text(converted)
     text, proposal, problem = comment(_CONVERTED) + text if text else "", None, ""
-    if not converted:
+    suffixes = _ungoverned_suffixes(project, text) if converted else SOURCE_SUFFIXES
+    if suffixes:
         try:
-            proposal = propose(tree, prefix, repository)
+            proposal = propose(tree, prefix, repository, suffixes, [table["id"] for table, _ in converted])
         except InputError as error:
             problem = str(error)
         else:
-            text = comment(_INFERRED) + "".join(
-                rule_text(each, [proposal.evidence.get(each["id"], "")]) for each in proposal.tables
+            text += (
+                "\n"
+                + comment(_INFERRED)
+                + "".join(
+                    rule_text(each, [proposal.evidence.get(each["id"], "")]) for each in proposal.tables
+                )
             )
     taken = [table["id"] for table in tomllib.loads(text).get("rule", [])]
     instructions = find_instructions(SubTree(tree, prefix), taken=taken)
@@ -76,6 +84,19 @@ def first_rules(location: str, announce: Callable[[str], None]) -> FirstRules:
     if instructions.tables:
         text += "\n" + comment(_PROSE) + "".join(map(rule_text, instructions.tables))
     return FirstRules(text.lstrip(), peer_rules, [table for table, _ in converted], proposal, instructions)
+
+
+def _ungoverned_suffixes(project: Project, text: str) -> tuple[str, ...]:
+    """Those of each language that has a good part of the code, and of which these rules ask nothing."""
+    rules = load_rules(text.encode(), RULE_FILE).rules
+    code = Layout(project.paths, filter(language_of, project.paths)).code
+    suffixes: list[str] = []
+    for language in LANGUAGES:
+        own = [path for path in code if path.endswith(language.suffixes)]
+        is_large = len(own) > _SMALLEST_SHARE * len(code)
+        if is_large and not any(rule.applies_to(path) for rule in rules for path in own):
+            suffixes += language.suffixes
+    return tuple(suffixes)
 
 
 def _converted_text(converted: list[tuple[Table, tuple[str, ...]]]) -> str:

@@ -32,10 +32,13 @@ Table = dict[str, Any]
 class Inference:
     """A project's imports, and the rules that they keep. Paths start in the rule file's folder."""
 
-    def __init__(self, tree: Tree, folder: str) -> None:
+    def __init__(self, tree: Tree, folder: str, suffixes: tuple[str, ...]) -> None:
+        """Only the files with one of the `suffixes` are evidence."""
         self._graph, self._folder = ImportGraph(tree), folder
         paths = [path for path in tree.paths() if path.startswith(folder)]
-        self._sources = sorted(path.removeprefix(folder) for path in self._graph.sources(paths))
+        self._sources = sorted(
+            path.removeprefix(folder) for path in self._graph.sources(paths) if path.endswith(suffixes)
+        )
         self._layout = Layout((path.removeprefix(folder) for path in paths), self._sources)
         self._graph.load(folder + path for path in self._layout.code)
         self._dependencies: list[Dependency] = []

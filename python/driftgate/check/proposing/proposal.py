@@ -1,7 +1,7 @@
 """A first rule file for a project: a screenful of rules that its code keeps today."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from driftgate.check.proposing.inference import Inference, Table, rule_file_of
@@ -9,6 +9,7 @@ from driftgate.check.proposing.layering import Layering
 from driftgate.check.replay import replay_rule_files
 from driftgate.check.rule_files import RULE_FILE
 from driftgate.errors import InputError
+from driftgate.languages import SOURCE_SUFFIXES
 from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
 
@@ -28,12 +29,19 @@ class Proposal(NamedTuple):
     """The files that cannot be read, which the rules except, with the reason."""
 
 
-def propose(tree: Tree, folder: str, repository: Repository | None = None) -> Proposal:
+def propose(
+    tree: Tree,
+    folder: str,
+    repository: Repository | None = None,
+    suffixes: tuple[str, ...] = SOURCE_SUFFIXES,
+    taken: Iterable[str] = (),
+) -> Proposal:
     """Rules for a file in `folder`, which is "" or ends in a slash. Raises InputError if none holds.
 
-    A rule that the repository's recent commits have kept breaking only warns.
+    A rule that the repository's recent commits have kept breaking only warns. `suffixes` are those of the
+    files to look at, and `taken` the ids of the file's other rules.
     """
-    code = Inference(tree, folder)
+    code = Inference(tree, folder, suffixes)
     layerings = code.layerings()
     proposed = [*map(code.layers_rule, layerings), *code.independence_rules(), *code.cycle_rules()]
     if not proposed:
@@ -41,7 +49,7 @@ def propose(tree: Tree, folder: str, repository: Repository | None = None) -> Pr
             f"the folders here keep no layers and have import cycles. Write {RULE_FILE} with the rules that "
             "you want: `check` reports only what a change adds, so today's violations will not fail it."
         )
-    seen = Counter[str]()
+    seen = Counter(taken)
     for table, _ in proposed:
         seen[table["id"]] += 1
         table["id"] += f":{seen[table['id']]}" if seen[table["id"]] > 1 else ""

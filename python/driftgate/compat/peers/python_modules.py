@@ -28,8 +28,8 @@ def module_paths(project: Project, stem: str, *, whole: bool = True) -> Paths:
     if stem in project.folders and (file not in project.paths or f"{stem}/__init__.py" in project.paths):
         return Paths.of(package)
     found = [each for each in (file, f"{file}i") if each in project.paths]
-    if found:
-        return Paths.of(found[0])
+    if found:  # It keeps its name if it grows into a package.
+        return Paths.of(found[0], package)
     folder, slash, last = stem.rpartition("/")
     if not re.search(f"[{MARKS}]", last):
         return Paths.of(file, package)

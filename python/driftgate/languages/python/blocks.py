@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from driftgate.languages.imports import Kind
 from driftgate.languages.text import pattern
 
-_FLAG = rb"(?:\w++\.)?(?:TYPE_CHECKING|MYPY)"
+_FLAG = rb"(?:\w++\.)?_?(?:TYPE_CHECKING|MYPY)"
 _HEADERS: dict[Kind, bytes] = {
-    "type-only": rb"\n([ \t]*+)(?:el)?if[ (]++%s[ )]*+(?::|and\b(?![^:\n]*\bor\b))" % _FLAG,
+    "type-only": rb"\n([ \t]*+)(?:el)?if[ (]++(?:%s[ )]*+(?::|and\b(?![^:\n]*\bor\b))|(not %s[ )]*+:))"
+    % (_FLAG, _FLAG),
     "in-function": rb"\n([ \t]*+)(?:async[ \t]++)?def[ \t]",
 }
 
@@ -27,11 +28,16 @@ def kinds_at(outline: bytes, positions: list[int]) -> list[tuple[Kind, ...]]:
 
 
 def _blocks(text: bytes, header: bytes) -> Iterator[tuple[int, int]]:
-    """The spans of the outermost blocks that start with this header."""
+    """The spans of the outermost blocks that start with this header. Of a negated one, its `else`."""
     end = 0
     while found := pattern(header).search(text, end):
-        end = _block_end(text, found.start(), len(found[1]))
-        yield found.start(), end
+        start, indent = found.start(), found[1]
+        end = _block_end(text, start, len(indent))
+        if found.lastindex == 1:
+            yield start, end
+        elif text.startswith(b"\n%selse:" % indent, end):
+            start, end = end, _block_end(text, end, len(indent))
+            yield start, end
 
 
 def _block_end(text: bytes, start: int, indent: int) -> int:

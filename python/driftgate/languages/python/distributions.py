@@ -64,6 +64,7 @@ _NAMESPACES = (
 _AFFIXES = (
     r"^(?:python3?|py|django|apache)-?|-?(?:python3?|py|binary|sdk|client|api|core|lib|headless|[cg]pu)$"
 )
+_MODULES_WITH_CAPITALS = ("PyInstaller", "PyPDF", "PyQt", "PySide")
 _DEEPEST = 4
 
 
@@ -110,7 +111,8 @@ def doubt_about(package: str) -> str:
     """Why a name that is spelled as a distribution's may match no import."""
     name = normalised(package)
     is_module_name = all(part.isidentifier() for part in re.split(r"[./]", package))
-    if (is_module_name and not package.startswith("Py")) or "*" in package:
+    is_module_name &= not package.startswith("Py") or package.startswith(_MODULES_WITH_CAPITALS)
+    if is_module_name or "*" in package:
         return ""
     if name in _known_distributions() or name.partition("-")[0] in _NAMESPACES:
         return ""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from driftgate.languages.config_files import parse_object, strings, table
 from driftgate.languages.files import Files, is_outside, join
+from driftgate.languages.script.ambient import declared_modules
 from driftgate.languages.script.bundlers import WrittenAlias, alias_patterns, read_aliases
 from driftgate.languages.script.config_names import (
     ALIAS_FIELDS,
@@ -71,6 +72,7 @@ class Aliases:
         self._scopes: dict[str, str] = {}
         self._tables = Memo(self._tables_in)
         self._frameworks = Memo(self._frameworks_in)
+        self._declared = Memo(self._declared_in)
 
     def scope(self, folder: str) -> str:
         """The nearest folder with a package or a configuration. Below it, all files see the same names."""
@@ -89,6 +91,18 @@ class Aliases:
         frameworks = [framework for above in and_above(folder) for framework in self._frameworks[above]]
         globs = (*ALWAYS_VIRTUAL, *(glob for framework in frameworks for glob in framework.virtual))
         return any(fnmatchcase(specifier, glob) for glob in globs)
+
+    def is_declared(self, folder: str, specifier: str) -> bool:
+        """Whether a `.d.ts` file in the package around the folder declares a module of this name."""
+        return best_match(self._declared[self._packages.folder_around(folder)], specifier) is not None
+
+    def _declared_in(self, package: str) -> list[str]:
+        own = (
+            path
+            for path in self._files.with_word("d")
+            if path.endswith(".d.ts") and self._packages.folder_around(folder_of(path)) == package
+        )
+        return [name for path in own for name in declared_modules(self._files.read_if_present(path) or b"")]
 
     def has_framework(self, folder: str) -> bool:
         """Whether a known framework is around the folder."""

@@ -5,7 +5,7 @@ strings of its expression, joined in order, with the file's own variables and he
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -33,6 +33,8 @@ _HARMLESS = frozenset(
     b"URL as dirname fileURLToPath join new normalize path pathname posix process require resolve return"
     b" string url".split()
 )
+_OWN_GAP, _GAP = "\0", "\1"
+"""With a digit, the place of a parameter: while its helper is read, and once that can be called."""
 _LONGEST_EXPRESSION = 1000
 _DEEPEST_DEFINITION = 4
 
@@ -85,6 +87,18 @@ def _from_regex(regex: str, value: str) -> dict[str, str]:
     if found[3]:
         return {start: value}
     return {f"{start}*": f"{value}/*"} if start[-1] in "/~" else alias_patterns(start, value)
+
+
+def _joined(pieces: list[_Path | None]) -> _Path:
+    """One after another, but that the pieces after a helper are its arguments, and fill its gaps."""
+    known = [piece for piece in pieces if piece is not None]
+    parts: list[str] = []
+    for piece in known:
+        own = [part for part in piece.parts if part]
+        gap = min(re.findall(f"{_GAP}[0-9]", "".join(parts)), default="")
+        parts = [part.replace(gap, "/".join(own)) for part in parts] if gap and own else parts + own
+    is_certain = len(known) == len(pieces) and all(piece.is_certain for piece in known)
+    return _Path(tuple(parts), any(piece.is_from_file for piece in known), is_certain)
 
 
 class _Reader:
@@ -157,6 +171,9 @@ class _Reader:
                 yield from self._written(key, self._path(self._source[start:end], 0), code)
 
     def _written(self, key: str, path: _Path | None, code: bytes) -> Iterator[WrittenAlias]:
+        if path and _GAP in "".join(path.parts):  # A helper was given too few arguments that could be read.
+            parts = (re.sub(f"{_GAP}[0-9]", "", part) for part in path.parts)
+            path = path._replace(parts=tuple(filter(None, parts)))
         if path is None or not (path.parts or path.is_from_file):
             yield from (WrittenAlias(each, "", "unknown", False) for each in alias_patterns(key, ""))
             return
@@ -179,7 +196,8 @@ class _Reader:
             return None
         self._outline.allowance.spend(len(code) + 20, 0)
         head = pattern(rb"\s*+(?:\([^()]*+\)[^={]*+(?:=>|\{)|%s\s*+=>)" % _NAME).match(code)
-        parameters = set(pattern(_NAME).findall(head[0])) if head else set()
+        names = [name for name in pattern(_NAME).findall(head[0]) if name != b"string"] if head else []
+        parameters = {name: _Path((f"{_OWN_GAP}{number}",)) for number, name in enumerate(names[:10])}
         pieces: list[_Path | None] = []
         for atom in pattern(_ATOM).finditer(code, head.end() if head else 0):
             if atom["choice"]:
@@ -187,17 +205,25 @@ class _Reader:
             if atom["string"]:
                 pieces.append(_Path((unescape(atom["string"][1:-1]),)))
             elif atom["template"] is not None:
-                for index, piece in enumerate(pattern(rb"\$\{([^{}]*+)\}").split(atom["template"])):
-                    if index % 2 and piece not in parameters:
-                        pieces.append(self._path(piece, depth + 1))
-                    elif piece and not index % 2:
-                        pieces.append(_Path((unescape(piece),)))
-            elif atom["name"] and atom["name"] not in parameters:
-                pieces.append(self._variable(atom["name"], depth))
-        known = [piece for piece in pieces if piece is not None]
-        parts = tuple(part for piece in known for part in piece.parts if part)
-        is_certain = len(known) == len(pieces) and all(piece.is_certain for piece in known)
-        return _Path(parts, any(piece.is_from_file for piece in known), is_certain)
+                pieces.append(self._template(atom["template"], parameters, depth))
+            elif atom["name"]:
+                pieces.append(parameters.get(atom["name"]) or self._variable(atom["name"], depth))
+        path = _joined(pieces)
+        return path._replace(parts=tuple(part.replace(_OWN_GAP, _GAP) for part in path.parts))
+
+    def _template(self, text: bytes, parameters: Mapping[bytes, _Path], depth: int) -> _Path:
+        """A parameter is joined to the text around it as it stands, as in `${name}.ts`."""
+        pieces: list[_Path | None] = []
+        run = ""
+        for index, piece in enumerate(pattern(rb"\$\{([^{}]*+)\}").split(text)):
+            if not index % 2:
+                run += unescape(piece)
+            elif piece in parameters:
+                run += parameters[piece].parts[0]
+            else:
+                pieces += [_Path((run,)), self._path(piece, depth + 1)]
+                run = ""
+        return _joined([*pieces, _Path((run,))])
 
     def _variable(self, name: bytes, depth: int) -> _Path | None:
         if name in _FROM_OWN_FOLDER:

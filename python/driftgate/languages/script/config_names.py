@@ -40,7 +40,7 @@ def configures(path: str) -> bool:
     """Whether a resolver might read this file. A tsconfig may extend any JSON file."""
     name = name_of(path)
     return (
-        name.endswith((".json", ".jsonc"))
+        name.endswith((".json", ".jsonc", ".d.ts"))
         or name.startswith(("tsconfig", "pnpm-workspace."))
         or is_tool_config(name)
     )

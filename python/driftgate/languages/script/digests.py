@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from driftgate.errors import SourceError
 from driftgate.languages.config_files import parse_object, table
+from driftgate.languages.script.ambient import declared_modules
 from driftgate.languages.script.bundlers import read_aliases
 from driftgate.languages.script.config_names import is_tool_config
 from driftgate.languages.script.packages import Package
@@ -18,6 +19,8 @@ def settings_digest(path: str, data: bytes) -> bytes:
             return ascii(Package("", parse_object(data, path)).manifest).encode()
         if name_of(path) == "pnpm-workspace.yaml":
             return ascii(read_pnpm_workspace(data, path)).encode()
+        if path.endswith(".d.ts"):
+            return ascii(declared_modules(data)).encode()
         if is_tool_config(path):
             return ascii(read_aliases(path, data)).encode()
     return b"as written: " + data

@@ -250,12 +250,15 @@ class ScriptResolver:
     def _by_tail(self, paths: Paths, folder: str, specifier: str) -> Targets:
         """An alias that nothing readable defines: `$utils/a` may be `utils/a` or `a` in some folder."""
         whole = specifier.lstrip("@~#$%/")
+        declared = _virtual(specifier) if self._aliases.is_declared(folder, specifier) else ()
         for anywhere in (False, True):
             for tail in filter(None, (whole, specifier.partition("/")[2])):
                 found = paths.ending_in(tail, self._packages.folder_around(folder), anywhere=anywhere)
                 if found:
-                    return found
-        return unresolved(specifier, "nothing defines this alias; add it to [resolve] in the rule file")
+                    return as_guesses(found + declared) if declared else found
+        return declared or unresolved(
+            specifier, "nothing defines this alias; add it to [resolve] in the rule file"
+        )
 
     def _file_or_package(self, paths: Paths, folder: str, specifier: str) -> Targets:
         """An undeclared name may be an alias that spells out a path in the importer's own package."""

@@ -86,7 +86,7 @@ def convert(project: Project, _: str) -> Iterator[PeerRule]:
         yield PeerRule(
             "Nx", "", gaps=("the rules list today's projects, so a new project must be added to them",)
         )
-    if uses and unknown:
+    if unknown:
         note = f"presets that are not installed were taken to hold no such rules: {_abridged(list(unknown))}"
         yield PeerRule("ESLint", "", gaps=(note,))
 

@@ -1,0 +1,78 @@
+"""A change moves files that a rule names, and leaves the rule as it was."""
+
+import re
+
+import pytest
+
+from tests.support.repos import Repo
+from tests.support.shop import check, found, warned
+
+TOML = "driftgate.toml"
+LAYERS = '[[rule]]\nid = "r"\nlayers = ["web/**", "core.ts"]\n'
+CODE = "export const a = 1;\nexport const b = 2;\n"
+UPWARD = 'import "../web/page";\n'
+SPLITS = [
+    {"core.ts": None, "core/index.ts": 'export * from "./inner";\n', "core/inner.ts": CODE},
+    {"core.ts": None, "core/index.ts": CODE},
+    {"core.ts": None, "core/index.ts": "export class Rewritten {}\n"},
+]
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path, {TOML: LAYERS, "web/page.ts": "", "core.ts": CODE})
+
+
+@pytest.mark.parametrize("split", SPLITS)
+def test_the_advice_for_a_split_file_keeps_all_of_its_folder_under_the_rule(repo, split):
+    repo.write(split)
+    [(_, advice)] = warned(repo.root)
+    old, new = re.search(r'replace "(.*)" with "(.*)"', advice).groups()
+    repo.write({TOML: LAYERS.replace(old, new)})
+    assert warned(repo.root) == []
+    repo.write({"core/other.ts": UPWARD})
+    assert found(repo.root) == found(repo.root, "--all") == ["core/other.ts:1"]
+
+
+@pytest.mark.parametrize("move", [*SPLITS, {"core.ts": None, "lib/core.ts": CODE}])
+def test_a_violation_that_comes_with_the_move_is_a_warning(repo, move):
+    path = next(path for path, text in move.items() if text)
+    repo.write(move | {path: move[path] + UPWARD})
+    warnings = check(repo.root)["warnings"]
+    assert [(each["kind"], each["path"]) for each in warnings] == [("unverified", path), ("stale-rule", TOML)]
+    check(repo.root, "--all")
+
+
+def test_an_old_violation_that_only_moves_is_no_news(repo):
+    repo.commit({"core.ts": CODE + UPWARD.replace("..", ".")})
+    repo.write({"core.ts": None, "lib/core.ts": CODE + UPWARD})
+    assert [kind for kind, _ in warned(repo.root)] == ["stale-rule"]
+
+
+def test_a_stranded_exception_does_not_fail_the_next_change(tmp_path):
+    rules = """[[rule]]
+        id = "r"
+        layers = ["web/**", "core/**"]
+        transitive = true
+        allow_edges = [{ from = "lib/old.ts", to = "web/page.ts" }]
+    """
+    files = {"web/page.ts": "", "lib/old.ts": UPWARD, "lib/other.ts": UPWARD + CODE}
+    repo = Repo(tmp_path, files | {TOML: rules, "core/a.ts": 'import "../lib/old";\n'})
+    repo.write({"lib/old.ts": None, "lib/new.ts": UPWARD, "core/a.ts": 'import "../lib/new";\n'})
+    check(repo.root)
+    repo.commit()
+    repo.write({"core/b.ts": 'import "./a";\n'})
+    assert [kind for kind, _ in warned(repo.root)] == ["unverified", "stale-rule"]
+    repo.write({"core/c.ts": UPWARD, "core/d.ts": 'import "../lib/other";\n'})
+    assert found(repo.root) == ["core/c.ts:1", "core/d.ts:1"]
+    repo.commit({TOML: rules.partition("allow_edges")[0]})
+    repo.write({"core/e.ts": 'import "./a";\n'})
+    assert found(repo.root) == ["core/e.ts:1"]
+
+
+def test_only_files_that_a_rule_asks_something_of_are_said_to_be_unread(repo):
+    repo.commit({TOML: LAYERS.replace("core.ts", "core*")})
+    repo.write({"native/a.rs": ""})
+    assert warned(repo.root) == []
+    repo.write({"core.rs": ""})
+    assert [kind for kind, _ in warned(repo.root)] == ["unverified"]
