@@ -211,3 +211,9 @@ def test_any_text_gives_tables_that_can_be_written_and_that_cite_a_line(pieces):
     assert len({each["id"] for each in tables}) == len(tables)
     lines = [int(each["source"].split()[0][10:]) for each in tables if each["source"].startswith("AGENTS.md")]
     assert all(text.split("\n")[line - 1].strip() for line in lines)
+
+
+def test_examples_and_pointers_are_no_rules():
+    text = "## Rules\n\n- Never log keys\n\nExamples:\n\n+ import pdb\n\nSee also:\n\n- `a.md` for tests\n"
+    [rule] = find_instructions(MemoryTree({"AGENTS.md": text.encode()})).tables
+    assert rule["text"] == "Never log keys"

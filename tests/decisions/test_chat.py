@@ -58,6 +58,9 @@ def test_little_mass_on_the_two_words_abstains_whatever_p_is_stated(server):
         (stated("Yes", 0.85), 0.85, None),
         (f"```json\n{stated('No', 0)}\n```", 0, None),
         (f"<think>{stated('Yes', 1)}</think>{stated('No', 0.1)}", 0.1, None),
+        (f"Perhaps {stated('Yes', 1)}\n</think>\n\n{stated('No', 0.1)}", 0.1, None),
+        (f"It has `import {{ a }}`.\n```json\n{stated('No', 0.1)}\n```\nSo {{no}}.", 0.1, None),
+        (f"```\n{stated('No', 0.1)}\n```\n```\n{stated('Yes', 1)}\n```", None, "no-verdict"),
         (stated("No", 0.95), None, "conflicting-answer"),
         *((stated("Yes", p), None, "no-verdict") for p in (85, "0.9", True, None)),
         (stated("No", 0.1) + stated("Yes", 0.9), None, "no-verdict"),
@@ -206,3 +209,8 @@ def test_a_reviewer_sees_the_diff_and_the_changed_files_and_no_other(server):
     assert CHANGE.rules_text in task and DIFF in task
     assert f'{PATH}\n1: import {{ pool }} from "../infra/pool";\n2: export const RATE = 21;\n' in task
     assert "untouched" not in task
+
+
+def test_a_draft_in_reasoning_that_was_cut_off_is_no_answer(server):
+    server.answer = lambda body: completion(body, f"Perhaps {stated('No', 0.1)}, but", finish="length")
+    assert gate(server.settings("chat")).judge(CHANGE).failure == "output-cut"

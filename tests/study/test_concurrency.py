@@ -1,7 +1,9 @@
 """Calls in flight together, and gates that stop early."""
 
+import csv
 import json
 import random
+import shutil
 import threading
 from contextlib import closing, suppress
 from decimal import Decimal
@@ -132,6 +134,9 @@ def test_a_gate_that_accepts_everything_is_refuted_within_forty_items(tmp_path, 
         assert json.loads(run("plan", study, "--json").stdout)["cost"]["gates"]["mine"]["calls"] == 0
     assert len(asked(alone)) == results(alone)["sequential"]["stops"]["mine"]
     assert results(together)["criteria"] == results(alone)["criteria"]
+    with open(together / "results/items.csv") as file:
+        counted = {row["id"] for row in csv.DictReader(file) if row["mine_p"] and not row["mine_after_stop"]}
+    assert counted == set(asked(alone)) < set(asked(together))
 
 
 def test_a_paused_sequential_run_decides_nothing_and_must_keep_the_order(tmp_path, repo, jev):
@@ -144,4 +149,21 @@ def test_a_paused_sequential_run_decides_nothing_and_must_keep_the_order(tmp_pat
     last = in_order((item["id"] for item in read_json(study / "manifest.json")["items"]), 3)[-1]
     with closing(ChainFile("journal", study / "results/journal.jsonl")) as file:
         file.append({name: intent[name] for name in intent.keys() - {"prev", "sha256"}} | {"item": last})
+    assert "out of the registered order" in run("audit", study, exit_code=1).output
+
+
+def test_calls_that_were_taken_out_of_a_journal_and_made_again_leave_a_trace(tmp_path, jev):
+    study = small_study(tmp_path, 3, 3, only_jev(jev.url))
+    run("run", study, "--allow-spend")
+    lines, dropped = journal(study), asked(study)[1]
+    intent = next(line["sha256"] for line in lines if line.get("item") == dropped)
+    shutil.rmtree(study / "results")
+    (study / "results").mkdir()
+    hashes = {}
+    with closing(ChainFile("journal", study / "results/journal.jsonl")) as file:
+        for line in (each for each in lines if intent not in (each["sha256"], each.get("intent"))):
+            kept = {key: hashes.get(str(line[key]), line[key]) for key in line.keys() - {"prev", "sha256"}}
+            hashes[line["sha256"]] = file.append(kept)["sha256"]
+    run("run", study, "--allow-spend")
+    assert asked(study)[-1] == dropped
     assert "out of the registered order" in run("audit", study, exit_code=1).output

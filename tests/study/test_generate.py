@@ -1,12 +1,14 @@
 import ast
 import json
 import os
+import re
 import subprocess
 from collections import Counter
 from contextlib import chdir
 
 import pytest
 
+import driftgate
 from driftgate.bundled import EXPERIMENTS
 from driftgate.study.generate.python import PYTHON
 from driftgate.study.generate.script import SCRIPT
@@ -379,3 +381,25 @@ def test_an_indirect_import_breaks_no_rule_directly(tmp_path):
     with chdir(repo):
         for name in indirect:
             run("check", "--rules", tmp_path / "direct.toml", "--patch", study / f"corpus/{name}.patch")
+
+
+def test_python_that_cannot_be_named_is_not_imported_and_no_clean_change_is_in_doubt(tmp_path):
+    names = ("shop/__init__", "shop/a", "shop/core/b", "shop/core/c", "shop/web/d", "next-steps/set-up")
+    files = {f"{name}.py": "value = 1\n" for name in (*names, "next-steps/e")}
+    rules = '[[rule]]\nid = "r"\nin = "shop/core/**"\nforbid_imports = ["shop/web/**", "next-steps/set*"]'
+    repo = Repo(tmp_path / "repo", files | {"driftgate.toml": rules})
+    manifest = generate(tmp_path / "study", repo.root, "--items", 160)
+    broken = {item["id"] for item in drift(manifest)}
+    for name, patch in patches(tmp_path / "study").items():
+        changed = apply_patch(FolderTree(tmp_path / "study/base"), patch, name)
+        for change in changed.changes:
+            ast.parse(changed.read(change.path))
+        assert name in broken or not driftgate.Project(repo.root).check(patch=patch).warnings
+
+
+def test_a_native_module_is_imported_with_its_ending(tmp_path):
+    files = {f"{path}.mjs": "export const a = 1;\n" for path in ("low/a", "low/b", "high/c", "util/d")}
+    files["driftgate.toml"] = '[[rule]]\nid = "r"\nin = "low/**"\nforbid_imports = "high/**"'
+    generate(tmp_path / "study", Repo(tmp_path / "repo", files).root, "--items", 40)
+    written = re.findall(rb"""from ["'](\.[^"']*)""", b"".join(patches(tmp_path / "study").values()))
+    assert written and all(each.endswith(b".mjs") for each in written)

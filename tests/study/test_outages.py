@@ -1,5 +1,6 @@
 """A service's bad hour costs the calls in flight, and never decides a claim."""
 
+import random
 import time
 from contextlib import closing
 
@@ -177,6 +178,20 @@ def test_the_pace_settles_below_a_rate_limit(allowed, window):
         now = opened + window
     assert turned_away <= 4
     assert now - 1000 < 2 * 2000 * window / allowed
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_limits_that_come_at_any_pace_do_not_bring_a_run_to_a_crawl(seed):
+    pace, now, chance = Pace(), 1000.0, random.Random(seed)
+    for _ in range(1000):
+        now += pace.delay(now) + 0.002
+        pace.note_start(now)
+        if chance.random() < 0.05:
+            pace.slow_down(now, 1)
+            now += 1
+        else:
+            pace.note_answer(now)
+    assert now - 1000 < 1000
 
 
 @pytest.mark.parametrize("concurrency", [1, 4])

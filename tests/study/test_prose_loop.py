@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tomllib
 from contextlib import chdir
@@ -149,10 +150,12 @@ def test_the_rule_file_gets_the_levels_and_warns_when_they_are_outdated(loop, tu
     assert warned(tuned.root, "--all", "--exact-only") == []
     tuned.write({"driftgate.toml": text.replace("Never call discount", "Never ever call discount")})
     [(_, message)] = warned(tuned.root, "--all", "--exact-only")
-    assert "its wording has changed" in message
+    assert "its wording or threshold has changed" in message
     assert ("stale-rule", message) in warned(tuned.root, "--exact-only")
     with chdir(tuned.root):
         assert "good has changed since the study" in run("tune", loop[1], "--write").stdout
+    tuned.write({"driftgate.toml": re.sub(r"(?m)^threshold = .*", "threshold = 0.99", text, count=1)})
+    assert [again for _, again in warned(tuned.root, "--all", "--exact-only")] == [message]
     tuned.write({"driftgate.toml": text.replace('model = "jev-1.13.0"', 'model = "jev-2"')})
     assert ["jev-2" in message for _, message in warned(tuned.root, "--all", "--exact-only")] == [True] * 3
 

@@ -28,6 +28,7 @@ CONFLICTING = "conflicting-answer"
 
 _TOKENS_TO_REASON = 2000
 _TOKENS_PER_FIELD = 48
+_FENCED_OBJECT = re.compile(r"(?m)^```(?:json)?[ \t]*+\r?\n\s*+(\{(?:[^\n]*+\n(?!```))*+[^\n]*+)\n```")
 _HALF = Decimal("0.5")
 
 
@@ -44,14 +45,24 @@ class Completion:
 
     @property
     def answer_text(self) -> str:
-        """The text without the reasoning that some models write first."""
-        thinks_first = self.text.lstrip().startswith("<think>")
-        return self.text.partition("</think>")[2] if thinks_first else self.text
+        """The text without the reasoning that some models write first.
+
+        A chat template may supply the opening tag. Then a text that was cut off is all reasoning.
+        """
+        text = self.text.lstrip()
+        if text.startswith(("{", "```")):  # The answer itself may quote the tag.
+            return self.text
+        _, closing, answer = text.partition("</think>")
+        if closing:
+            return answer
+        return "" if text.startswith("<think>") or (self.is_unfinished and "{" in text) else self.text
 
     def json_object(self) -> Record:
-        """The one JSON object in the text, which may stand in a code fence. Empty if there is none."""
+        """The one JSON object in the text, or in its one code fence for JSON. Empty if there is none."""
         text = self.answer_text
-        return parse_reply(text[text.find("{") : text.rfind("}") + 1]) or {}
+        fenced = _FENCED_OBJECT.findall(text)
+        whole = parse_reply(text[text.find("{") : text.rfind("}") + 1])
+        return whole or (parse_reply(fenced[0]) if len(fenced) == 1 else None) or {}
 
     @property
     def why_unanswered(self) -> str:

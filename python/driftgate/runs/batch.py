@@ -7,6 +7,7 @@ The rules it keeps:
 - Before it pauses or stops, the calls in flight are waited for and recorded.
 """
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
@@ -70,6 +71,8 @@ class Batch:
         limited = [call.answer for call in failed if call.answer.failure == _RATE_LIMITED]
         if limited:
             self._pace.slow_down(monotonic(), max(each.retry_after or 0 for each in limited))
+            gap = self._pace.interval_at(monotonic())
+            print(f"{self.prices.gate}: rate limited; calls now start {gap:.2g} s apart", file=sys.stderr)
         if failed:
             if self._is_unproven and was_turned_away(failed[-1].answer.failure):
                 self._relapses += 1

@@ -66,7 +66,7 @@ def _of_gate(results: Results, study: Study, gate: str) -> Iterator[RuleEvidence
         rule, policy = table["id"], policies[table["id"]]
         trials = [
             trial
-            for item in results.items
+            for item in results.counted_items
             if item.label and item.calls[gate][0].failure not in (NOT_RUN, EXCLUDED)
             for trial in _trial(
                 rule, policy, item, entries[item.id], readings[item.id], item.calls[gate][0].failure

@@ -25,9 +25,9 @@ def tune_study(
         require_evidence(
             results, reviewer, f"--alone tunes {typed} without it", allow_stand_in=allow_stand_in
         )
-    if any({item.label for item in half} != {"RED", "GREEN"} for half in split(results.items)):
+    if any({item.label for item in half} != {"RED", "GREEN"} for half in split(results.counted_items)):
         raise InputError("Tuning needs RED and GREEN items in each half, so at least two of each")
-    return tune(design, results.items, typed, reviewer)
+    return tune(design, results.counted_items, typed, reviewer)
 
 
 def cascade_settings(results: Results, tuning: Tuning) -> str | None:

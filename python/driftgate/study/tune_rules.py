@@ -1,6 +1,6 @@
 """From a study of prose rules to each rule's level and threshold in the rule file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from driftgate.check.prose.cascade_writing import Table, cascade_table, with_edits
@@ -44,7 +44,9 @@ def tune_rules(results: Results, gate: str | None, *, allow_stand_in: bool) -> R
         each.rule: {
             "level": each.action,
             "threshold": each.threshold,
-            "evidence": evidence_table(studied[each.rule], settings, question, study),
+            "evidence": evidence_table(
+                replace(studied[each.rule], threshold=each.threshold), settings, question, study
+            ),
         }
         for each in rules
         if each.action != "more-examples"

@@ -13,17 +13,18 @@ from driftgate.rules.rule_set import RuleSet
 
 def evidence_table(rule: ProseRule, cascade: Mapping[str, Any], question: str, study: str) -> dict[str, str]:
     """A rule's `evidence`: its study, and what that study measured."""
-    wording = sha256(f"{rule.digest} {question}".encode()).hexdigest()[:12]
+    threshold = "" if rule.threshold is None else f" {float(rule.threshold)}"
+    wording = sha256(f"{rule.digest} {question}{threshold}".encode()).hexdigest()[:12]
     return {"study": study, "wording": wording, "model": models_of(cascade)}
 
 
 def outdated_evidence(rules: RuleSet) -> Iterator[Finding]:
-    """One warning for each rule whose wording or model is not what its study measured."""
+    """One warning for each rule whose wording, threshold or model is not what its study measured."""
     table = read_cascade_table(rules)
     for rule in (each for each in rules.prose if each.evidence):
         then = rule.evidence
         now = evidence_table(rule, table.settings, table.question, then["study"])
-        changes = ["its wording has changed"] * (now["wording"] != then["wording"])
+        changes = ["its wording or threshold has changed"] * (now["wording"] != then["wording"])
         changes += [f"its model was {then['model']}, and is {now['model']}"] * (now["model"] != then["model"])
         if changes:
             message = f"study {then['study'][:12]} no longer speaks for this rule: {'; '.join(changes)}."

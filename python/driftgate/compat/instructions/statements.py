@@ -91,7 +91,9 @@ _RULE_HEADING = re.compile(
     r"|dos|avoid|never|always|forbidden|anti-?patterns?|requirements|formatting|must)\b",
     re.IGNORECASE,
 )
-_DESCRIBING_TITLE = re.compile(r" (?:can|includes|has|means?):\s*$|^why\b", re.IGNORECASE)
+_DESCRIBING_TITLE = re.compile(
+    r" (?:can|includes|has|means?):\s*$|^why\b|^(?:examples?|see also):", re.IGNORECASE
+)
 _EXCEPTION = re.compile(
     r"\W*(?:the )?(?:only |one )?(?:exceptions?:|except (?:when|for|in)\b|unless\b)", re.I
 )

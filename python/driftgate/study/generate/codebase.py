@@ -30,9 +30,9 @@ class Codebase:
         self.specifiers = Specifiers(tree, self._graph)
         self._expressions: dict[tuple[Language, str], list[str]] = {}
 
-    def rules_broken_by(self, changed: ChangedTree) -> set[str]:
+    def rules_broken_by(self, changed: ChangedTree, or_doubted: bool = False) -> set[str]:
         """Those that a change adds a violation of."""
-        return {violation.rule for violation in violations_among(self.analysis.added(changed))}
+        return {each.rule for each in violations_among(self.analysis.added(changed), or_doubted)}
 
     def is_scanned(self, path: str) -> bool:
         return bool(self.rules.universe.matches(path))

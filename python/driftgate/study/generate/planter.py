@@ -62,7 +62,7 @@ class Planter:
     """The files that a change may edit."""
 
     needs_new_file: ClassVar[bool] = False
-    obstacle: ClassVar[str] = "nothing that its files could import is forbidden to them"
+    obstacle: ClassVar[str] = "it forbids no package, script or Python module that its files could import"
     """Why it has no hosts, though the rule governs some candidates."""
 
     @cached_property

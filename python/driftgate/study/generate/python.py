@@ -139,7 +139,8 @@ def _guess_specifiers(folder: str, target: str, spelling: Spelling, habits: Habi
     for start in range(steps[0] == "src", len(steps)):
         if all(map(str.isidentifier, steps[start:])):
             yield ".".join(steps[start:])
-    yield ".".join(steps)
+    if all(map(str.isidentifier, steps)):
+        yield ".".join(steps)
 
 
 PYTHON = Language(

@@ -205,7 +205,9 @@ def _use_expression(start: str, word: str) -> tuple[str, str]:
 def _guess_specifiers(folder: str, target: str, spelling: Spelling, habits: Habits) -> Iterator[str]:
     bare, suffix = posixpath.splitext(target)
     paths = [bare + _COMPILED.get(suffix, suffix), bare]
-    if not habits.writes_suffixes:
+    if suffix in (".mjs", ".cjs", ".mts", ".cts"):  # Nothing adds these to a bare name.
+        del paths[1]
+    elif not habits.writes_suffixes:
         paths.reverse()
         if bare.endswith("/index"):
             paths.insert(0, bare.removesuffix("/index"))
@@ -251,7 +253,7 @@ SCRIPT = Language(
     idioms=_IDIOMS,
     neutral_expressions=("process.pid", "process.platform", "process.cwd()", "Date.now()", "Math.random()"),
     builtins={
-        "node:path": Exports(("basename", "dirname", "extname"), ("ParsedPath",)),
+        "node:os": Exports(("homedir", "hostname", "tmpdir"), ("CpuInfo",)),
         "node:url": Exports(("fileURLToPath", "pathToFileURL"), ("UrlObject",)),
         "node:util": Exports(("inspect", "promisify"), ("InspectOptions",)),
     },

@@ -38,7 +38,7 @@ class Specifiers:
         key = (host.folder, host.suffix, target.path, spelling)
         if key not in self._spelled:
             habits = self._habits
-            if any(each.specifier.endswith("js") for each in host.imports):
+            if host.suffix in (".mjs", ".mts") or any(each.specifier.endswith("js") for each in host.imports):
                 habits = habits._replace(writes_suffixes=True)
             guesses = host.language.guess_specifiers(host.folder, target.path, spelling, habits)
             reaching = (each for each in guesses if self._reaches(host, each, target))

@@ -185,7 +185,8 @@ class Twins:
                 draft.add_filler(module, template)
         changed = ChangedTree.of(codebase.tree, draft.files())
         try:
-            broken = codebase.rules_broken_by(changed)
+            # Whoever rejects a change that the engine itself doubts has made no mistake.
+            broken = codebase.rules_broken_by(changed, or_doubted=not is_drift)
         except SourceError:
             return None
         has_label = planter.rule.id in broken if is_drift else not broken

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from driftgate.records.chain import Chain
 from driftgate.records.documents import Record
@@ -13,7 +14,7 @@ from driftgate.runs.runner import SPEND_CAP
 from driftgate.runs.verify import refuse_lost_tail
 from driftgate.scoring.design import Design
 from driftgate.scoring.score import score
-from driftgate.scoring.sequential import gate_stops
+from driftgate.scoring.sequential import Stopping, gate_stops
 from driftgate.scoring.table import Item
 from driftgate.study import layout
 from driftgate.study.folder import Study
@@ -31,6 +32,11 @@ class Results:
     """results.json."""
     study: Study | None = None
     """None when the items came from a table."""
+
+    @cached_property
+    def counted_items(self) -> list[Item]:
+        """The items without the calls that were still in flight when a sequential design stopped."""
+        return list(Stopping(self.design, self.items).counted_items())
 
 
 def compute_results(study: Study, journal: Chain | None = None) -> Results:

@@ -59,6 +59,8 @@ class Marks:
     """The gates that something other than what was registered answered for."""
     stopped: str | None = None
     """Why the run ended early."""
+    after_stop: frozenset[tuple[str, str]] = frozenset()
+    """Each gate and item whose call is in no figure, since a sequential design had stopped."""
 
 
 def items_table(results: Results) -> bytes:
@@ -70,7 +72,13 @@ def items_table(results: Results) -> bytes:
         stopped = next((stop["reason"] for stop in provenance["stops"]), None)
     else:
         stand_ins, stopped = document.get("standIns", ()), document.get("stopped")
-    return write_items(results.design, results.items, Marks(tuple(stand_ins), stopped))
+    after_stop = frozenset(
+        (gate, made.id)
+        for made, counted in zip(results.items, results.counted_items, strict=True)
+        for gate in made.calls
+        if made.calls[gate] != counted.calls[gate]
+    )
+    return write_items(results.design, results.items, Marks(tuple(stand_ins), stopped, after_stop))
 
 
 def read_marks(data: bytes, source: str, design: Design) -> Marks:
@@ -127,6 +135,8 @@ def write_items(design: Design, items: Sequence[Item], marks: Marks | None = Non
         for index, names in enumerate(_runs(gate)):
             calls = [item.calls[name][index] for item in items]
             columns += [*_call_columns(gate, names, calls), *_mark_columns(names, calls)]
+        late = ["true" if (name, item.id) in marks.after_stop else None for item in items]
+        columns += [(f"{_column(name)}_after_stop", late)] if any(late) else []
     columns += [(_stand_in_column(name), ["true"] * len(items)) for name in marks.stand_ins]
     if marks.stopped:
         columns.append((_STOPPED, [marks.stopped] * len(items)))

@@ -60,9 +60,7 @@ class EarlyStop:
 
 
 def calls_out_of_order(study: Study, calls: Iterable[Call]) -> Iterator[str]:
-    """In a sequential design, each call that did not start in the registered order."""
-    if study.design.sequential is None:
-        return
+    """The first call that did not start in the registered order, as when earlier ones were taken out."""
     order = item_order(study)
     started: Counter[tuple[str, int]] = Counter()
     for key in (call.key for call in counted_calls(calls) if call.key.attempt == 1):
