@@ -15,7 +15,7 @@ def named(before, after, moves=None, stale=()):
     old, new = (
         load_rules(f'[[rule]]\nid = "r"\n{text}'.encode(), "driftgate.toml") for text in (before, after)
     )
-    return [what for _, _, what in loosenings(old, "", new, "", moves or {}, set(stale))]
+    return [what for _, _, what in loosenings(old, "", new, "", moves or {}, {each: each for each in stale})]
 
 
 @pytest.mark.parametrize(

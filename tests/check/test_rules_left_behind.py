@@ -76,3 +76,71 @@ def test_only_files_that_a_rule_asks_something_of_are_said_to_be_unread(repo):
     assert warned(repo.root) == []
     repo.write({"core.rs": ""})
     assert [kind for kind, _ in warned(repo.root)] == ["unverified"]
+
+
+def advice_in(repo, *flags):
+    [(_, message)] = warned(repo.root, *flags)
+    return re.search(r'replace "(.*)" with "(.*)"', message).groups()
+
+
+def test_a_converted_rule_goes_on_saying_where_its_files_went(repo):
+    banning = '[[rule]]\nid = "s"\nsource = "x"\nforbid_imports = ["db/**", "never/**"]\n'
+    repo.commit({TOML: f'{LAYERS}source = "x"\n{banning}', "db/a.ts": "export class Pool {}\n"})
+    repo.git("mv", "db", "store")
+    repo.commit()
+    assert advice_in(repo, "--all") == ("db/**", "store/**")
+    repo.git("mv", "core.ts", "base.ts")
+    repo.commit()
+    assert advice_in(repo) == ("core.ts", "base.ts")
+
+
+@pytest.mark.parametrize(
+    ("glob", "move", "advised"),
+    [
+        ("core{.ts,/**}", ("core.ts", "base.ts"), "base{.ts,/**}"),
+        ("lib/**", ("lib/a.ts", "lib.ts"), "lib.ts"),
+    ],
+)
+def test_a_module_is_followed_however_it_is_spelled(repo, glob, move, advised):
+    rules = LAYERS.replace("core.ts", glob)
+    repo.commit({TOML: rules, "lib/a.ts": "export class A {}\n"})
+    repo.git("mv", *move)
+    assert advice_in(repo) == (glob, advised)
+    repo.write({TOML: rules.replace(glob, advised)})
+    assert warned(repo.root) == []
+
+
+def test_a_layer_that_leaves_the_governed_files_is_told_so(repo):
+    repo.commit({TOML: f'{LAYERS}in = ["web/**", "*.ts"]\n', "main.ts": ""})
+    repo.write({"core.ts": None, "lib/core.ts": CODE})
+    assert warned(repo.root)[0][1].endswith("They have also left the rule's `in`.")
+
+
+@pytest.mark.parametrize("split", SPLITS[:2])
+def test_an_exception_for_one_file_does_not_become_one_for_a_folder_unseen(repo, split):
+    rules = '[[rule]]\nid = "r"\nforbid_imports = "web/**"\nexcept = "core.ts"\n'
+    repo.commit({TOML: rules})
+    repo.write(split | {TOML: rules.replace("core.ts", "core/**")})
+    assert [kind for kind, _ in warned(repo.root)] == ["loosened"]
+
+
+def test_an_exception_may_follow_its_file_a_commit_later(repo):
+    rules = f'{LAYERS}allow_edges = [{{ from = "core.ts", to = "web/page.ts" }}]\n'
+    repo.commit({TOML: rules, "web/page.ts": "export class Page {}\n"})
+    repo.git("mv", "web/page.ts", "web/view.ts")
+    repo.commit()
+    repo.write({TOML: rules.replace("page", "view")})
+    assert warned(repo.root) == []
+
+
+def test_the_pieces_of_a_split_file_share_its_old_chains(tmp_path):
+    rules = '[[rule]]\nid = "r"\nin = "core/**"\nforbid_packages = ["pg", "redis"]\ntransitive = true\n'
+    code = "from pg import a, b\nx = 1\n"
+    repo = Repo(tmp_path, {TOML: rules, "core/db.py": code})
+    repo.write(
+        {"core/db.py": None, "core/db/inner.py": code, "core/db/__init__.py": "from .inner import x\n"}
+    )
+    check(repo.root)
+    assert found(repo.root, "--all").count("core/db/__init__.py:1") == 1
+    repo.write({"core/db/other.py": "import redis\n"})
+    assert found(repo.root) == ["core/db/other.py:1"]

@@ -55,7 +55,7 @@ def test_what_is_refused(keys, paths, problem):
 def test_widening_a_list_loosens_the_rules_that_use_it():
     keys = 'except = "$tests"\nforbid_packages = "pg"'
     after = load(keys, PATHS.replace('"e2e/**"', '"e2e/**", "src/**"'))
-    [(rule, key, what)] = loosenings(load(keys), "", after, "", {}, set())
+    [(rule, key, what)] = loosenings(load(keys), "", after, "", {}, {})
     assert (rule, key) == ("a", "except") and "src/**" in what
 
 

@@ -268,3 +268,4 @@ def test_a_module_that_is_declared_by_name_is_only_perhaps_the_file_that_it_rese
     assert leads("$art/a.svg", declared | {"src/a.svg": ""}) == ["module:src/a.svg"]
     elsewhere = {"lib/package.json": {}, "lib/env.d.ts": declared["src/env.d.ts"]}
     assert leads("$gen/infra/db", elsewhere) == [DB]
+    assert leads("$gen/a", elsewhere | {"lib/env.d.ts": 'declare module "$gen/a";'}) == ["virtual:$gen/a"]

@@ -16,7 +16,10 @@ _MOST_BYTES = 8000
 _MOST_HELD_BYTES = 1500
 
 _CHECKED = "driftgate checked the architecture rules."
-_MEND = "Mend the code so that it keeps the rules. Do not edit the rule file: the earlier rules apply."
+_MEND = (
+    "Mend the code so that it keeps the rules. Do not edit the rule file, except to follow files that have "
+    "moved: the earlier rules apply."
+)
 _WARNED = "driftgate has warnings about your change. They do not block."
 _WARNED_EARLIER = "driftgate had warnings about your change when you last stopped. They do not block."
 _EXCUSED = "driftgate: the agent has loosened or waived an architecture rule. Please review:"

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from driftgate.check.unmatched import followed
-from driftgate.rules.keys import Edit, Table, globs_in
+from driftgate.rules.keys import Edit, Table, exceptions, globs_in
 from driftgate.rules.path_patterns import from_root, without_braces
 from driftgate.rules.rule_set import RuleSet
 
@@ -16,24 +16,29 @@ def loosenings(
     after: RuleSet,
     new_folder: str,
     moves: Mapping[str, str],
-    stale: Set[str],
+    stale: Mapping[str, str],
 ) -> Iterator[tuple[str, str, str]]:
     """Each rule's id, its key, and what became of it.
 
     A glob that follows its files through `moves` is unchanged, and replacing a `stale` one mends it.
+    Each of those comes with where its files went, or with itself if that is not known.
     """
     new = {name: _rooted(after, name, new_folder, str) for name in after.tables}
-    old = {}
+    unsplit = {path: moved for path, moved in {**stale, **moves}.items() if "*" in path or "*" not in moved}
+    old: dict[str, dict[str, Any]] = {}
     for name in before.tables:
         kept = set(globs_in(new.get(name, ())))
         old[name] = _rooted(before, name, old_folder, partial(_unless_kept, kept, moves))
+        # An exception for one file is wider once it is for a folder.
+        narrow = _rooted(before, name, old_folder, partial(_unless_kept, kept, unsplit))
+        old[name] |= {key: narrow[key] for key in narrow if before.keys[name][key].loosening is exceptions}
 
     implied = {"threshold": _decision_threshold(before.cascade)}
 
     def between(name: str, successor: str) -> Iterator[tuple[str, str, str]]:
         keys = {**after.keys[successor], **before.keys[name]}
         for key in dict.fromkeys([*old[name], *new[successor]]):
-            edit = Edit(key, {**implied, **old[name]}, {**implied, **new[successor]}, stale)
+            edit = Edit(key, {**implied, **old[name]}, {**implied, **new[successor]}, stale.keys())
             what = edit.before != edit.after and keys[key].loosening(edit)
             if what:
                 yield name, key, f"`{key}` {what}"
@@ -70,7 +75,7 @@ def _unless_kept(kept: Set[str], moves: Mapping[str, str], glob: str) -> str:
     return glob if set(without_braces(glob)) <= kept else followed(glob, moves)
 
 
-def _rooted(rules: RuleSet, name: str, folder: str, follow: Callable[[str], str]) -> Table:
+def _rooted(rules: RuleSet, name: str, folder: str, follow: Callable[[str], str]) -> dict[str, Any]:
     """A rule's table, with each text that was read as a path spelled from the repository's root."""
     own = (rule for rule in (*rules.rules, *rules.prose) if rule.id == name)
     paths = {written for rule in own for _, globs in rule.named_globs() for written in globs.written}

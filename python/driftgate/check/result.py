@@ -89,8 +89,12 @@ class CheckResult(NamedTuple):
                 errors.append(Problem(each.message, each.path or None, each.line or None))
             else:
                 (violations if each.kind == "violation" else warnings).append(each)
+        # Chains to several parts of one package read alike.
+        distinct = {each[:4] if each.chain else number: each for number, each in enumerate(violations)}
         return self._replace(
-            violations=violations, warnings=list(dict.fromkeys(warnings)), errors=list(dict.fromkeys(errors))
+            violations=list(distinct.values()),
+            warnings=list(dict.fromkeys(warnings)),
+            errors=list(dict.fromkeys(errors)),
         )
 
 

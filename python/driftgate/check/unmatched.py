@@ -13,6 +13,9 @@ from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.globs import Globs, fixed_start
 from driftgate.trees.paths import parents
 
+_FILE_OR_PACKAGE = re.compile(r"([^{]+)\{(\.\w+),/[^{},]+\}")
+"""As in `shop/core{.py,/**}`."""
+
 
 class Unmatched(NamedTuple):
     rule: str
@@ -57,7 +60,9 @@ def moved_choices(
             for choices in globs.by_spelling().values():
                 for choice in choices.patterns:
                     moved = followed(choice, moves)
-                    is_named = any(each.startswith(moved.removesuffix("**")) for each in choices.patterns)
+                    is_named = moved in choices.patterns or all(
+                        map(choices.matches, _matching(Globs((moved,)), paths))
+                    )
                     is_left = not is_named and any(_matching(choices, paths))
                     if is_left and not any(_matching(choices.with_patterns((choice,), ()), paths)):
                         yield name, key, choice, moved
@@ -66,6 +71,9 @@ def moved_choices(
 def followed(glob: str, moves: Mapping[str, str]) -> str:
     """The glob, with its file or folder replaced by where `moves` says that went."""
     sign, pattern = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
+    module = _FILE_OR_PACKAGE.fullmatch(pattern)
+    if module and moves.get(module[1] + module[2], "").endswith(module[2]):
+        return sign + moves[module[1] + module[2]].removesuffix(module[2]) + pattern.removeprefix(module[1])
     for start in (pattern, *parents(pattern)):
         if start in moves:
             return sign + moves[start] + pattern.removeprefix(start)

@@ -97,7 +97,8 @@ class Upkeep:
             message = "the rule file could not be read before this change, so the mended rules were applied."
             yield _finding("loosened", after, message)
             return
-        stale = {each.glob for each in unmatched_globs(before.rules, self._paths)}
+        unmatched = unmatched_globs(before.rules, self._paths)
+        stale = {each.glob: self._moved_lately(each.glob) for each in unmatched}
         for rule, key, what in loosenings(
             before.rules, before.folder, after.rules, after.folder, self._moves, stale
         ):
@@ -124,7 +125,9 @@ class Upkeep:
             also = sorted({each.rule for each in others} - {first.rule})
             if also:
                 message += f" It is also in {', '.join(also)}."
-            is_error = is_new and first.governs
+            # Another tool's layers may be optional.
+            is_optional = first.key != "in" and "source" in after.rules.tables[first.rule]
+            is_error = is_new and first.governs and not is_optional
             yield Finding(
                 first.rule,
                 after.path,
@@ -180,13 +183,20 @@ class Upkeep:
             moved = self._moved_lately(unmatched.glob)
         if moved != unmatched.glob:
             old, new = (_from_folder(glob, file.folder) for glob in (unmatched.glob, moved))
-            return f'Its files have moved: replace "{old}" with "{new}".'
+            remark = " They have also left the rule's `in`." * self._has_left_scope(unmatched, moved, file)
+            return f'Its files have moved: replace "{old}" with "{new}".{remark}'
         if not is_new:
             return "Remove it, or say where its files are now."
         spelling = None if unmatched.has_other_files else likely_spelling(unmatched.glob, self._paths)
         if spelling:
             return f'Did you mean "{_from_folder(spelling, file.folder)}"?'
         return "Globs match whole paths, from the folder of the rule file."
+
+    def _has_left_scope(self, unmatched: Unmatched, moved: str, file: RuleFile) -> bool:
+        """Whether the rule governed a glob's files where they were, and will not where they are."""
+        rules = (rule for rule in file.loaded().rules if rule.id == unmatched.rule and unmatched.key != "in")
+        then, now = (_sample_path(glob) or "" for glob in (unmatched.glob, moved))
+        return any(rule.files.include.matches(then) and not rule.files.include.matches(now) for rule in rules)
 
     def _moved_lately(self, glob: str) -> str:
         """The glob, after following its files through the recent commit that took them away, if one did."""
@@ -210,7 +220,8 @@ class Upkeep:
     def _worth_telling(self, rules: RuleSet) -> list[Unmatched]:
         """A converted rule keeps all of its source's globs, though many match nothing in a given project.
 
-        Of those, only one that this change empties is news, or an `in` that governs nothing at all.
+        Of those, only one that this change empties is news, or one without which the rule passes unseen: a
+        layer, or an `in` that governs nothing at all. The whole tree's check also tells of a recent move.
         """
         converted = {rule.id: rule.files.include for rule in rules.rules if rule.origin}
         changed = self._tree if isinstance(self._tree, ChangedTree) else None
@@ -219,14 +230,23 @@ class Upkeep:
             name for name, files in converted.items() if not any(files.select(chain(written, self._paths)))
         }
         may_empty = changed and any(old != new for old, new in changed.changes if old)
-        unmatched = unmatched_globs(rules, self._paths, () if may_empty else converted.keys() - idle)
+        layered = {
+            name
+            for name in converted
+            if any(key != "in" and about.governs for key, about in rules.keys[name].items())
+        }
+        spared = converted.keys() - idle - layered if changed and not may_empty else ()
+        unmatched = unmatched_globs(rules, self._paths, spared)
         emptied: set[Unmatched] = set()
         if changed and may_empty and any(each.rule in converted for each in unmatched):
             emptied = set(unmatched).difference(unmatched_globs(rules, sorted(changed.base.paths())))
         return [
             each
             for each in unmatched
-            if each.rule not in converted or each in emptied or (each.key == "in" and each.rule in idle)
+            if each.rule not in converted
+            or each in emptied
+            or (each.rule in idle if each.key == "in" else each.governs and each.glob[0] != "!")
+            or (not changed and self._moved_lately(each.glob) != each.glob)
         ]
 
     def _without_generated(self, unmatched: list[Unmatched]) -> list[Unmatched]:

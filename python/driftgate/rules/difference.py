@@ -10,7 +10,8 @@ from driftgate.languages import language_of
 from driftgate.memo import Memo
 from driftgate.rules.finding import Finding
 from driftgate.trees.changed import ChangedTree
-from driftgate.trees.renames import taken_over
+from driftgate.trees.paths import parents
+from driftgate.trees.renames import split_into, taken_over
 from driftgate.trees.tree import Tree
 
 _Key = tuple[str, str, str, str]
@@ -31,19 +32,30 @@ class Difference:
     def former_paths(self, paths: Set[str]) -> set[str]:
         """The files in which these files' old findings were."""
         moved = {old for moves in (self._renamed, self._taken_over) for old in moves if moves[old] in paths}
+        moved.update(self._pieces[path] for path in paths if path in self._pieces)
         return moved.union(paths - set(self._renamed.values()))
 
     def moved(self) -> Set[str]:
         """The files whose code is now in another file."""
-        return self._renamed.keys() | self._taken_over.keys()
+        return {*self._renamed, *self._taken_over, *self._pieces.values()}
 
     @cached_property
     def _taken_over(self) -> Mapping[str, str]:
         return {} if self._counts_imports else taken_over(self._changed)
 
+    @cached_property
+    def _pieces(self) -> Mapping[str, str]:
+        """For each new file in a folder that has taken the place of a file, that file."""
+        changed = self._changed
+        gone = (old for old, new in changed.changes if old and old != new and not self._counts_imports)
+        folders = {glob[:-3]: old for old in gone for glob in split_into(old, changed.base, changed)}
+        added = (new for old, new in changed.changes if new and not old) if folders else ()
+        return {path: folders[each] for path in added for each in parents(path) if each in folders}
+
     def added(self, before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
         """One rule's new findings."""
-        earlier, new = list(before), _grouped(after, {}, {})
+        wholes = {piece: self._renamed.get(old, old) for piece, old in self._pieces.items()}
+        earlier, new = list(before), _grouped(after, wholes, {})
         # A file whose code has moved on is in both places, as an importer and as a target.
         all_moves = {**self._taken_over, **self._renamed} if earlier and new else {}
         moves = (all_moves, self._renamed) if all_moves else (all_moves,)

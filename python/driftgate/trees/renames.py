@@ -71,11 +71,14 @@ def moved_paths(changed: ChangedTree) -> dict[str, str]:
     """Where each renamed file went, and each folder that the change empties into a new one.
 
     A file that is split into a folder of its name has gone to all of that folder, which is given as a glob.
+    So is a folder that is folded into a file.
     """
     files = {old: new for old, new in changed.changes if old and new and old != new}
     folders = _folder_moves(changed, files.items())
     gone = (old for old, new in changed.changes if old and old != new)
     split = {old: glob for old in gone for glob in split_into(old, changed.base, changed)}
+    come = (new for old, new in changed.changes if new and old != new)
+    split |= {glob: new for new in come for glob in split_into(new, changed, changed.base)}
     return files | split | {old: new for old, new in folders.items() if not changed.base.children(new)}
 
 

@@ -72,7 +72,6 @@ class Aliases:
         self._scopes: dict[str, str] = {}
         self._tables = Memo(self._tables_in)
         self._frameworks = Memo(self._frameworks_in)
-        self._declared = Memo(self._declared_in)
 
     def scope(self, folder: str) -> str:
         """The nearest folder with a package or a configuration. Below it, all files see the same names."""
@@ -93,16 +92,20 @@ class Aliases:
         return any(fnmatchcase(specifier, glob) for glob in globs)
 
     def is_declared(self, folder: str, specifier: str) -> bool:
-        """Whether a `.d.ts` file in the package around the folder declares a module of this name."""
-        return best_match(self._declared[self._packages.folder_around(folder)], specifier) is not None
+        """Whether any `.d.ts` file declares this module by name, or one in this package by a pattern."""
+        package = self._packages.folder_around(folder)
+        names = (name for home, name in self._declared if home == package or "*" not in name)
+        return best_match(names, specifier) is not None
 
-    def _declared_in(self, package: str) -> list[str]:
-        own = (
-            path
+    @cached_property
+    def _declared(self) -> list[tuple[str, str]]:
+        """Each declared module, after the package that declares it."""
+        return [
+            (self._packages.folder_around(folder_of(path)), name)
             for path in self._files.with_word("d")
-            if path.endswith(".d.ts") and self._packages.folder_around(folder_of(path)) == package
-        )
-        return [name for path in own for name in declared_modules(self._files.read_if_present(path) or b"")]
+            if path.endswith(".d.ts")
+            for name in declared_modules(self._files.read_if_present(path) or b"")
+        ]
 
     def has_framework(self, folder: str) -> bool:
         """Whether a known framework is around the folder."""
