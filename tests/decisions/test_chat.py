@@ -147,6 +147,7 @@ def test_the_prompts_are_those_that_stored_studies_pin(server):
             {"model": "a/gemini", "endpoint": "https://openrouter.ai/api/v1"},
             "max_tokens temperature transforms",
         ),
+        ({"model": "gpt-4.1", "logprobs": False, "omit": ["temperature"]}, "max_completion_tokens"),
         (
             {"model": "gpt-4.1", "logprobs": False, "parameters": {"temperature": None, "seed": 1}},
             "max_completion_tokens seed",
@@ -214,3 +215,15 @@ def test_a_reviewer_sees_the_diff_and_the_changed_files_and_no_other(server):
 def test_a_draft_in_reasoning_that_was_cut_off_is_no_answer(server):
     server.answer = lambda body: completion(body, f"Perhaps {stated('No', 0.1)}, but", finish="length")
     assert gate(server.settings("chat")).judge(CHANGE).failure == "output-cut"
+
+
+def test_the_tokens_of_a_discarded_draft_do_not_speak_for_the_answer(server):
+    draft = [token(piece) for piece in (OPENING, {"Yes": 0.99, "No": 0.01}, CLOSING)]
+    server.answer = lambda body: completion(body, stated("No", 0.1), draft)
+    assert gate(server.settings("chat")).judge(CHANGE).p == 0.1
+
+
+def test_content_may_come_in_blocks_with_the_reasoning_among_them(server):
+    blocks = [{"type": "thinking", "text": stated("Yes", 1)}, {"type": "text", "text": stated("No", 0.1)}]
+    server.answer = lambda body: completion(body, blocks)
+    assert gate(server.settings("chat")).judge(CHANGE).p == 0.1

@@ -7,11 +7,13 @@ from statistics import fmean
 
 import pytest
 
+from driftgate.gates.gate import INTERRUPTED
 from driftgate.records.schema import validate
 from driftgate.scoring.score import score
 from driftgate.scoring.sequential import gate_stops, in_order
 from driftgate.scoring.sequential_bounds import count_range
 from driftgate.scoring.table import Outcome
+from driftgate.study.results.items import EXCLUDED
 from tests.support import scored
 from tests.support.scored import MISSING, item, table
 from tests.support.sequential import FIXED, LIMIT, MISS_RATES, corpus, sequential, simulate
@@ -127,7 +129,8 @@ def test_an_outage_at_the_start_stops_no_gate_but_its_own_refusals_do():
         )
 
     assert stop_after("refusal") == {"jev": 10}
-    assert stop_after("http-529").get("jev", 200) > 100
+    for failure in ("http-529", INTERRUPTED, EXCLUDED):
+        assert stop_after(failure).get("jev", 200) > 100
 
 
 def test_the_order_depends_on_the_seed_alone():

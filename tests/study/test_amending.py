@@ -242,3 +242,9 @@ def test_a_wait_that_is_no_number_is_refused(finished):
     assert (
         "expected a number" in run("publish", finished, "--ref", "HEAD", "--wait", "nan", exit_code=2).output
     )
+
+
+def test_removing_what_is_not_there_is_refused(tmp_path):
+    study = small_study(tmp_path)
+    change = "gates.jev.parameters.temperature=null"
+    assert "`omit`" in run("amend", study, "--set", change, "--reason", "x", exit_code=2).stderr

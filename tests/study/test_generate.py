@@ -47,7 +47,11 @@ def assert_labels_are_as_intended(study, manifest):
 @pytest.fixture(scope="module")
 def typescript(tmp_path_factory):
     folder = tmp_path_factory.mktemp("typescript")
-    default_export = {"src/infra/system/ids.ts": "export default function nextId() {\n  return 1;\n}\n"}
+    # Both twins of a default import need a module that has one.
+    places = ("infra/system", "infra", "domain", "app")
+    default_export = {
+        f"src/{each}/ids.ts": "export default function nextId() {\n  return 1;\n}\n" for each in places
+    }
     return folder / "study", generate(
         folder / "study", Repo(folder / "repo", service(**default_export)).root, "--items", 400
     )
@@ -403,3 +407,4 @@ def test_a_native_module_is_imported_with_its_ending(tmp_path):
     generate(tmp_path / "study", Repo(tmp_path / "repo", files).root, "--items", 40)
     written = re.findall(rb"""from ["'](\.[^"']*)""", b"".join(patches(tmp_path / "study").values()))
     assert written and all(each.endswith(b".mjs") for each in written)
+    assert not [name for name, patch in patches(tmp_path / "study").items() if b"require(" in patch]

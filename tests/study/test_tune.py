@@ -6,7 +6,10 @@ import tomllib
 import pytest
 
 from driftgate.check.prose.cascade_table import read_cascade_table
+from driftgate.check.prose.cascade_writing import cascade_table, table_text
 from driftgate.compat.rule_files import load_rules
+from driftgate.decisions.chat import Chat
+from driftgate.errors import InputError
 from driftgate.records.hashing import sha256_file
 from tests.support.answered import answer, reviewed, said, sure
 from tests.support.cli import run
@@ -62,3 +65,14 @@ def test_a_stand_in_is_no_evidence(study):
 
 def test_only_a_typed_gate_goes_first(study):
     assert "expected one of jev, laya" in run("tune", study, "--typed", "reviewer", exit_code=2).stderr
+
+
+def test_a_parameter_that_is_null_is_omitted_in_a_rule_file():
+    gate = {"kind": "chat", "model": "m", "parameters": {"temperature": None, "seed": 1}}
+    text = table_text(cascade_table({"typed": gate}, {}))
+    rules = load_rules(f'[[rule]]\nid = "r"\ntext = "Be kind."\n{text}'.encode(), "driftgate.toml")
+    written = read_cascade_table(rules).settings["typed"]
+    questions = {"q": {"type": "noul"}}
+    assert Chat(written).request("s", questions) == Chat(gate).request("s", questions)
+    with pytest.raises(InputError, match="null"):
+        cascade_table({"typed": gate | {"parameters": {"reasoning": {"effort": None}}}}, {})

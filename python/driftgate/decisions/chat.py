@@ -7,7 +7,7 @@ from typing import Any
 from driftgate.decisions.keys import parse_address
 from driftgate.decisions.model import MALFORMED, REFUSAL, objects_in
 from driftgate.decisions.prompt import Prompt
-from driftgate.decisions.text_model import Completion, TextModel
+from driftgate.decisions.text_model import Completion, TextModel, text_in
 from driftgate.decisions.usage import count
 from driftgate.records.documents import Record
 
@@ -73,7 +73,7 @@ class Chat(TextModel):
             return Completion(failure=MALFORMED)
         text, logprobs = message.get("content"), choice.get("logprobs")
         return Completion(
-            text if isinstance(text, str) else "",
+            text if isinstance(text, str) else text_in(text),
             is_unfinished=ending == "length",
             tokens=objects_in(logprobs.get("content")) if isinstance(logprobs, dict) else (),
         )

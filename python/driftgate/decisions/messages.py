@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from driftgate.decisions.model import MALFORMED, REFUSAL, TOO_LONG, objects_in
+from driftgate.decisions.model import MALFORMED, REFUSAL, TOO_LONG
 from driftgate.decisions.prompt import Prompt
-from driftgate.decisions.text_model import Completion, TextModel
+from driftgate.decisions.text_model import Completion, TextModel, text_in
 from driftgate.decisions.usage import count
 from driftgate.records.documents import Record
 
@@ -37,8 +37,7 @@ class Messages(TextModel):
         blocks, ending = document.get("content"), str(document.get("stop_reason"))
         if not isinstance(blocks, list):
             return Completion(failure=MALFORMED)
-        texts = (block.get("text") for block in objects_in(blocks) if block.get("type") == "text")
-        text = "".join(each for each in texts if isinstance(each, str))
+        text = text_in(blocks)
         return Completion(text, _FAILURES.get(ending), is_unfinished=ending == "max_tokens")
 
     def tokens(self, usage: Mapping[str, Any]) -> tuple[int | None, int | None]:

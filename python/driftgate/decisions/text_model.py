@@ -8,7 +8,7 @@ from typing import Any
 
 from driftgate.decisions import logprobs
 from driftgate.decisions.exchange import Exchange, parse_reply
-from driftgate.decisions.model import INPUT_CUT, Abstention, Model, Questions, Reply
+from driftgate.decisions.model import INPUT_CUT, Abstention, Model, Questions, Reply, objects_in
 from driftgate.decisions.prompt import (
     ANSWER,
     QUESTION_PROMPT_SHA256,
@@ -69,6 +69,12 @@ class Completion:
         return OUTPUT_CUT if self.is_unfinished else NO_VERDICT
 
 
+def text_in(blocks: object) -> str:
+    """What a list of content blocks says, without those that hold reasoning."""
+    texts = (block.get("text") for block in objects_in(blocks) if block.get("type") == "text")
+    return "".join(each for each in texts if isinstance(each, str))
+
+
 class TextModel(Model):
     default_timeout_seconds = 120
     largest_reply = 2**23  # Log-probabilities take about 500 bytes a token.
@@ -93,9 +99,10 @@ class TextModel(Model):
         return [self.settings["contextTokens"]] if "contextTokens" in self.settings else []
 
     def prompt_request(self, prompt: Prompt, *, wants_p: bool = False) -> Record:
-        """The body with the gate's own `parameters`. One that is null takes a field out."""
+        """The body with the gate's own `parameters`. One that is null takes a field out, as `omit` does."""
         body = self.body(prompt, wants_p=wants_p) | dict(self.settings.get("parameters", {}))
-        return {name: value for name, value in body.items() if value is not None}
+        omitted = self.settings.get("omit", ())
+        return {name: value for name, value in body.items() if value is not None and name not in omitted}
 
     def read_completion(self, prompt: Prompt, exchange: Exchange) -> tuple[Reply, Completion]:
         """The reply to `prompt_request(prompt)`. Its text counts only if the reply has no failure."""
@@ -135,6 +142,9 @@ def _measured(completion: Completion, field: str, questions: int) -> Record | Ab
     # The tokens may begin with reasoning, so the answer is the last that they spell.
     if len(opening.findall(text)) == 1:
         position = max((match.end() for match in opening.finditer(spelt)), default=-1)
+        word = opening.split(text)[1].partition('"')[0]
+        if not spelt.startswith(word, max(position, 0)):
+            return None  # They spell only a draft, which the model went on to change.
     elif questions == 1 and text and "{" not in text:
         position = spelt.rfind(text)  # The server ignored the schema, and the model answered in words.
     else:

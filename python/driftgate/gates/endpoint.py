@@ -17,6 +17,7 @@ from driftgate.decisions.model import (
     Reply,
 )
 from driftgate.decisions.systemone import SystemOne
+from driftgate.decisions.text_model import OUTPUT_CUT
 from driftgate.decisions.usage import stated_cost
 from driftgate.errors import Unavailable
 from driftgate.gates.gate import BYTES_PER_TOKEN, Answer, Change, Context, Gate, Settings
@@ -96,6 +97,8 @@ def describe_failure(answer: Answer) -> str:
         return f"{answer.failure}: {served[:_LONGEST_QUOTE]!a} is not in acceptedServedModelPrefixes"
     if was_turned_away(answer.failure) and isinstance(reply, str) and reply.strip():
         return f"{answer.failure}: {' '.join(reply.split())[:_LONGEST_QUOTE]!a}"
+    if answer.failure == OUTPUT_CUT:
+        return f"{answer.failure}: raise the gate's maxOutputTokens"
     return str(answer.failure)
 
 

@@ -12,7 +12,7 @@ from driftgate.records.hashing import sha256
 from driftgate.scoring.baselines import chosen_baseline, resolved
 from driftgate.scoring.criteria import Finding
 from driftgate.scoring.design import CASCADE, Criterion, Design, State
-from driftgate.scoring.failures import may_be_the_service
+from driftgate.scoring.failures import may_be_the_hour
 from driftgate.scoring.judgements import answered_rightly, is_primary, judge_all
 from driftgate.scoring.sequential_criteria import (
     ANY_STATE,
@@ -116,7 +116,7 @@ class Stopping:
 
     def _replay(self) -> None:
         # An outage belongs to an hour, not to an item, so a stop must also hold without it.
-        fair = answered_rightly(self._items, may_be_the_service)
+        fair = answered_rightly(self._items, may_be_the_hour)
         tables = [self, Stopping(self._design, fair, stops={})] if fair else [self]
         for n in looks(len(self._items)):
             running = [gate for gate, done in self._finished.items() if done >= n and gate not in self.stops]

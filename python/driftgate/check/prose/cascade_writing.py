@@ -5,6 +5,7 @@ from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import ConvertError
 
 from driftgate.check.prose.cascade_table import DEFAULT_MAX_SPEND_USD, PRICES, snake, table_keys
 from driftgate.errors import InputError
@@ -35,11 +36,23 @@ def cascade_table(
     for (stage, gate), own_price in zip(stage_settings(settings).items(), prices, strict=False):
         if gate["kind"] not in stage_kinds():
             raise InputError(f"a rule file cannot name a {gate['kind']} gate, so `check` cannot run this one")
-        entry = {**gate, **own_price}
+        entry = {**_without_nulls(gate), **own_price}
         table[stage] = {
             snake(key): entry[key] for key in (*table_keys(gate["kind"]), *PRICES) if key in entry
         }
     return table
+
+
+def _without_nulls(gate: Mapping[str, Any]) -> Table:
+    """TOML has no null, so a parameter that is one is named under `omit`."""
+    parameters = gate.get("parameters", {})
+    kept = {name: value for name, value in parameters.items() if value is not None}
+    try:
+        tomlkit.item(kept)
+    except ConvertError:
+        raise InputError("a rule file cannot hold the null inside this gate's `parameters`") from None
+    omitted = [*gate.get("omit", ()), *(name for name in parameters if name not in kept)]
+    return {**gate, "parameters": kept, "omit": omitted} if kept != parameters else dict(gate)
 
 
 def paired_gates(

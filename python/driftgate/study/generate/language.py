@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from driftgate.languages.imports import Import
 
-Syntax = Literal["modules", "types", "commonjs", "jsdoc"]
-"""What a file may hold: `import` statements, type annotations, or `require`."""
+Syntax = Literal["modules", "types", "commonjs", "require", "jsdoc"]
+"""What a file may hold: `import` statements, type annotations, `exports`, `require` or JSDoc's imports."""
 Spelling = Literal["usual", "alias", "relative", "detour"]
 """Scripts are usually relative, and may use an alias or a detour. Python is usually absolute."""
 

@@ -16,7 +16,9 @@ _NAMED = Form("named", "static-import", "import { $value } from '$spec';", value
 _NAMESPACE = Form(
     "namespace", "static-import", "import * as $local from '$spec';", value="$local", needs=_ESM
 )
-_REQUIRE = Form("require", "require-call", "const $local = require('$spec');", value="$local")
+_REQUIRE = Form(
+    "require", "require-call", "const $local = require('$spec');", value="$local", needs=("require",)
+)
 
 # The commonest form comes three times.
 _FORMS = (
@@ -87,14 +89,13 @@ _FORMS = (
         body="export function $function(name«: string») {\n  return import(`$parent/$${name}.js`);\n}",
     ),
     Form("import-equals", "require-call", "import $local = require('$spec');", value="$local", needs=_TYPED),
-    Form("require-resolve", "require-call", value="require.resolve('$spec')"),
 )
 
 _VALUE_USES = (
     "export function $function() {\n  return $expression;\n}",
     "export const $function = () => ({ $noun: $expression });",
     "export function $function(override«?: unknown») {\n  return override ?? $expression;\n}",
-    "export class $Class {\n  «readonly »$noun = $expression;\n}",
+    "export class $Class {\n  static «readonly »$noun = $expression;\n}",
     "export function $function(registry«: Map<string, unknown>»)«: void» {\n"
     "  registry.set('$noun', $expression);\n}",
 )
@@ -161,9 +162,10 @@ _ONLY_TYPED = re.compile(r"«(.*?)»")
 
 def _syntax_of(path: str, text: str) -> frozenset[Syntax]:
     if path.endswith((".ts", ".tsx", ".mts", ".cts")):
-        return frozenset(_TYPED)
+        return frozenset(_TYPED if path.endswith(".mts") else (*_TYPED, "require"))
     is_module = path.endswith(".mjs") or re.search(r"^(?:import|export)\s", text, re.MULTILINE)
-    return frozenset(("modules" if is_module else "commonjs", "jsdoc"))  # TypeScript ignores JSDoc's imports.
+    # TypeScript ignores JSDoc's imports.
+    return frozenset(("modules", "jsdoc") if is_module else ("commonjs", "require", "jsdoc"))
 
 
 def _exports_of(text: str) -> Exports:

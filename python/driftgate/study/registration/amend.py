@@ -120,6 +120,10 @@ def _patch_for(target: Any, steps: list[str], value: Any) -> Any:
     if not steps:
         return value
     step, *rest = steps
+    if value is None and not rest and (target is None or (isinstance(target, dict) and step not in target)):
+        raise InputError(
+            f"--set: there is no {step} to remove. For a field of a gate's requests, set `omit`."
+        )
     if not isinstance(target, list):
         return {step: _patch_for(target.get(step) if isinstance(target, dict) else None, rest, value)}
     ids = [each.get("id") if isinstance(each, dict) else None for each in target]
