@@ -78,17 +78,17 @@ def test_only_files_that_a_rule_asks_something_of_are_said_to_be_unread(repo):
     assert [kind for kind, _ in warned(repo.root)] == ["unverified"]
 
 
-def advice_in(repo, *flags):
-    [(_, message)] = warned(repo.root, *flags)
+def advice_in(repo):
+    [(_, message)] = warned(repo.root)
     return re.search(r'replace "(.*)" with "(.*)"', message).groups()
 
 
-def test_a_converted_rule_goes_on_saying_where_its_files_went(repo):
+def test_a_converted_rule_goes_on_saying_where_a_layer_went(repo):
     banning = '[[rule]]\nid = "s"\nsource = "x"\nforbid_imports = ["db/**", "never/**"]\n'
     repo.commit({TOML: f'{LAYERS}source = "x"\n{banning}', "db/a.ts": "export class Pool {}\n"})
     repo.git("mv", "db", "store")
+    assert advice_in(repo) == ("db/**", "store/**")
     repo.commit()
-    assert advice_in(repo, "--all") == ("db/**", "store/**")
     repo.git("mv", "core.ts", "base.ts")
     repo.commit()
     assert advice_in(repo) == ("core.ts", "base.ts")

@@ -269,3 +269,8 @@ def test_a_module_that_is_declared_by_name_is_only_perhaps_the_file_that_it_rese
     elsewhere = {"lib/package.json": {}, "lib/env.d.ts": declared["src/env.d.ts"]}
     assert leads("$gen/infra/db", elsewhere) == [DB]
     assert leads("$gen/a", elsewhere | {"lib/env.d.ts": 'declare module "$gen/a";'}) == ["virtual:$gen/a"]
+
+
+def test_a_helper_that_multiplies_its_argument_leaves_the_alias_unresolved():
+    config = f"const f = p => `{'${p}' * 100}`\nx = {{alias: {{'@s': {'f(' * 50}'a'{')' * 50}}}}}"
+    assert leads("@s/none", {"vite.config.js": config}) == ["unresolved:@s/none"]

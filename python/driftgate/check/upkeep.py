@@ -221,7 +221,7 @@ class Upkeep:
         """A converted rule keeps all of its source's globs, though many match nothing in a given project.
 
         Of those, only one that this change empties is news, or one without which the rule passes unseen: a
-        layer, or an `in` that governs nothing at all. The whole tree's check also tells of a recent move.
+        layer, or an `in` that governs nothing at all.
         """
         converted = {rule.id: rule.files.include for rule in rules.rules if rule.origin}
         changed = self._tree if isinstance(self._tree, ChangedTree) else None
@@ -235,7 +235,7 @@ class Upkeep:
             for name in converted
             if any(key != "in" and about.governs for key, about in rules.keys[name].items())
         }
-        spared = converted.keys() - idle - layered if changed and not may_empty else ()
+        spared = () if may_empty else converted.keys() - idle - layered
         unmatched = unmatched_globs(rules, self._paths, spared)
         emptied: set[Unmatched] = set()
         if changed and may_empty and any(each.rule in converted for each in unmatched):
@@ -246,7 +246,6 @@ class Upkeep:
             if each.rule not in converted
             or each in emptied
             or (each.rule in idle if each.key == "in" else each.governs and each.glob[0] != "!")
-            or (not changed and self._moved_lately(each.glob) != each.glob)
         ]
 
     def _without_generated(self, unmatched: list[Unmatched]) -> list[Unmatched]:

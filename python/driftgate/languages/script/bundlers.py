@@ -97,6 +97,8 @@ def _joined(pieces: list[_Path | None]) -> _Path:
         own = [part for part in piece.parts if part]
         gap = min(re.findall(f"{_GAP}[0-9]", "".join(parts)), default="")
         parts = [part.replace(gap, "/".join(own)) for part in parts] if gap and own else parts + own
+        if sum(map(len, parts)) > _LONGEST_EXPRESSION:  # Helpers that call each other can multiply a path.
+            return _Path(is_certain=False)
     is_certain = len(known) == len(pieces) and all(piece.is_certain for piece in known)
     return _Path(tuple(parts), any(piece.is_from_file for piece in known), is_certain)
 
