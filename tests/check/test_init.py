@@ -208,3 +208,22 @@ def test_a_package_may_export_one_more_of_its_own_names(tmp_path):
     check(tmp_path)
     repo.write({"shop/core/b.py": "from shop import y\n"})
     assert set(found(tmp_path)) == {"shop/core/b.py:1"}
+
+
+@pytest.mark.parametrize("is_shipped", [True, False])
+def test_a_folder_named_testing_is_governed_if_the_code_imports_it(tmp_path, is_shipped):
+    app = "from . import util" + ", testing" * is_shipped
+    files = {
+        "p/__init__.py": "",
+        "p/app.py": app,
+        "p/util.py": "",
+        "p/testing/__init__.py": "from .. import util",
+    }
+    repo = initialised(tmp_path, files)
+    repo.write({"p/testing/__init__.py": "from .. import app, util"})
+    check(repo.root, exit_code=int(is_shipped))
+
+
+def test_the_cycle_rule_says_which_folders_it_leaves_out(tmp_path):
+    initialised(tmp_path, SERVICE | {"lib/a.ts": 'import "./b";\n', "lib/b.ts": 'import "./a";\n'})
+    assert "unlike some in lib" in (tmp_path / "driftgate.toml").read_text()

@@ -144,3 +144,55 @@ def test_the_pieces_of_a_split_file_share_its_old_chains(tmp_path):
     assert found(repo.root, "--all").count("core/db/__init__.py:1") == 1
     repo.write({"core/db/other.py": "import redis\n"})
     assert found(repo.root) == ["core/db/other.py:1"]
+
+
+def test_a_violation_that_comes_with_the_mending_of_a_stale_glob_is_a_warning(repo):
+    repo.commit({"core.ts": None, "lib/core.ts": CODE})
+    repo.write({"lib/core.ts": CODE + UPWARD, TOML: LAYERS.replace("core.ts", "lib/core.ts")})
+    assert [(each["kind"], each["path"]) for each in check(repo.root)["warnings"]] == [
+        ("unverified", "lib/core.ts")
+    ]
+
+
+def test_a_new_rule_warns_of_what_its_own_change_adds_and_of_nothing_older(repo):
+    repo.commit({"web/old.ts": 'import "pg";\n'})
+    rule = '[[rule]]\nid = "no-pg"\nforbid_packages = "pg"\n'
+    repo.write({TOML: LAYERS + rule, "web/old.ts": CODE + 'import "pg";\n', "web/new.ts": 'import "pg";\n'})
+    assert [(each["rule"], each["path"]) for each in check(repo.root)["warnings"]] == [
+        ("no-pg", "web/new.ts")
+    ]
+
+
+def test_an_exception_that_follows_its_folder_loosens_nothing(tmp_path):
+    rules = '[[rule]]\nid = "r"\nforbid_packages = "pg"\nexcept = "db/**"\n'
+    repo = Repo(tmp_path, {TOML: rules, "db/a.ts": 'import "pg";\n', "b.ts": ""})
+    repo.write({"db/a.ts": None, "store/a.ts": 'import "pg";\n', TOML: rules.replace("db/", "store/")})
+    assert warned(repo.root) == []
+
+
+def test_a_layer_that_moves_inside_a_higher_one_is_not_lost_in_silence(repo):
+    rules = LAYERS.replace("core.ts", "web/core.ts")
+    repo.commit({"core.ts": None, "web/core.ts": CODE, TOML: rules})
+    [(kind, advice)] = warned(repo.root, "--all")
+    assert kind == "stale-rule"
+    [entry] = re.findall(r'ends in (".*")', advice)
+    repo.commit({TOML: rules.replace('"web/**"', f'["web/**", {entry}]')})
+    assert warned(repo.root, "--all") == []
+    repo.write({"web/core.ts": CODE + UPWARD})
+    assert found(repo.root) == ["web/core.ts:3"]
+
+
+@pytest.mark.parametrize(
+    ("demand", "is_told"),
+    [
+        ('layers = ["web/**", "core.ts"]', True),
+        ('layers = ["web/**", "core.ts", "new*"]', False),
+        ('in = "web/**"\nforbid_imports = "core.ts"', True),
+        ('forbid_packages = "pg"\nallow_edges = [{ from = "core.ts", to_packages = "pg" }]', True),
+        ('in = "web/**"\nonly_imports = "core.ts"', False),
+    ],
+)
+def test_code_that_leaves_a_named_file_behind_a_re_export(repo, demand, is_told):
+    repo.commit({TOML: f'[[rule]]\nid = "r"\n{demand}\n', "newer.ts": ""})
+    repo.write({"core.ts": 'export * from "./new";\n', "new.ts": CODE})
+    assert ['has moved to "new.ts"' in message for _, message in warned(repo.root)] == [True] * is_told

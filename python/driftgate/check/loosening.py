@@ -24,7 +24,8 @@ def loosenings(
     Each of those comes with where its files went, or with itself if that is not known.
     """
     new = {name: _rooted(after, name, new_folder, str) for name in after.tables}
-    unsplit = {path: moved for path, moved in {**stale, **moves}.items() if "*" in path or "*" not in moved}
+    known = {glob: moved for glob, moved in stale.items() if moved != glob} | dict(moves)
+    unsplit = {path: moved for path, moved in known.items() if "*" in path or "*" not in moved}
     old: dict[str, dict[str, Any]] = {}
     for name in before.tables:
         kept = set(globs_in(new.get(name, ())))

@@ -19,6 +19,7 @@ from driftgate.check.upkeep import Upkeep
 from driftgate.errors import InputError
 from driftgate.graph.cache import GraphCache
 from driftgate.rules.analysis import Analysis
+from driftgate.rules.comparison import as_warnings
 from driftgate.rules.finding import STALE_WAIVER, Finding
 from driftgate.rules.rule_set import RuleSet
 from driftgate.trees.changed import ChangedTree
@@ -26,6 +27,8 @@ from driftgate.trees.paths import path_problem
 from driftgate.trees.renames import find_renames
 from driftgate.trees.repository import Repository
 from driftgate.trees.tree import Tree
+
+_UNDER_THE_EDITED_RULE = "This will break the rule as the change leaves it:"
 
 
 class ExactCheck(NamedTuple):
@@ -96,8 +99,12 @@ def _against(
     )
     findings = []
     files = [each.applying for each in rule_files]
-    for file in files:
+    for file, (_, edited, _) in zip(files, rule_files, strict=True):
         added = _analysed(location, file, changed, follow_renames=file.path in touched)
+        if edited and edited is not file:
+            # No later change would be told of these, since by then they are old.
+            later = _analysed(location, edited, changed, follow_renames=True)
+            added += list(as_warnings(later, added, _UNDER_THE_EDITED_RULE))
         findings += without_others_waivers(added, file, files)
     findings += list(Upkeep(rule_files, changed, location.repository).findings(findings))
     return changed, rule_files, findings

@@ -42,10 +42,10 @@ def unmatched_globs(rules: RuleSet, paths: Sequence[str], spared: Container[str]
         for key, globs in first.named_globs() if name in rules.tables and name not in spared else ():
             about = rules.keys[name][key]
             for written, choices in () if about.may_match_nothing else globs.by_spelling().items():
-                matching = _matching(choices, paths)
-                one = next(matching, None)
+                matches = matching(choices, paths)
+                one = next(matches, None)
                 suffixes = SOURCE_SUFFIXES if needs_source and key == "in" and written[0] != "!" else ""
-                if one is None or not any(path.endswith(suffixes) for path in chain([one], matching)):
+                if one is None or not any(path.endswith(suffixes) for path in chain([one], matches)):
                     found.append(Unmatched(name, key, written, one is not None, about.governs))
     return list(dict.fromkeys(found))
 
@@ -61,10 +61,10 @@ def moved_choices(
                 for choice in choices.patterns:
                     moved = followed(choice, moves)
                     is_named = moved in choices.patterns or all(
-                        map(choices.matches, _matching(Globs((moved,)), paths))
+                        map(choices.matches, matching(Globs((moved,)), paths))
                     )
-                    is_left = not is_named and any(_matching(choices, paths))
-                    if is_left and not any(_matching(choices.with_patterns((choice,), ()), paths)):
+                    is_left = not is_named and any(matching(choices, paths))
+                    if is_left and not any(matching(choices.with_patterns((choice,), ()), paths)):
                         yield name, key, choice, moved
 
 
@@ -84,12 +84,12 @@ def likely_spelling(glob: str, paths: Sequence[str]) -> str | None:
     """A glob near this one that does match."""
     for guess in _guesses(glob.replace("\\", "/").strip().strip("/"), paths):
         for spelling in (guess, f"{guess}/**"):
-            if any(_matching(Globs((spelling,)), paths)):
+            if any(matching(Globs((spelling,)), paths)):
                 return spelling
     return None
 
 
-def _matching(globs: Globs, paths: Sequence[str]) -> Iterator[str]:
+def matching(globs: Globs, paths: Sequence[str]) -> Iterator[str]:
     """What any one of the patterns matches, or takes out. Compiling one is slow, and seldom needed."""
     for pattern in (each.removeprefix("!") for each in globs.patterns):
         start = literal_start(pattern)

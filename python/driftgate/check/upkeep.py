@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import chain
 
+from driftgate.check.hollow_globs import named_remnants, shadowed_layers
 from driftgate.check.loosening import loosenings
 from driftgate.check.rule_files import RuleFile, Versions
 from driftgate.check.unmatched import (
@@ -34,6 +35,11 @@ _RECENT = 20
 """How many commits are searched for where a stale glob's files went. Every check pays for it meanwhile."""
 _WHOLE_FILE = "rule-file"
 """Stands for the rule, in a finding that is about none of them."""
+_SHADOWED = (
+    '"{glob}" under `{key}` has no files of its own: "{cause}" comes earlier, and takes them. '
+    'Make that layer a list that ends in "!{glob}".'
+)
+_REMNANT = 'most of the code of "{glob}" under `{key}` has moved to "{cause}". Name that file too.'
 
 
 class Upkeep:
@@ -55,6 +61,7 @@ class Upkeep:
             else:
                 yield from self._unmatched(before, after)
                 yield from self._left_by_a_move(after)
+                yield from self._hollow(after)
                 yield from self._untied(
                     after, {each.subject for each in found}, is_edited=after is not before
                 )
@@ -146,6 +153,16 @@ class Upkeep:
             yield Finding(
                 rule, file.path, file.line_of(f'"{rule}"', key), message, STALE_RULE, subject=choice
             )
+
+    def _hollow(self, file: RuleFile) -> Iterator[Finding]:
+        assert file.rules
+        remnants = named_remnants(file.rules, self._tree) if isinstance(self._tree, ChangedTree) else ()
+        for found, wording in ((shadowed_layers(file.rules, self._paths), _SHADOWED), (remnants, _REMNANT)):
+            for rule, key, glob, cause in found:
+                written, other = (_from_folder(each, file.folder) for each in (glob, cause))
+                message = wording.format(glob=written, key=key, cause=other)
+                line = file.line_of(f'"{rule}"', key, written)
+                yield Finding(rule, file.path, line, message, STALE_RULE, subject=glob)
 
     def _untied(self, file: RuleFile, subjects: Set[str], is_edited: bool) -> Iterator[Finding]:
         """Forbidden packages whose names may match no import. They concern whoever edits a governed file."""

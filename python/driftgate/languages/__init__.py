@@ -7,6 +7,7 @@ from driftgate.languages.language import Language
 from driftgate.languages.python import PYTHON_SUFFIXES, Python
 from driftgate.languages.script import Script
 from driftgate.languages.script.specifiers import DECLARATIONS, SCRIPT_SUFFIXES
+from driftgate.trees.paths import folder_of
 
 __all__ = [
     "DECLARATIONS",
@@ -16,6 +17,7 @@ __all__ = [
     "SOURCE_SUFFIXES",
     "UNREAD_SUFFIXES",
     "Import",
+    "is_index",
     "language_of",
     "why_untied",
 ]
@@ -37,6 +39,12 @@ def language_of(path: str) -> Language | None:
         if path.endswith(language.suffixes):
             return language
     return None
+
+
+def is_index(path: str) -> bool:
+    """Whether a file is imported by the name of its folder."""
+    language = language_of(path)
+    return bool(language and language.module_of(path) == folder_of(path))
 
 
 def why_untied(package: str, governed: Iterable[str]) -> str:

@@ -1,10 +1,12 @@
 """What the graph needs of a language."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.target import Targets
+from driftgate.trees.tree import Tree
 
 
 class Settings(NamedTuple):
@@ -61,6 +63,9 @@ class Language(Protocol):
 
     def doubt_about(self, package: str) -> str:
         """Why a rule's name for a package may match no import of it. Empty if there is no reason."""
+
+    def missing_parts(self, tree: Tree, importer: str, imp: Import, targets: Targets) -> Iterable[Targets]:
+        """The modules that an import asks of a folder's index, and that the folder does not have."""
 
     def module_of(self, path: str) -> str:
         """The path by which a source file is imported: `a/b` for `a/b.ts` and for `a/b/__init__.py`."""

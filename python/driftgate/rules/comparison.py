@@ -40,7 +40,7 @@ class Comparison:
             added = list(self._added(rule, rule))
             yield from added
             if later is not rule:
-                yield from _as_doubts(self._added(rule, later), added)
+                yield from as_warnings(self._added(rule, later), added, _IF_THE_RULE_FOLLOWED)
         if rule.reads_imports:
             yield from unread_languages(later, self._change.after, self._unread)
 
@@ -62,6 +62,7 @@ class Comparison:
             has_families = any(finding.family for finding in now)
             in_graph = earlier.subjects(before, before.tree.paths()) if has_families else formerly
             then = evaluate(earlier, before, formerly, None if graph_paths is None else in_graph)
+            now = self.difference.without_seams(then, now) if then and later.finds_file_cycles else now
             own = self._sparing_old_chains(earlier, self._own(then, now))
             yield from present(later, after, own, self._touched)
 
@@ -117,12 +118,12 @@ class Comparison:
         }
 
 
-def _as_doubts(findings: Iterable[Finding], told: list[Finding]) -> Iterator[Finding]:
-    """The violations among `findings` that are not `told`, as warnings."""
+def as_warnings(findings: Iterable[Finding], told: Iterable[Finding], preface: str) -> Iterator[Finding]:
+    """The violations among `findings` that are not `told`, for a rule that does not apply yet."""
     places = {(each.path, each.line) for each in told}
     for each in findings:
         if each.kind == VIOLATION and (each.path, each.line) not in places:
-            yield each._replace(kind=UNVERIFIED, message=f"{_IF_THE_RULE_FOLLOWED} {each.message}")
+            yield each._replace(kind=UNVERIFIED, message=f"{preface} {each.message}")
 
 
 def _differ(old: SourceFile, new: SourceFile) -> bool:

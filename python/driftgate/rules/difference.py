@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property, lru_cache
 from itertools import product
 
@@ -11,7 +11,7 @@ from driftgate.memo import Memo
 from driftgate.rules.finding import Finding
 from driftgate.trees.changed import ChangedTree
 from driftgate.trees.paths import parents
-from driftgate.trees.renames import split_into, taken_over
+from driftgate.trees.renames import split_files, taken_over
 from driftgate.trees.tree import Tree
 
 _Key = tuple[str, str, str, str]
@@ -48,14 +48,35 @@ class Difference:
         """For each new file in a folder that has taken the place of a file, that file."""
         changed = self._changed
         gone = (old for old, new in changed.changes if old and old != new and not self._counts_imports)
-        folders = {glob[:-3]: old for old in gone for glob in split_into(old, changed.base, changed)}
+        folders = {folder: old for old, folder in split_files(changed.base, changed, gone).items()}
         added = (new for old, new in changed.changes if new and not old) if folders else ()
         return {path: folders[each] for path in added for each in parents(path) if each in folders}
+
+    def without_seams(self, before: Iterable[Finding], after: Sequence[Finding]) -> list[Finding]:
+        """Leaves out an import between two parts of one file that had a finding, unless it goes both ways.
+
+        Such an import only lengthens a cycle that went through the whole file.
+        """
+        formerly = {new: old for old, new in {**self._taken_over, **self._renamed}.items()} | dict(
+            self._pieces
+        )
+        had_findings = {each.path for each in before}
+        edges = {(each.path, each.target) for each in after}
+
+        def is_seam(path: str, target: str) -> bool:
+            whole = formerly.get(path, path)
+            return (
+                whole == formerly.get(target, target)
+                and whole in had_findings
+                and (target, path) not in edges
+            )
+
+        return [each for each in after if not is_seam(each.path, each.target)]
 
     def added(self, before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
         """One rule's new findings."""
         wholes = {piece: self._renamed.get(old, old) for piece, old in self._pieces.items()}
-        earlier, new = list(before), _grouped(after, wholes, {})
+        earlier, new = list(before), _grouped(after, wholes, wholes)
         # A file whose code has moved on is in both places, as an importer and as a target.
         all_moves = {**self._taken_over, **self._renamed} if earlier and new else {}
         moves = (all_moves, self._renamed) if all_moves else (all_moves,)

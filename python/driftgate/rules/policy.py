@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from driftgate.languages import language_of
+from driftgate.languages import is_index
 from driftgate.languages.target import Target, Targets
 from driftgate.memo import Memo
 from driftgate.rules.modules import Modules
@@ -88,5 +88,4 @@ class Policy:
 
 def _folder_of_index(target: Target) -> str:
     """The folder that a file stands for, if it is an index file."""
-    language, folder = language_of(target.name), folder_of(target.name)
-    return folder if language and language.module_of(target.name) == folder else ""
+    return folder_of(target.name) if is_index(target.name) else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Set
 
 from driftgate.trees.globs import Globs, rebased
 from driftgate.trees.paths import folder_of
-from driftgate.trees.renames import split_into
+from driftgate.trees.renames import splits_and_folds
 from driftgate.trees.tree import Tree
 
 
@@ -21,8 +21,7 @@ class Renames:
         self._folders = sorted(
             {pair for new, old in origins.items() for pair in self._folder_pairs(old, new)}
         )
-        self._splits = {old: glob for old in touched for glob in split_into(old, source, destination)}
-        self._splits |= {glob: new for new in touched for glob in split_into(new, destination, source)}
+        self._splits = splits_and_folds(source, destination, touched)
         self.origins = dict(self._rewritten(set(origins.values()))) | dict(origins)
 
     def __bool__(self) -> bool:

@@ -79,6 +79,7 @@ class Rule:
 
     reads_imports: ClassVar[bool] = False
     reads_text: ClassVar[bool] = False
+    finds_file_cycles: ClassVar[bool] = False
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.id!r})"

@@ -1,7 +1,7 @@
 """Pairs a change's deleted files with its new ones. git does this only for what has been staged."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from posixpath import splitext
 
 from driftgate.errors import InputError
@@ -68,25 +68,29 @@ def taken_over(changed: ChangedTree) -> dict[str, str]:
 
 
 def moved_paths(changed: ChangedTree) -> dict[str, str]:
-    """Where each renamed file went, and each folder that the change empties into a new one.
-
-    A file that is split into a folder of its name has gone to all of that folder, which is given as a glob.
-    So is a folder that is folded into a file.
-    """
+    """Where each renamed or split file went, and each folder that the change empties into a new place."""
     files = {old: new for old, new in changed.changes if old and new and old != new}
     folders = _folder_moves(changed, files.items())
-    gone = (old for old, new in changed.changes if old and old != new)
-    split = {old: glob for old in gone for glob in split_into(old, changed.base, changed)}
-    come = (new for old, new in changed.changes if new and old != new)
-    split |= {glob: new for new in come for glob in split_into(new, changed, changed.base)}
+    split = splits_and_folds(
+        changed.base, changed, {path for each in changed.changes for path in each if path}
+    )
     return files | split | {old: new for old, new in folders.items() if not changed.base.children(new)}
 
 
-def split_into(path: str, before: Tree, after: Tree) -> list[str]:
-    """`a/**`, if a file `a.py` has given way to a new folder `a`. Otherwise nothing."""
-    folder = splitext(path)[0]
-    is_gone = path in before.paths() and path not in after.paths()
-    return [f"{folder}/**"] if is_gone and after.children(folder) and not before.children(folder) else []
+def split_files(before: Tree, after: Tree, paths: Iterable[str]) -> dict[str, str]:
+    """Each of `paths` that has given way to a new folder of its name, as `a.py` to `a`, with that folder."""
+    gone = {path: splitext(path)[0] for path in paths if path not in after.paths() and path in before.paths()}
+    return {
+        path: folder
+        for path, folder in gone.items()
+        if after.children(folder) and not before.children(folder)
+    }
+
+
+def splits_and_folds(before: Tree, after: Tree, touched: Set[str]) -> dict[str, str]:
+    """`a/**` for a file `a.py` that is split into a folder, and the reverse for a folder that is folded."""
+    splits = {path: f"{folder}/**" for path, folder in split_files(before, after, touched).items()}
+    return splits | {f"{folder}/**": path for path, folder in split_files(after, before, touched).items()}
 
 
 def _folder_moves(changed: ChangedTree, renames: Iterable[Pair]) -> dict[str, str]:

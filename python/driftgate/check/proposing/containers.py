@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from typing import NamedTuple
 
-from driftgate.languages import LANGUAGES, language_of
+from driftgate.languages import LANGUAGES, is_index
 from driftgate.trees.globs import Globs
 from driftgate.trees.paths import and_above, child, folder_of, name_of, parents
 
@@ -24,6 +24,8 @@ TEST_PATTERNS = (
     ),
 )
 """In any folder. Tests import whatever they need."""
+MAYBE_SHIPPED = ("spec/**", "testing/**")
+"""Those of them that are part of the code where the code imports them."""
 # These names mean something else deeper in the code, where "docs" may be a feature.
 _BESIDE_THE_CODE = re.compile(
     r"\..*|(.*[-_])?(docs?|examples?|samples?|demos?|playgrounds?|bench|benchmarks?|e2e|fixtures|mocks)"
@@ -84,9 +86,11 @@ class Siblings(NamedTuple):
 class Layout:
     """Where the code is among a project's files."""
 
-    def __init__(self, paths: Iterable[str], sources: Iterable[str]) -> None:
+    def __init__(
+        self, paths: Iterable[str], sources: Iterable[str], test_patterns: Iterable[str] = TEST_PATTERNS
+    ) -> None:
         self._packages = {folder_of(path) for path in paths if name_of(path) in _MANIFESTS}
-        tests = Globs(tuple(f"**/{pattern}" for pattern in TEST_PATTERNS))
+        tests = Globs(tuple(f"**/{pattern}" for pattern in test_patterns))
         untested = sorted(path for path in sources if not tests.matches(path))
         self.code = [path for path in untested if not self._side_folder(path)] or untested
         """The source files, but for tests, documentation, samples and tools."""
@@ -169,12 +173,6 @@ class Layout:
             if each.startswith(start) and (each in self._packages or each not in self._of_packages):
                 return each.removeprefix(start)
         return path.removeprefix(start).rpartition(".")[0]
-
-
-def is_index(path: str) -> bool:
-    """Whether a file is imported by the name of its folder."""
-    language = language_of(path)
-    return bool(language and language.module_of(path) == folder_of(path))
 
 
 def literal(path: str) -> str:

@@ -7,12 +7,13 @@ from typing import Any
 
 import tomlkit
 
-from driftgate.check.proposing.containers import TEST_PATTERNS, Layout, Siblings, is_index, literal
+from driftgate.check.proposing.containers import MAYBE_SHIPPED, TEST_PATTERNS, Layout, Siblings, literal
 from driftgate.check.proposing.layering import MOST_EXCEPTIONS, STRAY_RATIO, Dependency, Layering, Order
 from driftgate.check.rule_files import RULE_FILE, RuleFile
 from driftgate.errors import InputError
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import ImportGraph
+from driftgate.languages import is_index
 from driftgate.rules.evaluation import evaluate
 from driftgate.rules.finding import ERROR, VIOLATION, Finding
 from driftgate.trees.globs import Globs
@@ -39,7 +40,9 @@ class Inference:
         self._sources = sorted(
             path.removeprefix(folder) for path in self._graph.sources(paths) if path.endswith(suffixes)
         )
-        self._layout = Layout((path.removeprefix(folder) for path in paths), self._sources)
+        inner = [path.removeprefix(folder) for path in paths]
+        self._test_patterns = self._names_of_tests(Layout(inner, self._sources).code)
+        self._layout = Layout(inner, self._sources, self._test_patterns)
         self._graph.load(folder + path for path in self._layout.code)
         self._dependencies: list[Dependency] = []
         self.unreadable: dict[str, str] = {}
@@ -49,9 +52,6 @@ class Inference:
             raise InputError(
                 "found no TypeScript, JavaScript or Python here that could be read, tests aside."
             )
-        self._test_patterns = [
-            each for each in TEST_PATTERNS if any(Globs((f"**/{each}",)).select(self._sources))
-        ]
 
     def layerings(self) -> list[Layering]:
         """The layers that rest on the most imports, as many as fit."""
@@ -106,11 +106,22 @@ class Inference:
         cyclic = {each for finding in findings for each in and_above(finding.path)}
         clean = [root for root in roots if root not in cyclic]
         if sum(map(self._layout.size, clean)) >= _SMALLEST_SHARE * len(self._layout.code):
-            yield self._cycle_table(clean), "These files are part of no import cycle as they load"
+            others = ", ".join(root for root in roots if root in cyclic)
+            unlike = f", unlike some in {others}" if others else ""
+            yield self._cycle_table(clean), f"These files are part of no import cycle as they load{unlike}"
 
     def violations_of(self, table: Table) -> int:
         """Counting misses an import that leads into a folder but to no known file. The engine does not."""
         return sum(each.kind == VIOLATION for each in self._evaluate(table))
+
+    def _names_of_tests(self, code: Sequence[str]) -> list[str]:
+        """The patterns that this project's tests have."""
+        self._graph.load(self._folder + path for path in code)
+        files = (self._graph.file(self._folder + path) for path in code)
+        imported = {name.removeprefix(self._folder) for file in files for name in file.modules}
+        globs = {each: Globs((f"**/{each}",)) for each in TEST_PATTERNS}
+        shipped = {each for each in MAYBE_SHIPPED if any(globs[each].select(imported))}
+        return [each for each in globs if each not in shipped and any(globs[each].select(self._sources))]
 
     def _read(self, path: str) -> None:
         file = self._graph.file(self._folder + path)

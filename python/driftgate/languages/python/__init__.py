@@ -1,11 +1,16 @@
 """Python."""
 
+from collections.abc import Iterable
+
 from driftgate.languages.files import Files
 from driftgate.languages.imports import Import
 from driftgate.languages.language import Listing, Resolver, Settings
 from driftgate.languages.python.config_names import MANIFESTS, REQUIREMENTS_ENDINGS
 from driftgate.languages.python.distributions import doubt_about
+from driftgate.languages.python.package_names import missing_parts
+from driftgate.languages.target import Targets
 from driftgate.trees.paths import folder_of, name_of
+from driftgate.trees.tree import Tree
 
 PYTHON_SUFFIXES = (".py", ".pyi")
 
@@ -47,6 +52,9 @@ class Python:
 
     def relative_imports_digest(self, path: str, data: bytes) -> bytes:
         return self.settings_digest(path, data)
+
+    def missing_parts(self, tree: Tree, importer: str, imp: Import, targets: Targets) -> Iterable[Targets]:
+        return missing_parts(tree, importer, imp, targets)
 
     def module_of(self, path: str) -> str:
         stem = path.rpartition(".")[0]

@@ -41,6 +41,10 @@ class Projects:
         self._roots = Memo(self._roots_of)
         self._is_project = Memo(self._has_manifest)
         self.is_package: Memo[str, bool] = Memo(lambda folder: files.exists(child(folder, "__init__.py")))
+        # PEP 561's marker shows a package that has no `__init__.py`.
+        self._is_marked = Memo[str, bool](
+            lambda folder: self.is_package[folder] or files.exists(child(folder, "py.typed"))
+        )
         self.home = Memo(self._home)
         self.dependencies = Memo(self._dependencies)
         """By declaring folders: the kind of each dependency, and whether these are all there are."""
@@ -96,7 +100,7 @@ class Projects:
         is_in_package = False
         for each in reversed(above):
             # Inside a package no folder is a root, whether or not it has an `__init__.py`.
-            is_in_package = each not in certain and (is_in_package or self.is_package[each])
+            is_in_package = each not in certain and (is_in_package or self._is_marked[each])
             if not is_in_package:
                 possible += [root for root in self._with_src(each) if root not in certain]
                 if each in self._named_requirements or self._files.is_folder(child(each, "requirements")):

@@ -12,7 +12,7 @@ from driftgate.languages.language import Settings
 from driftgate.languages.python.distributions import distributions_of, why_maybe_declared
 from driftgate.languages.python.manifests import inline_dependencies
 from driftgate.languages.python.projects import Home, Projects
-from driftgate.languages.target import ANYTHING, Target, Targets, as_guesses, unresolved
+from driftgate.languages.target import ANYTHING, Target, Targets, as_guesses, normalised, unresolved
 from driftgate.memo import Memo
 from driftgate.trees.paths import and_above, child, folder_of, name_of
 
@@ -173,6 +173,8 @@ class PythonResolver:
         top, *parts = name.split(".")
         missing: list[Target] = []
         for module, is_certain in self._tops[home, top]:
+            if missing and parts and not module.folders:  # `app/app.py` is not what `app.gone` names.
+                continue
             found = self._descend(module, top, parts, request)
             if _is_any_there(found):
                 return self._local(home, found, request, is_certain)
@@ -213,7 +215,12 @@ class PythonResolver:
             return found
         declared, _ = self._projects.dependencies[home.declaring_folders]
         is_sibling = not is_own and project in declared
-        if top in sys.stdlib_module_names or (self._is_declared(home, top) and not is_sibling):
+        is_declared = self._is_declared(home, top) and not is_sibling
+        if is_certain and is_own and project == normalised(top):
+            # `poetry-core` may add `poetry.core` to the project `poetry`, but not whatever that lacks.
+            inner = request.specifier.split(".")[1:2] or request.names
+            is_declared = any(normalised(f"{top}.{name}") in declared for name in inner)
+        if top in sys.stdlib_module_names or is_declared:
             installed = self._installed(home, request)
             return list(as_guesses((*found, *installed))) if _is_any_there(found) else installed
         return found

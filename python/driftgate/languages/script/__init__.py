@@ -1,6 +1,6 @@
 """TypeScript and JavaScript, and the formats that hold them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from driftgate.languages.config_files import parse_object, table
@@ -15,7 +15,9 @@ from driftgate.languages.script.specifiers import (
     is_package_name,
     split_package,
 )
+from driftgate.languages.target import Targets
 from driftgate.trees.paths import folder_of, name_of
+from driftgate.trees.tree import Tree
 
 
 class Script:
@@ -56,6 +58,9 @@ class Script:
             is_package_name(split_package(package)[0]) or not package[:1].isalnum() or ":" in package
         )
         return "" if is_possible and " " not in package else "no JavaScript package can have that name"
+
+    def missing_parts(self, tree: Tree, importer: str, imp: Import, targets: Targets) -> Iterable[Targets]:
+        return ()
 
     def module_of(self, path: str) -> str:
         stem = path[: path.rfind(".d." if path.endswith(DECLARATIONS) else ".")]

@@ -16,7 +16,6 @@ from driftgate.scoring.costs import Costs
 from driftgate.scoring.explore import calibration, errors_by, sweep
 from driftgate.scoring.judgements import Judged, judge_all, paired, primary
 from driftgate.scoring.metrics import Figures
-from driftgate.scoring.sequential import Stopping
 from driftgate.scoring.table import Item
 from driftgate.study.layout import patch_file
 from driftgate.study.results.compute import Results
@@ -38,8 +37,7 @@ class Breakdown(NamedTuple):
 def render_html(results: Results) -> bytes:
     """The page. Like the figures, it leaves out calls made past a sequential stop."""
     design, document = results.design, results.document
-    stopping = Stopping(design, results.items)
-    results = replace(results, items=list(stopping.counted_items()))
+    stopping, results = results.stopping, replace(results, items=results.counted_items)
     judged = judge_all(design, results.items)
     main = {name: own for name, judgements in judged.items() if (own := primary(judgements))}
     sizes = _lines_changed(results)

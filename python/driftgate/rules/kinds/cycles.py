@@ -16,7 +16,7 @@ from driftgate.errors import SourceError
 from driftgate.graph.digraph import Digraph
 from driftgate.graph.import_graph import GraphChange, ImportGraph
 from driftgate.graph.source_file import Edge
-from driftgate.languages import LANGUAGES, language_of
+from driftgate.languages import LANGUAGES, is_index
 from driftgate.memo import Memo
 from driftgate.rules import keys
 from driftgate.rules.breach import Breach
@@ -62,6 +62,8 @@ class _Cycles(ImportRule):
 
 
 class FileCycles(_Cycles):
+    finds_file_cycles = True
+
     def describe(self) -> str:
         return f"{self.files} must not be part of an import cycle.{self.filter}"
 
@@ -238,8 +240,7 @@ def _siblings(importer: str, target: str) -> tuple[str, str] | None:
     folder = folder_of(commonprefix([importer, target]))
     entries = []
     for path in (importer, target):
-        language = language_of(path)
-        if language and language.module_of(path) == folder:
+        if folder_of(path) == folder and is_index(path):
             return None
         entries.append(child(folder, path.removeprefix(child(folder, "")).partition("/")[0]))
     return None if entries[0] == entries[1] else (entries[0], entries[1])

@@ -1,4 +1,4 @@
-"""`forbid_dependencies` and `forbid_unresolved`: what is imported must be there when the code runs."""
+"""`forbid_dependencies`: a package that is imported must be installed when the code runs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +17,6 @@ from driftgate.rules.table import RuleTable
 KEYS = {
     **FILTER_KEYS,
     "forbid_dependencies": Key(keys.forbidding),
-    "forbid_unresolved": Key(keys.switch()),
     "allow_imports": Key(keys.exceptions),
     "allow_packages": Key(keys.exceptions),
 }
@@ -67,39 +66,7 @@ class Dependencies(ImportRule):
         return "duplicate" if target.is_duplicate and "duplicate" in self.forbidden else target.declared
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class NoUnresolved(ImportRule):
-    """Every import must lead somewhere."""
-
-    allowed: Modules
-
-    def describe(self) -> str:
-        exceptions = f"; importing {self.allowed} is allowed" if self.allowed else ""
-        return f"{self.files} must not have an import that leads nowhere{exceptions}.{self.filter}"
-
-    def breach(self, path: str) -> Breach:
-        return Breach("unresolved")
-
-    def check_imports(self, file: SourceFile) -> Iterator[Finding]:
-        for origin, targets in self.filter.seen(file) if any(map(_leads_nowhere, file.targets)) else ():
-            is_lost = bool(targets) and all(map(_leads_nowhere, targets)) and not origin.computed
-            if is_lost and not any(map(self.allowed.covers, targets)):
-                missing = tuple(target.name for target in targets if target.kind == "missing")
-                problem = describe_import(origin, targets[0])
-                yield self.finding(
-                    file.path, origin.line, problem, unless_generated=missing, **identity(targets[0])
-                )
-
-
-def _leads_nowhere(target: Target) -> bool:
-    """A missing file with a reason is no fault: a build makes it, or it is a namespace package."""
-    return target.kind == "unresolved" or (target.kind == "missing" and not target.reason)
-
-
 def read(table: RuleTable) -> Iterator[Rule]:
     allowed = Modules(table.globs("allow_imports"), table.packages("allow_packages"))
-    if "forbid_dependencies" in table:
-        forbidden = table.choices("forbid_dependencies", tuple(_DECLARED_AS))
-        yield Dependencies(**import_fields(table), forbidden=forbidden, allowed=allowed)
-    if table.flag("forbid_unresolved", False):
-        yield NoUnresolved(**import_fields(table), allowed=allowed)
+    forbidden = table.choices("forbid_dependencies", tuple(_DECLARED_AS))
+    yield Dependencies(**import_fields(table), forbidden=forbidden, allowed=allowed)

@@ -34,9 +34,14 @@ class Results:
     """None when the items came from a table."""
 
     @cached_property
+    def stopping(self) -> Stopping:
+        """Where a sequential design stopped each gate."""
+        return Stopping(self.design, self.items)
+
+    @cached_property
     def counted_items(self) -> list[Item]:
         """The items without the calls that were still in flight when a sequential design stopped."""
-        return list(Stopping(self.design, self.items).counted_items())
+        return list(self.stopping.counted_items())
 
 
 def compute_results(study: Study, journal: Chain | None = None) -> Results:
