@@ -60,6 +60,12 @@ def test_the_cheapest_gate_that_the_evidence_supports_is_recommended(tmp_path, r
         assert f"The evidence {advice}" in text and more in text
 
 
+def test_abstentions_are_not_passed_off_as_wrong_answers(tmp_path):
+    red = [missed_by("laya", "lint")] * 98 + [item("RED", FAILED, lint="GREEN")] * 2
+    for text in reports(tmp_path, red, [item("GREEN")] * 100):
+        assert "jev let through 2 of 100" in text and "That counts 2 abstentions against it." in text
+
+
 def test_a_dearer_gate_with_fewer_errors_is_named(tmp_path):
     for text in reports(
         tmp_path, [missed_by("laya")] * 40, [item("GREEN")] * 39, [item("GREEN", lint="RED")]

@@ -242,6 +242,27 @@ def test_the_cap_survives_resumption(tmp_path, jev):
     run("audit", study)
 
 
+def test_the_summary_of_a_whole_run_names_a_gate_that_the_cap_stopped(tmp_path, jev):
+    summary = run("run-all", dear_study(tmp_path / "study", jev), "--allow-spend").stdout
+    assert "study: the claim is undecided; stopped: jev; the audit passed.\nNext: see above why" in summary
+
+
+@pytest.mark.parametrize(
+    ("limit", "verdict"), [(0.1, "is not refuted, but not established"), (0.9, "stands")]
+)
+def test_the_summary_of_a_whole_run_gives_the_verdict_of_the_report(tmp_path, jev, limit, verdict):
+    def edit(registration):
+        only_jev("http://127.0.0.1:9/registered")(registration)
+        registration["criteria"] = [each | {"threshold": limit} for each in registration["criteria"][:2]]
+
+    study = small_study(tmp_path / "study", edit=edit)
+    labels = labels_by_state(study)
+    jev.answer = lambda body: noul(0.99 if labels.get(body["state"]) == "RED" else 0.01)
+    summary = run("run-all", study, "--allow-spend", "--endpoint", f"jev={jev.url}").stdout
+    assert f"The claim {verdict}:" in (study / "results/report.md").read_text()
+    assert f"study: the claim {verdict}; a stand-in answered for jev; the audit passed." in summary
+
+
 def test_an_unfinished_call_abstains_and_its_cost_is_reserved(tmp_path, jev):
     study = dear_study(tmp_path / "study", jev)
     run("run", study, "--allow-spend")

@@ -22,6 +22,7 @@ from driftgate.cli.suite_output import print_suite, run_and_score
 from driftgate.errors import InputError, Mismatch
 from driftgate.gates.gate import Options
 from driftgate.records.documents import Record
+from driftgate.report.study.wording import headline, stand_ins
 from driftgate.report.whole_run import summary
 from driftgate.runs.findings import Findings
 from driftgate.study.copy import bundled_experiments
@@ -97,8 +98,14 @@ def _study(study: Study, options: Options, quiet: bool) -> tuple[Record, Finding
         say(f"\nReport: {study.path / HTML}")
     rebuilt_under = study.terms.current.sha256 if labels.record["engine"] == NATIVE else None
     findings = audit(study.path, rebuilt_under=rebuilt_under)
-    paused = [run.gate for run in runs if run.state == "paused"]
-    return {"gates": gate_runs_json(runs), "paused": paused, "results": results.document}, findings
+    outcome = {
+        "gates": gate_runs_json(runs),
+        "paused": [run.gate for run in runs if run.state == "paused"],
+        "verdict": headline(results).text,
+        "standIns": stand_ins(results),
+        "results": results.document,
+    }
+    return outcome, findings
 
 
 def _suite(folder: Path, options: Options, quiet: bool) -> tuple[Record, Findings]:

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 
 from driftgate.records.documents import Record
 
-_CLAIMS = {True: "the claim is refuted", False: "the claim stands", None: "the claim is undecided"}
-
 
 def summary(outcomes: Mapping[str, Record]) -> str:
     """`outcomes` are the experiments of `run-all --json`."""
@@ -14,22 +12,26 @@ def summary(outcomes: Mapping[str, Record]) -> str:
 
 
 def _facts(outcome: Record) -> list[str]:
-    results, waiting = outcome["results"], _not_run(outcome)
-    if "claim" in results:
-        facts = [_CLAIMS[results["claim"]["refuted"]]]
+    if "verdict" in outcome:
+        facts = [outcome["verdict"].lower()]
     else:
-        facts = ["partial" if results["partial"] else "every case was asked"]
-    facts += [f"not run: {', '.join(waiting)}"] if waiting else []
-    facts += [f"paused: {', '.join(outcome['paused'])}"] if outcome["paused"] else []
+        facts = ["partial" if outcome["results"]["partial"] else "every case was asked"]
+    groups = {
+        "a stand-in answered for": outcome.get("standIns", ()),
+        "not run:": _not_run(outcome),
+        "stopped:": _gates_in("stopped", outcome),
+        "paused:": outcome["paused"],
+    }
+    facts += [f"{words} {', '.join(names)}" for words, names in groups.items() if names]
     return [*facts, "the audit failed" if outcome["audit"]["mismatches"] else "the audit passed"]
 
 
+def _gates_in(state: str, outcome: Record) -> list[str]:
+    return [name for name, run in outcome.get("gates", {}).items() if run["state"] == state]
+
+
 def _not_run(outcome: Record) -> list[str]:
-    gates = outcome.get("gates", {})
-    return [
-        *(name for name, run in gates.items() if run["state"] == "unavailable"),
-        *outcome.get("skipped", ()),
-    ]
+    return [*_gates_in("unavailable", outcome), *outcome.get("skipped", ())]
 
 
 def _next_step(outcomes: Mapping[str, Record]) -> str:
@@ -37,6 +39,8 @@ def _next_step(outcomes: Mapping[str, Record]) -> str:
         return "trust no result until the mismatches above are explained."
     if any(outcome["paused"] for outcome in outcomes.values()):
         return "mend what paused the run, and give this command again. It repeats no call."
+    if any(_gates_in("stopped", outcome) for outcome in outcomes.values()):
+        return "see above why the run stopped. `driftgate amend` can let it go on."
     if any(map(_not_run, outcomes.values())):
         return "`driftgate doctor` shows the key, tool or weights that each of those needs."
     return "read the report, or `driftgate pack` the folder for an auditor."

@@ -159,7 +159,7 @@ def _costs(plan: Plan) -> Iterator[Block]:
             "These are the most: in a sequential design, a gate stops once its criteria are decided."
         )
     expected, spent, cap = map(money, (plan.expected_usd, plan.spent_usd, plan.cap_usd))
-    total = f"{expected}, with the {spent} already spent,"
+    total = f"{expected}, with the {spent} already spent or reserved,"
     match _is_within_cap(plan):
         case True:
             yield Paragraph(f"About {total} is within the cap of {cap}.")

@@ -127,14 +127,17 @@ def _by_rule(evidence: Sequence[RuleEvidence]) -> Recommendation:
 
 def _record(results: Results, name: str, subject: str) -> Paragraph:
     """A sentence on a contender's errors and cost."""
-    missed, rejected = (results.document["primary"]["gates"][name][metric] for metric in ERRORS)
+    figures = results.document["primary"]["gates"][name]
+    missed, rejected = (figures[metric] for metric in ERRORS)
+    abstained = figures["abstentionRate"]["all"]["x"]
+    caveat = f" That counts {counted(abstained, 'abstention')} against it." if abstained else ""
     cost = wording.cost_per_1000(results, name)
     price = {"free": "at no cost per call", "n/a": "at an unknown cost"}.get(
         cost, f"at {cost} per 1,000 decisions ({wording.cost_basis(results.design, name)})"
     )
     return Paragraph(
         f"{subject} let through {missed['x']:,} of {missed['n']:,} rule-breaking changes "
-        f"and held up {rejected['x']:,} of {rejected['n']:,} clean ones, {price}.",
+        f"and held up {rejected['x']:,} of {rejected['n']:,} clean ones, {price}.{caveat}",
         link=items_link(missed["x"] + rejected["x"], gate=name, answer="wrong"),
     )
 
